@@ -1,0 +1,54 @@
+package v1
+
+// ServiceState sums up an object's conditions in one word.
+// +kubebuilder:validation:Enum=PENDING;READY;ERROR
+type ServiceState string
+
+const (
+	// StatePending means that the cache is on its way to the current spec.
+	StatePending ServiceState = "PENDING"
+	// StateReady means that every shard serves the current spec.
+	StateReady ServiceState = "READY"
+	// StateError means that a person must act. The Stalled condition says how.
+	StateError ServiceState = "ERROR"
+)
+
+// Condition types. The first three follow kstatus, and exactly one of them is True.
+const (
+	ConditionReady       = "Ready"
+	ConditionReconciling = "Reconciling"
+	ConditionStalled     = "Stalled"
+	// ConditionUpToDate is True when every shard runs the pod that this operator would start today.
+	ConditionUpToDate = "UpToDate"
+)
+
+// Reasons for the states READY and PENDING.
+const (
+	ReasonServing    = "Serving"
+	ReasonStarting   = "Starting"
+	ReasonRollingOut = "RollingOut"
+	ReasonRetrying   = "Retrying"
+	ReasonPaused     = "Paused"
+)
+
+// Reasons for the UpToDate condition, besides ReasonRollingOut.
+const (
+	ReasonCurrent        = "Current"
+	ReasonRestartNeeded  = "RestartNeeded"
+	ReasonSpecNotApplied = "SpecNotApplied"
+)
+
+// Reasons for the state ERROR. docs/errors.md explains each.
+const (
+	ReasonInvalidSpec      = "InvalidSpec"
+	ReasonNameConflict     = "NameConflict"
+	ReasonObjectRejected   = "ObjectRejected"
+	ReasonPodRejected      = "PodRejected"
+	ReasonUnschedulable    = "Unschedulable"
+	ReasonImagePullFailed  = "ImagePullFailed"
+	ReasonStartFailed      = "StartFailed"
+	ReasonCrashLoop        = "CrashLoop"
+	ReasonOutOfMemory      = "OutOfMemory"
+	ReasonNotReady         = "NotReady"
+	ReasonDeploymentPaused = "DeploymentPaused"
+)

@@ -1,0 +1,17 @@
+package v1
+
+// Labels that the operator selects by.
+const (
+	// NameLabel holds the name of the Memcached that an object belongs to.
+	NameLabel = "cache.example.com/name"
+	// ShardLabel holds a shard's number, from 0.
+	ShardLabel = "cache.example.com/shard"
+)
+
+// Annotations that users set on a Memcached.
+const (
+	// RestartedAtAnnotation restarts the shards, one at a time, whenever its value changes.
+	RestartedAtAnnotation = "cache.example.com/restarted-at"
+	// PausedAnnotation, set to "true", stops the operator from changing the cache's objects.
+	PausedAnnotation = "cache.example.com/paused"
+)

@@ -1,0 +1,265 @@
+package v1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// MemcachedSpec describes a cache. Every field is optional. Changing any field but replicas and
+// rollout restarts the shards, one at a time.
+// +kubebuilder:validation:XValidation:rule="!has(self.memory) || !has(self.maxItemSize) || [self.memory, self.maxItemSize].exists(s, type(s) == int ? s < 524288 : !s.matches('^[0-9]+[.]?[0-9]*([kMGT]|[KMGT]i)$|^[0-9]{7,}$')) || [self.maxItemSize].map(s, type(s) == int ? quantity('0').add(s) : quantity(s)).all(item, item.add(item).compareTo(type(self.memory) == int ? quantity('0').add(self.memory) : quantity(self.memory)) <= 0)",fieldPath=".maxItemSize",message="must be at most half of spec.memory; lower it or raise spec.memory"
+type MemcachedSpec struct {
+	// Replicas is the number of shards. Clients spread keys over them, and no key is stored twice.
+	// Scaling adds or removes the highest shards and restarts no other.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=256
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// Memory is the room for items in each shard, from 16Mi to 1Ti, rounded down to whole MiB.
+	// The pod needs more than this; see resources.
+	// +kubebuilder:default="64Mi"
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self <= 0 || self >= 1048576 : !self.matches('^[1-9][0-9]{0,5}$')",messageExpression="'%s means %s bytes; write %sMi'.format([self, self, self])"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]+m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int || self.matches('^[0-9]+(m|([.][0-9]+)?([kMGT]|[KMGT]i)?)$')",message="must be a size such as 512Mi or 1.5Gi, with no space and no B"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? (self > 0 && self < 1048576) || (self >= 16777216 && self <= 1099511627776) : self.matches('^[1-9][0-9]{0,5}$') || !self.matches('^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$') || !(quantity(self).isLessThan(quantity('16Mi')) || quantity(self).isGreaterThan(quantity('1Ti')))",message="must be between 16Mi and 1Ti"
+	// +optional
+	Memory *resource.Quantity `json:"memory,omitempty"`
+
+	// Image is the memcached image, version 1.6 or later. Without it, a shard gets the operator's
+	// default and keeps that until the cache is next restarted.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[[:space:]]')",message="must be an image reference such as memcached:1.6.45, with no space or line break"
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	// Port is the plaintext port that clients connect to.
+	// +kubebuilder:default=11211
+	// +kubebuilder:validation:Minimum=1024
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	Port int32 `json:"port,omitempty"`
+
+	// MaxConnections is the number of client connections that each shard accepts at once.
+	// +kubebuilder:default=1024
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=262144
+	// +optional
+	MaxConnections int32 `json:"maxConnections,omitempty"`
+
+	// Threads is the number of worker threads in each shard.
+	// +kubebuilder:default=4
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=64
+	// +optional
+	Threads int32 `json:"threads,omitempty"`
+
+	// MaxItemSize is the size of the largest item, with its key and header: from 512Ki to 1Gi, and at
+	// most half of memory. It is rounded up to a multiple of 512Ki.
+	// +kubebuilder:default="1Mi"
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]+m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 524288 && self <= 1073741824 : self.matches('^[0-9]+m$') || (self.matches('^[0-9]+([.][0-9]+)?([kMG]|[KMG]i)?$') && !quantity(self).isLessThan(quantity('512Ki')) && !quantity(self).isGreaterThan(quantity('1Gi')))",message="must be a size between 512Ki and 1Gi, such as 5Mi"
+	// +optional
+	MaxItemSize *resource.Quantity `json:"maxItemSize,omitempty"`
+
+	// ExtraArgs are added to memcached's command line. A flag that a field sets is refused, and so are
+	// listener, TLS, authentication and storage flags.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=1024
+	// +listType=atomic
+	// +optional
+	ExtraArgs []string `json:"extraArgs,omitempty"`
+
+	// Resources are those of the memcached container. The memory request and limit are derived from
+	// memory and maxConnections unless given. A limit below the derived one is refused.
+	// +optional
+	Resources Resources `json:"resources,omitzero"`
+
+	// PodTemplate sets the metadata, placement and identity of the shards' pods.
+	// +optional
+	PodTemplate PodTemplate `json:"podTemplate,omitzero"`
+
+	// Rollout says how a change reaches running shards.
+	// +kubebuilder:default={}
+	// +optional
+	Rollout Rollout `json:"rollout,omitzero"`
+}
+
+// The schema of a quantity admits strings such as 1e1.5 that Go cannot decode, and one such object
+// would fail every list of Memcacheds. Hence this type, with rules, in place of ResourceRequirements.
+
+// Resources are a container's compute resources.
+type Resources struct {
+	// Requests is what the scheduler reserves.
+	// +kubebuilder:validation:MaxProperties=8
+	// +kubebuilder:validation:XValidation:rule="self.all(k, type(self[k]) == int || (!self[k].matches('[eE]...') && isQuantity(self[k])))",message="must hold quantities such as 500m or 1Gi"
+	// +optional
+	Requests corev1.ResourceList `json:"requests,omitempty"`
+
+	// Limits is the most that the container may use.
+	// +kubebuilder:validation:MaxProperties=8
+	// +kubebuilder:validation:XValidation:rule="self.all(k, type(self[k]) == int || (!self[k].matches('[eE]...') && isQuantity(self[k])))",message="must hold quantities such as 500m or 1Gi"
+	// +optional
+	Limits corev1.ResourceList `json:"limits,omitempty"`
+}
+
+// PodTemplate holds the pod fields that users may set.
+type PodTemplate struct {
+	// Labels are added to the pods. The operator's own labels cannot be replaced.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// Annotations are added to the pods.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// NodeSelector limits the pods to nodes with these labels.
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// Affinity holds the pods' scheduling rules. Unless it has a podAntiAffinity, shards prefer
+	// separate nodes and zones.
+	// +optional
+	Affinity *corev1.Affinity `json:"affinity,omitempty"`
+
+	// Tolerations let the pods run on tainted nodes.
+	// +listType=atomic
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+
+	// PriorityClassName is the pods' priority class.
+	// +optional
+	PriorityClassName string `json:"priorityClassName,omitempty"`
+
+	// TopologySpreadConstraints spread the pods. One without a labelSelector counts this cache's pods.
+	// +listType=map
+	// +listMapKey=topologyKey
+	// +listMapKey=whenUnsatisfiable
+	// +optional
+	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
+
+	// ImagePullSecrets name the Secrets to pull images with.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+
+	// ServiceAccountName is the pods' service account. Its token is never mounted.
+	// +optional
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+
+	// SecurityContext is the pods' security context. Fields left out keep defaults that pass the
+	// restricted Pod Security level.
+	// +optional
+	SecurityContext *corev1.PodSecurityContext `json:"securityContext,omitempty"`
+}
+
+// RolloutStrategy is a way to replace a shard's pod.
+// +kubebuilder:validation:Enum=Replace
+type RolloutStrategy string
+
+// RolloutReplace starts an empty successor, and stops the old pod once that is ready.
+const RolloutReplace RolloutStrategy = "Replace"
+
+// Rollout says how a change reaches running shards: always one at a time, stopping at the first failure.
+type Rollout struct {
+	// Strategy is the way to replace a shard's pod. With Replace, the shard restarts empty.
+	// +kubebuilder:default=Replace
+	// +optional
+	Strategy RolloutStrategy `json:"strategy,omitempty"`
+
+	// PauseSeconds is the time that a restarted shard gets to warm up before the next one restarts.
+	// +kubebuilder:default=0
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=86400
+	// +optional
+	PauseSeconds int32 `json:"pauseSeconds,omitempty"`
+}
+
+// MemcachedStatus is what the operator last saw of a cache.
+type MemcachedStatus struct {
+	// ServiceState is READY when every shard serves the current spec, ERROR when a person must act,
+	// and PENDING otherwise.
+	// +kubebuilder:default=PENDING
+	// +optional
+	ServiceState ServiceState `json:"serviceState,omitempty"`
+
+	// ObservedGeneration is the generation that this status describes, or -1 before the operator has
+	// seen the object.
+	// +kubebuilder:default=-1
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions are Ready, Reconciling, Stalled and UpToDate.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Replicas is the number of shards that exist.
+	// +kubebuilder:default=0
+	// +optional
+	Replicas int32 `json:"replicas"`
+
+	// ReadyReplicas is the number of shards that answer, with the current spec or an earlier one.
+	// +kubebuilder:default=0
+	// +optional
+	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// Selector is the label selector of the cache's pods.
+	// +optional
+	Selector string `json:"selector,omitempty"`
+
+	// Servers are the shards' addresses, in shard order. Give every client the whole list.
+	// +listType=atomic
+	// +optional
+	Servers []string `json:"servers,omitempty"`
+
+	// Binding names the Secret that holds what a client needs to connect.
+	// +optional
+	Binding *corev1.LocalObjectReference `json:"binding,omitempty"`
+}
+
+// Memcached is a cache: memcached shards with stable addresses, which clients spread keys over.
+// +kubebuilder:object:root=true
+// +kubebuilder:storageversion
+// +kubebuilder:resource:path=memcacheds,shortName=mc
+// +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.serviceState`
+// +kubebuilder:printcolumn:name="Shards",type=integer,JSONPath=`.spec.replicas`
+// +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name="Memory",type=string,JSONPath=`.spec.memory`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Up-To-Date",type=string,JSONPath=`.status.conditions[?(@.type=="UpToDate")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')",message="metadata.name becomes part of Service names: start it with a letter, and use at most 54 lower-case letters, digits and hyphens"
+type Memcached struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec describes the cache. Without it, the cache has one shard of 64Mi.
+	// +kubebuilder:default={}
+	// +optional
+	Spec MemcachedSpec `json:"spec,omitzero"`
+
+	// Status is what the operator last saw.
+	// +kubebuilder:default={}
+	// +optional
+	Status MemcachedStatus `json:"status,omitzero"`
+}
+
+// MemcachedList is a list of Memcacheds.
+// +kubebuilder:object:root=true
+type MemcachedList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Memcached `json:"items"`
+}

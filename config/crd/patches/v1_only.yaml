@@ -1,0 +1,2 @@
+- {op: test, path: /spec/versions/1/name, value: v1alpha1}
+- {op: replace, path: /spec/versions/1/served, value: false}

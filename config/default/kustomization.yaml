@@ -1,0 +1,15 @@
+# The whole operator, for a cluster without OLM.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: memcached-operator-system
+namePrefix: memcached-operator-
+labels:
+  - pairs:
+      app.kubernetes.io/name: memcached-operator
+resources:
+  - ../crd
+  - ../rbac
+  - ../manager
+components:
+  - ../webhook
+  - ../metrics

@@ -1,0 +1,140 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/apply"
+	"github.com/example/memcached-operator/internal/diagnosis"
+	"github.com/example/memcached-operator/internal/resources"
+)
+
+// goal is what a pass works toward.
+type goal struct {
+	// target is the revision for every shard. It is nil for a cache that never had a usable spec.
+	target   *resources.Revision
+	replicas int
+	pause    time.Duration
+	// today is what this operator would build from the spec. target may be older, with other defaults.
+	today *resources.Revision
+
+	// suspended forbids any write but the status.
+	suspended bool
+	// held means that the spec cannot be followed. The cache is kept in repair as it is.
+	held bool
+	// problem is why the goal is held, if a person must act.
+	problem *diagnosis.Problem
+	// blockedByOthers means that it is held by objects that no watch reports on.
+	blockedByOthers bool
+	// taken are the names of those objects.
+	taken []apply.Key
+}
+
+// chooseGoal follows the spec if that can be done, and else holds the cache as it is.
+func (r *MemcachedReconciler) chooseGoal(ctx context.Context, cache *storedCache, seen *inventory) (goal, error) {
+	suspended, badAnnotation := isPaused(cache.Memcached)
+	if invalid := cmp.Or(cache.unreadable, badAnnotation, resources.Validate(cache.Memcached)); invalid != nil {
+		return r.hold(ctx, seen, goal{
+			suspended: suspended, problem: diagnosis.Problemf(cachev1.ReasonInvalidSpec, "%v", invalid),
+		})
+	}
+
+	today, replicas := resources.NewRevision(cache.Memcached, r.Defaults), resources.Replicas(cache.Memcached)
+	foreign, err := r.lookUpAll(ctx, seen, replicas, today.Name)
+	if err != nil {
+		return goal{}, err
+	}
+	if len(foreign) > 0 {
+		return r.hold(ctx, seen, goal{suspended: suspended, blockedByOthers: true, problem: nameConflict(seen, foreign)})
+	}
+
+	target := *cmp.Or(seen.recorded[today.Name], today)
+	if newest := seen.newest(); newest == nil {
+		target.Number = 1
+	} else if newest.Name != target.Name {
+		target.Number = newest.Number + 1
+	}
+	return goal{
+		target: &target, today: today, replicas: replicas, suspended: suspended,
+		pause: time.Duration(cache.Spec.Rollout.PauseSeconds) * time.Second,
+	}, nil
+}
+
+func (r *MemcachedReconciler) hold(ctx context.Context, seen *inventory, g goal) (goal, error) {
+	g.held = true
+	if g.target = seen.newest(); g.target == nil {
+		return g, nil
+	}
+	g.replicas = seen.size()
+	foreign, err := r.lookUpAll(ctx, seen, g.replicas, g.target.Name)
+	for _, object := range foreign {
+		g.taken = append(g.taken, apply.KeyOf(object))
+	}
+	return g, err
+}
+
+// lookUpAll finds every object that a cache of this size needs, and the revisions that its shards name.
+func (r *MemcachedReconciler) lookUpAll(
+	ctx context.Context, seen *inventory, replicas int, target string,
+) ([]client.Object, error) {
+	foreign, err := r.lookUp(ctx, seen, resources.Stubs(seen.cache, replicas)...)
+	if err != nil {
+		return nil, err
+	}
+	names := []string{target}
+	for shard := range replicas {
+		if deployment := seen.deployment(shard); deployment != nil {
+			if name := deployment.Annotations[resources.RevisionAnnotation]; name != "" && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, name := range names {
+		stub := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Namespace: seen.cache.Namespace, Name: name}}
+		taken, err := r.lookUp(ctx, seen, stub)
+		if err != nil {
+			return nil, err
+		}
+		if name == target {
+			foreign = append(foreign, taken...)
+		}
+	}
+	return foreign, nil
+}
+
+// nameConflict returns nil if all that is in the way belongs to a deleted Memcached of the same name,
+// and so is about to be collected.
+func nameConflict(seen *inventory, foreign []client.Object) *diagnosis.Problem {
+	for _, object := range foreign {
+		owner := metav1.GetControllerOfNoCopy(object)
+		if owner != nil && owner.APIVersion == memcachedKind.GroupVersion().String() &&
+			owner.Kind == memcachedKind.Kind && owner.Name == seen.cache.Name {
+			continue
+		}
+		return diagnosis.Problemf(cachev1.ReasonNameConflict,
+			"%s exists and does not belong to this cache. Delete it, or give the cache another name.", apply.KeyOf(object))
+	}
+	return nil
+}
+
+// isPaused errs on the side of leaving the cache alone.
+func isPaused(cache *cachev1.Memcached) (bool, error) {
+	value, ok := cache.Annotations[cachev1.PausedAnnotation]
+	if !ok {
+		return false, nil
+	}
+	paused, err := strconv.ParseBool(value)
+	if err != nil {
+		return true, fmt.Errorf(`annotation %s is %.40q; write "true" or "false"`, cachev1.PausedAnnotation, value)
+	}
+	return paused, nil
+}

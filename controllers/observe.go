@@ -1,0 +1,165 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/apply"
+	"github.com/example/memcached-operator/internal/resources"
+)
+
+const (
+	byOwner = "owner"
+	byCache = "cache"
+)
+
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	for _, kind := range ownedKinds() {
+		err := indexer.IndexField(ctx, kind.object, byOwner, func(o client.Object) []string { return []string{ownerOf(o)} })
+		if err != nil {
+			return err
+		}
+	}
+	return indexer.IndexField(ctx, &corev1.Pod{}, byCache, func(pod client.Object) []string {
+		return []string{pod.GetLabels()[cachev1.NameLabel]}
+	})
+}
+
+// ownerOf returns the UID of an object's owner.
+func ownerOf(object client.Object) string {
+	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+		return string(owner.UID)
+	}
+	return object.GetAnnotations()[resources.OwnerAnnotation]
+}
+
+// inventory is what one pass knows of a cache. The pass's own writes are added to it.
+type inventory struct {
+	cache    *cachev1.Memcached
+	now      time.Time
+	owned    map[apply.Key]client.Object
+	recorded map[string]*resources.Revision // by name
+	pods     map[int][]*corev1.Pod          // by shard
+}
+
+// observe reads a cache's objects and pods.
+func (r *MemcachedReconciler) observe(ctx context.Context, cache *cachev1.Memcached) (*inventory, error) {
+	seen := &inventory{
+		cache: cache, now: time.Now(), owned: map[apply.Key]client.Object{},
+		recorded: map[string]*resources.Revision{}, pods: map[int][]*corev1.Pod{},
+	}
+	here := client.InNamespace(cache.Namespace)
+	for _, kind := range ownedKinds() {
+		if err := r.cached.List(ctx, kind.list, here, client.MatchingFields{byOwner: string(cache.UID)}); err != nil {
+			return nil, err
+		}
+		err := meta.EachListItem(kind.list, func(o runtime.Object) error { return seen.add(o.(client.Object)) })
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	var pods corev1.PodList
+	if err := r.cached.List(ctx, &pods, here, client.MatchingFields{byCache: cache.Name}); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	for i, pod := range pods.Items {
+		if shard, err := strconv.Atoi(pod.Labels[cachev1.ShardLabel]); err == nil {
+			seen.pods[shard] = append(seen.pods[shard], &pods.Items[i])
+		}
+	}
+	return seen, nil
+}
+
+// lookUp asks the API server for the objects that the cache lacks. The cache sees neither ours with
+// their labels removed, which lookUp adds, nor foreign ones, which it returns.
+func (r *MemcachedReconciler) lookUp(
+	ctx context.Context, seen *inventory, stubs ...client.Object,
+) (foreign []client.Object, err error) {
+	for _, object := range stubs {
+		if seen.owned[apply.KeyOf(object)] != nil {
+			continue
+		}
+		switch err := r.live.Get(ctx, client.ObjectKeyFromObject(object), object); {
+		case apierrors.IsNotFound(err):
+		case err != nil:
+			return nil, fmt.Errorf("reading %s: %w", apply.KeyOf(object), err)
+		case ownerOf(object) != string(seen.cache.UID):
+			foreign = append(foreign, object)
+		default:
+			if err := seen.add(object); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return foreign, nil
+}
+
+func (inv *inventory) add(object client.Object) error {
+	inv.owned[apply.KeyOf(object)] = object
+	if stored, ok := object.(*appsv1.ControllerRevision); ok {
+		revision, err := resources.ReadRevision(stored)
+		if err != nil {
+			return err
+		}
+		inv.recorded[revision.Name] = revision
+	}
+	return nil
+}
+
+func (inv *inventory) remove(object client.Object) {
+	delete(inv.owned, apply.KeyOf(object))
+	if _, ok := object.(*appsv1.ControllerRevision); ok {
+		delete(inv.recorded, object.GetName())
+	}
+}
+
+// deployment returns a shard's Deployment, or nil.
+func (inv *inventory) deployment(shard int) *appsv1.Deployment {
+	deployment, _ := inv.owned[apply.Key{Kind: "Deployment", Name: resources.ShardName(inv.cache, shard)}].(*appsv1.Deployment)
+	return deployment
+}
+
+// revisions returns the recorded revisions, newest first.
+func (inv *inventory) revisions() []*resources.Revision {
+	return slices.SortedFunc(maps.Values(inv.recorded), func(a, b *resources.Revision) int {
+		return cmp.Or(cmp.Compare(b.Number, a.Number), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// newest returns the revision that the shards were last heading for, or nil.
+func (inv *inventory) newest() *resources.Revision {
+	if revisions := inv.revisions(); len(revisions) > 0 {
+		return revisions[0]
+	}
+	return nil
+}
+
+// size is the number of shards that the cache has now.
+func (inv *inventory) size() int {
+	size := 0
+	for _, revision := range inv.recorded {
+		for _, shard := range revision.Shards {
+			size = max(size, shard+1)
+		}
+	}
+	for inv.deployment(size) != nil {
+		size++
+	}
+	return size
+}

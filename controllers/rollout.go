@@ -1,0 +1,108 @@
+package controllers
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/example/memcached-operator/internal/resources"
+)
+
+// planRollout says what each shard should run after this pass, and how long until time alone changes
+// that. It keeps nothing between passes, so a rollout survives a restart of the operator.
+func planRollout(
+	shards []shard, g goal, recorded []*resources.Revision, now time.Time,
+) (layout resources.Layout, wait time.Duration) {
+	if g.target == nil {
+		return layout, 0
+	}
+	shards = slices.Clone(shards)
+	if !g.held {
+		startNewShards(shards, g.target)
+		var next []int
+		next, wait = nextShards(shards, g, now)
+		for _, i := range next {
+			shards[i].revision, shards[i].settled = g.target, false
+		}
+	}
+
+	layout.Target = g.target
+	done := true
+	for _, s := range shards {
+		layout.Shards = append(layout.Shards, s.revision)
+		done = done && s.settled && s.runs(g.target)
+		if s.problem != nil && s.pods > 0 && !s.serving {
+			layout.Down++
+		}
+		if !s.stoppedBy.IsZero() {
+			wait = sooner(wait, s.stoppedBy.Sub(now))
+		}
+	}
+	// Until every shard has arrived, a reverted spec must find the pod that it had before.
+	if !done {
+		layout.Earlier = slices.DeleteFunc(slices.Clone(recorded), func(revision *resources.Revision) bool {
+			return revision.Name == g.target.Name
+		})
+	}
+	return layout, wait
+}
+
+// startNewShards gives them the target, unless that is failing while another revision works.
+func startNewShards(shards []shard, target *resources.Revision) {
+	start := target
+	if slices.ContainsFunc(shards, func(s shard) bool { return s.runs(target) && s.problem != nil }) {
+		if i := slices.IndexFunc(shards, func(s shard) bool { return s.settled && s.revision != nil }); i >= 0 {
+			start = shards[i].revision
+		}
+	}
+	for i, s := range shards {
+		if s.revision == nil && !s.exists {
+			shards[i].revision = start
+		}
+	}
+}
+
+// nextShards picks the shards that move to the target now: one, unless they have nothing to lose.
+func nextShards(shards []shard, g goal, now time.Time) (next []int, wait time.Duration) {
+	var outdated []int
+	var lastReady time.Time
+	busy := false
+	for i, s := range shards {
+		if !s.runs(g.target) {
+			outdated = append(outdated, i)
+			continue
+		}
+		busy = busy || !s.settled
+		if s.readyAt.After(lastReady) {
+			lastReady = s.readyAt
+		}
+	}
+
+	// A successor that fails is replaced at once: it may hold the very quota that another shard waits
+	// for. Shards that are down move together, but not onto a target that has yet to prove itself.
+	for _, i := range outdated {
+		if s := shards[i]; s.problem != nil && (s.serving || !busy) {
+			next = append(next, i)
+		}
+	}
+	if len(next) > 0 || busy || len(outdated) == 0 {
+		return next, 0
+	}
+
+	// lastReady was rounded down to the second.
+	if wait = lastReady.Add(g.pause + time.Second).Sub(now); g.pause > 0 && wait > 0 {
+		return nil, wait
+	}
+	return []int{slices.MinFunc(outdated, func(a, b int) int { return cmp.Compare(turn(shards[a]), turn(shards[b])) })}, 0
+}
+
+// turn puts first a shard that is already between two pods, so that no second one joins it.
+func turn(s shard) int {
+	switch {
+	case s.replacing:
+		return 0
+	case !s.settled:
+		return 1
+	}
+	return 2
+}

@@ -1,0 +1,130 @@
+package controllers
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/diagnosis"
+	"github.com/example/memcached-operator/internal/resources"
+)
+
+// shard is how one shard stands.
+type shard struct {
+	// revision is what it is on record as running. It is nil for a new shard, or if the record is lost.
+	revision *resources.Revision
+	// exists means that it has a Deployment.
+	exists bool
+	// pods counts those that run or are about to, stopping ones included.
+	pods int
+	// serving means that a pod answers, of whatever revision.
+	serving bool
+	// replacing means that a pod of another revision is still there.
+	replacing bool
+	// settled means that its only pod is ready and of its revision, and that nothing else is under way.
+	settled bool
+	// readyAt is when its pod turned ready, to the second.
+	readyAt time.Time
+	// stoppedBy is the deadline of a pod that is stopping.
+	stoppedBy time.Time
+	problem   *diagnosis.Problem
+}
+
+func (s shard) runs(revision *resources.Revision) bool {
+	return s.revision != nil && revision != nil && s.revision.Name == revision.Name
+}
+
+// assess tells how the first n shards stand.
+func (r *MemcachedReconciler) assess(seen *inventory, n int, target *resources.Revision) ([]shard, error) {
+	shards, revisions := make([]shard, n), seen.revisions()
+	for i := range shards {
+		deployment := seen.deployment(i)
+		revision := revisionOf(i, deployment, revisions, target)
+		shards[i] = assessShard(revision, deployment, seen.pods[i], seen.now)
+
+		if shards[i].settled && revision != nil {
+			change, err := r.applier.Compare(resources.Deployment(seen.cache, i, revision), deployment)
+			if err != nil {
+				return nil, err
+			}
+			shards[i].settled = change == nil
+		}
+	}
+	return shards, nil
+}
+
+// revisionOf finds a shard in the records, which come newest first. If it is in none, because someone
+// deleted one, its Deployment may still show what it runs.
+func revisionOf(
+	shard int, deployment *appsv1.Deployment, revisions []*resources.Revision, target *resources.Revision,
+) *resources.Revision {
+	for _, revision := range revisions {
+		if slices.Contains(revision.Shards, shard) {
+			return revision
+		}
+	}
+	if deployment == nil || target == nil {
+		return nil
+	}
+	for _, revision := range slices.Concat([]*resources.Revision{target}, revisions) {
+		if revision.Matches(deployment.Spec.Template.Annotations) {
+			return revision
+		}
+	}
+	return nil
+}
+
+func assessShard(
+	revision *resources.Revision, deployment *appsv1.Deployment, pods []*corev1.Pod, now time.Time,
+) shard {
+	s := shard{revision: revision, exists: deployment != nil}
+	if deployment == nil {
+		return s
+	}
+	for _, pod := range pods {
+		// A pod on a lost node stays past its deadline, and must not hold up a rollout for good.
+		stopping := pod.DeletionTimestamp != nil
+		if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed ||
+			stopping && !now.Before(pod.DeletionTimestamp.Time) {
+			continue
+		}
+		s.pods++
+		if stopping {
+			s.stoppedBy = pod.DeletionTimestamp.Time
+		} else if since, ready := diagnosis.ReadySince(pod); ready {
+			s.serving, s.readyAt = true, since
+		}
+		if revision != nil && !revision.Matches(pod.Annotations) {
+			s.replacing = true
+		} else {
+			s.problem = cmp.Or(s.problem, diagnosis.Pod(pod, now))
+		}
+	}
+
+	observed := deployment.Status.ObservedGeneration >= deployment.Generation
+	s.settled = observed && s.pods == 1 && s.serving && !s.replacing && deployment.DeletionTimestamp == nil
+	if observed && !s.settled {
+		s.problem = cmp.Or(s.problem, deploymentProblem(deployment))
+	}
+	return s
+}
+
+// deploymentProblem covers what keeps a pod from existing at all.
+func deploymentProblem(deployment *appsv1.Deployment) *diagnosis.Problem {
+	if deployment.Spec.Paused {
+		return diagnosis.Problemf(cachev1.ReasonDeploymentPaused,
+			"Its Deployment is paused. Run: kubectl rollout resume -n %s deployment/%s", deployment.Namespace, deployment.Name)
+	}
+	for _, c := range deployment.Status.Conditions {
+		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+			return diagnosis.Problemf(cachev1.ReasonPodRejected,
+				"The cluster refuses the pod. Change the spec, or the quota or policy; a rollout needs room for one more pod.").
+				Quoting("The API server", c.Message)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/apply"
+	"github.com/example/memcached-operator/internal/resources"
+)
+
+// report writes the status, once a pass and only if it has changed.
+func (r *MemcachedReconciler) report(ctx context.Context, seen *inventory, g goal, result outcome) error {
+	shards, err := r.assess(seen, seen.size(), g.target)
+	if err != nil {
+		return err
+	}
+	before, after := seen.cache, seen.cache.DeepCopy()
+	after.Status = newStatus(seen, standing{cache: before, goal: g, shards: shards, outcome: result})
+	if equality.Semantic.DeepEqual(before.Status, after.Status) {
+		return nil
+	}
+
+	patch, err := client.MergeFrom(before).Data(after)
+	if err != nil {
+		return err
+	}
+	raw := rawMemcached()
+	raw.SetNamespace(before.Namespace)
+	raw.SetName(before.Name)
+	err = r.client.Status().Patch(ctx, raw, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(apply.FieldManager))
+	if err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	r.ledger.Wrote(client.ObjectKeyFromObject(before), raw)
+	r.announceStatus(ctx, before, after)
+	return nil
+}
+
+func newStatus(seen *inventory, s standing) cachev1.MemcachedStatus {
+	cache := seen.cache
+	status := cachev1.MemcachedStatus{
+		ObservedGeneration: cache.Generation,
+		Conditions:         slices.Clone(cache.Status.Conditions),
+		Replicas:           s.count(func(sh shard) bool { return sh.exists }),
+		ReadyReplicas:      s.count(func(sh shard) bool { return sh.serving }),
+		Selector:           resources.Selector(cache).String(),
+	}
+	if newest := seen.newest(); newest != nil {
+		status.Servers = resources.Servers(cache, len(s.shards), newest.Port())
+	}
+	if name := resources.BindingName(cache); seen.owned[apply.Key{Kind: "Secret", Name: name}] != nil {
+		status.Binding = &corev1.LocalObjectReference{Name: name}
+	}
+
+	summary := s.summary()
+	status.ServiceState = summary.state
+	setSummary(&status.Conditions, summary, cache.Generation)
+	upToDate := s.upToDate()
+	upToDate.Type, upToDate.ObservedGeneration = cachev1.ConditionUpToDate, cache.Generation
+	meta.SetStatusCondition(&status.Conditions, upToDate)
+	return status
+}
+
+// summary is a state, and why.
+type summary struct {
+	state           cachev1.ServiceState
+	reason, message string
+}
+
+// setSummary derives Ready, Reconciling and Stalled from one summary, so that they cannot disagree.
+func setSummary(conditions *[]metav1.Condition, s summary, generation int64) {
+	// The kubelet states a cause and then drops it while it backs off. The fuller message is still true.
+	if last := meta.FindStatusCondition(*conditions, cachev1.ConditionReady); last != nil &&
+		s.state == cachev1.StateError && last.Reason == s.reason && strings.HasPrefix(last.Message, s.message+" ") {
+		s.message = last.Message
+	}
+	set := func(kind string, state cachev1.ServiceState) {
+		c := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: s.reason, ObservedGeneration: generation}
+		if s.state == state {
+			c.Status = metav1.ConditionTrue
+		}
+		if s.state == state || kind == cachev1.ConditionReady {
+			c.Message = s.message
+		}
+		meta.SetStatusCondition(conditions, c)
+	}
+	set(cachev1.ConditionReady, cachev1.StateReady)
+	set(cachev1.ConditionReconciling, cachev1.StatePending)
+	set(cachev1.ConditionStalled, cachev1.StateError)
+}
+
+// standing is all that the conditions are judged from.
+type standing struct {
+	cache   *cachev1.Memcached
+	goal    goal
+	shards  []shard
+	outcome outcome
+}
+
+func (s standing) count(holds func(shard) bool) int32 {
+	var n int32
+	for _, sh := range s.shards {
+		if holds(sh) {
+			n++
+		}
+	}
+	return n
+}
+
+// arrived counts the shards that have no pod left to replace.
+func (s standing) arrived() int {
+	return int(s.count(func(sh shard) bool { return sh.runs(s.goal.target) && !sh.replacing }))
+}
+
+func (s standing) summary() summary {
+	if problem := s.goal.problem; problem != nil {
+		return summary{cachev1.StateError, problem.Reason, problem.Message}
+	}
+	if problem := s.outcome.rejected; problem != nil {
+		return summary{cachev1.StateError, problem.Reason, problem.Message}
+	}
+	for i, sh := range s.shards {
+		if sh.problem != nil {
+			message := fmt.Sprintf("Shard %s: %s", resources.ShardName(s.cache, i), sh.problem.Message)
+			return summary{cachev1.StateError, sh.problem.Reason, message}
+		}
+	}
+
+	pending := func(reason, format string, args ...any) summary {
+		return summary{cachev1.StatePending, reason, fmt.Sprintf(format, args...)}
+	}
+	const resume = "Remove the annotation " + cachev1.PausedAnnotation + " to resume."
+	total, serving := len(s.shards), s.count(func(sh shard) bool { return sh.serving })
+	switch {
+	case s.outcome.err != nil:
+		return pending(cachev1.ReasonRetrying, "Trying again after an error: %.600v", s.outcome.err)
+	case s.goal.held:
+		return pending(cachev1.ReasonStarting, "Waiting for the objects of an earlier cache of this name to be deleted.")
+	case s.goal.suspended && (s.outcome.unfinished || s.arrived() < total):
+		return pending(cachev1.ReasonPaused, "The cache differs from its spec. %s", resume)
+	case s.arrived() < total:
+		return pending(cachev1.ReasonRollingOut, "%d of %d shards have been restarted.", s.arrived(), total)
+	case total != s.goal.replicas || int(s.count(func(sh shard) bool { return sh.settled })) < total:
+		return pending(cachev1.ReasonStarting, "%d of %d shards are serving.", serving, s.goal.replicas)
+	case s.goal.suspended:
+		return summary{cachev1.StateReady, cachev1.ReasonPaused, "Every shard serves the current spec. " + resume}
+	case total == 0:
+		return summary{cachev1.StateReady, cachev1.ReasonServing, "The cache is scaled to zero."}
+	}
+	return summary{cachev1.StateReady, cachev1.ReasonServing, "Every shard serves the current spec."}
+}
+
+func (s standing) upToDate() metav1.Condition {
+	no := func(reason, message string) metav1.Condition {
+		return metav1.Condition{Status: metav1.ConditionFalse, Reason: reason, Message: message}
+	}
+	target, today := s.goal.target, s.goal.today
+	switch {
+	case s.goal.held:
+		return no(cachev1.ReasonSpecNotApplied, "The current spec has not been applied.")
+	case s.arrived() < len(s.shards):
+		return no(cachev1.ReasonRollingOut, "Some shards still run an earlier pod.")
+	case target.Matches(today.Template.Annotations):
+		return metav1.Condition{Status: metav1.ConditionTrue, Reason: cachev1.ReasonCurrent}
+	}
+	news := "This version of the operator builds a newer pod than the shards run."
+	if target.Image() != today.Image() {
+		news = fmt.Sprintf("The shards run %s, and the default image is now %s.", target.Image(), today.Image())
+	}
+	return no(cachev1.ReasonRestartNeeded, fmt.Sprintf(
+		"%s To restart them, one at a time, set the annotation %s to a new value.", news, cachev1.RestartedAtAnnotation))
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+
+	"github.com/example/memcached-operator/controllers"
+)
+
+// Where the conversion webhook's certificate comes from.
+const (
+	webhookOff        = "off"
+	webhookSelfSigned = "self-signed"
+	webhookMounted    = "mounted"
+)
+
+type flags struct {
+	metricsAddress  string
+	metricsSecure   bool
+	metricsCertPath string
+	probeAddress    string
+	leaderElect     bool
+	webhook         string
+	webhookPort     int
+	resyncPeriod    time.Duration
+	concurrency     int
+	logging         zap.Options
+}
+
+func parseFlags(set *flag.FlagSet, args []string) (flags, error) {
+	var f flags
+	set.StringVar(&f.metricsAddress, "metrics-bind-address", "0", "Address of the metrics endpoint, or 0 for none.")
+	set.BoolVar(&f.metricsSecure, "metrics-secure", true, "Serve metrics over HTTPS, to authorized clients only.")
+	set.StringVar(&f.metricsCertPath, "metrics-cert-path", "",
+		"Folder with the metrics endpoint's tls.crt and tls.key. Without it, the certificate is self-signed.")
+	set.StringVar(&f.probeAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz.")
+	set.BoolVar(&f.leaderElect, "leader-elect", false, "Reconcile only while holding the lease.")
+	set.StringVar(&f.webhook, "conversion-webhook", webhookOff,
+		"Source of the conversion webhook's certificate: self-signed, mounted (as by OLM), or off for no webhook.")
+	set.IntVar(&f.webhookPort, "webhook-port", 9443, "Port of the conversion webhook.")
+	set.DurationVar(&f.resyncPeriod, "resync-period", controllers.DefaultResyncPeriod,
+		"Longest time between two reconciles of an object.")
+	set.IntVar(&f.concurrency, "max-concurrent-reconciles", 8, "Number of objects of a kind to reconcile at once.")
+	f.logging.BindFlags(set)
+
+	switch err := set.Parse(args); {
+	case err != nil:
+		return f, err
+	case set.NArg() > 0:
+		return f, fmt.Errorf("%q belongs to no flag; write --flag=value", set.Arg(0))
+	case !slices.Contains([]string{webhookOff, webhookSelfSigned, webhookMounted}, f.webhook):
+		return f, fmt.Errorf("--conversion-webhook is %q; write self-signed, mounted or off", f.webhook)
+	case f.resyncPeriod < time.Second:
+		return f, errors.New("--resync-period must be at least 1s")
+	case f.concurrency < 1:
+		return f, errors.New("--max-concurrent-reconciles must be at least 1")
+	}
+	return f, nil
+}

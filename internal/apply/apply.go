@@ -1,0 +1,124 @@
+// Package apply writes objects with server-side apply, and tells from the cache alone when a write
+// would change nothing.
+package apply
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/client-go/applyconfigurations"
+	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// FieldManager is the name under which the operator owns fields.
+const FieldManager = "memcached-operator"
+
+// wishAnnotation is a digest of what was last applied. Comparing fields finds one that differs, but not
+// one that is no longer wished for.
+const wishAnnotation = "cache.example.com/applied"
+
+// Applier compares and writes objects of Kubernetes' built-in kinds. It is safe for concurrent use.
+type Applier struct {
+	client   client.Client
+	schemas  managedfields.TypeConverter
+	verdicts *lru.Cache // of verdict, by UID
+}
+
+// NewApplier returns an Applier that writes through c.
+func NewApplier(c client.Client) *Applier {
+	const remembered = 1 << 15 // a forgotten verdict costs a comparison
+	return &Applier{
+		client:   client.WithFieldOwner(c, FieldManager),
+		schemas:  applyconfigurations.NewTypeConverter(c.Scheme()),
+		verdicts: lru.New(remembered),
+	}
+}
+
+// Change is a write that is needed.
+type Change struct {
+	// Wish is the object as it should be.
+	Wish client.Object
+	// Live is the object as it is, or nil if there is none.
+	Live client.Object
+	// Drift lists the fields that someone else changed. It is empty if the wish itself has changed.
+	Drift []string
+
+	config *unstructured.Unstructured
+}
+
+// Compare returns the write that makes live, which may be nil, match wish, or nil if it does already.
+func (a *Applier) Compare(wish, live client.Object) (*Change, error) {
+	config, err := a.config(wish)
+	if err != nil {
+		return nil, fmt.Errorf("encoding %s: %w", KeyOf(wish), err)
+	}
+	change := &Change{Wish: wish, Live: live, config: config}
+	if live == nil || live.GetAnnotations()[wishAnnotation] != config.GetAnnotations()[wishAnnotation] {
+		return change, nil
+	}
+	if change.Drift, err = a.drift(config, live); err != nil || len(change.Drift) == 0 {
+		return nil, err
+	}
+	return change, nil
+}
+
+// Apply makes a change and returns the object as stored.
+func (a *Applier) Apply(ctx context.Context, change *Change) (client.Object, error) {
+	stored, err := a.send(ctx, change)
+	clashes := len(change.Drift) > 0 || apierrors.HasStatusCause(err, metav1.CauseTypeFieldValueDuplicate)
+	if apierrors.IsInvalid(err) && change.Live != nil && clashes {
+		if err = a.removeClashes(ctx, change); err == nil {
+			stored, err = a.send(ctx, change)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return stored, a.accept(change.config, stored)
+}
+
+func (a *Applier) send(ctx context.Context, change *Change) (client.Object, error) {
+	body := change.config.DeepCopy()
+	// Only an object known to be ours is forced. One that has taken its name since gives a conflict.
+	var options []client.ApplyOption
+	if change.Live != nil {
+		body.SetUID(change.Live.GetUID())
+		options = append(options, client.ForceOwnership)
+	}
+	if err := a.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(body), options...); err != nil {
+		return nil, err
+	}
+	stored := blank(change.Wish)
+	return stored, runtime.DefaultUnstructuredConverter.FromUnstructured(body.Object, stored)
+}
+
+// config is the body of an apply request.
+func (a *Applier) config(wish client.Object) (*unstructured.Unstructured, error) {
+	kind, err := a.client.GroupVersionKindFor(wish)
+	if err != nil {
+		return nil, err
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(wish)
+	if err != nil {
+		return nil, err
+	}
+	delete(content, "status")
+	config := &unstructured.Unstructured{Object: content}
+	config.SetGroupVersionKind(kind)
+
+	data, err := config.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(data)
+	err = unstructured.SetNestedField(content, hex.EncodeToString(sum[:8]), "metadata", "annotations", wishAnnotation)
+	return config, err
+}

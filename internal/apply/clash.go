@@ -1,0 +1,48 @@
+package apply
+
+import (
+	"context"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// removeClashes undoes the edits that apply cannot. Apply never removes another manager's field, so a
+// renumbered port comes back beside the edited one, under the same name, and the API server refuses the
+// result. The same goes for two fields of which only one may be set.
+func (a *Applier) removeClashes(ctx context.Context, change *Change) error {
+	mended := change.Live.DeepCopyObject().(client.Object)
+	switch live := mended.(type) {
+	case *corev1.Service:
+		for _, port := range change.Wish.(*corev1.Service).Spec.Ports {
+			replace(live.Spec.Ports, port, func(p corev1.ServicePort) bool { return p.Name == port.Name })
+		}
+	case *policyv1.PodDisruptionBudget:
+		live.Spec.MinAvailable = nil
+	case *appsv1.Deployment:
+		mendContainers(live.Spec.Template.Spec.Containers, change.Wish.(*appsv1.Deployment).Spec.Template.Spec.Containers)
+	}
+	return a.client.Patch(ctx, mended, client.MergeFromWithOptions(change.Live, client.MergeFromWithOptimisticLock{}))
+}
+
+func mendContainers(live, wished []corev1.Container) {
+	for _, wish := range wished {
+		i := slices.IndexFunc(live, func(c corev1.Container) bool { return c.Name == wish.Name })
+		if i < 0 {
+			continue
+		}
+		live[i].ReadinessProbe, live[i].Lifecycle = wish.ReadinessProbe, wish.Lifecycle
+		for _, port := range wish.Ports {
+			replace(live[i].Ports, port, func(p corev1.ContainerPort) bool { return p.Name == port.Name })
+		}
+	}
+}
+
+func replace[T any](items []T, item T, matches func(T) bool) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		items[i] = item
+	}
+}

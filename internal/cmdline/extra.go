@@ -1,0 +1,83 @@
+package cmdline
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	listeners = "the operator manages listeners; set spec.port"
+	security  = "the operator manages TLS and authentication; remove it"
+	storage   = "shards have no storage; remove it"
+	process   = "the server must stay in the foreground as the pod's user; remove it"
+	exits     = "it makes memcached print and exit; remove it"
+)
+
+var refusedFlags = map[byte]string{
+	'm': "set spec.memory instead",
+	'p': "set spec.port instead",
+	'c': "set spec.maxConnections instead",
+	't': "set spec.threads instead",
+	'I': "set spec.maxItemSize instead",
+	'l': listeners, 'U': listeners, 's': listeners, 'a': listeners, 'B': listeners,
+	'Z': security, 'S': security, 'Y': security,
+	'e': storage,
+	'd': process, 'u': process, 'P': process,
+	'h': exits, 'i': exits, 'V': exits,
+}
+
+// refusedOptions go by the start of the name of an option of -o.
+var refusedOptions = map[string]string{
+	"read_buf_mem_limit": "it follows from spec.maxConnections; set that instead",
+	"resp_obj_mem_limit": "it follows from spec.maxConnections; set that instead",
+	"ssl_":               security,
+	"ext_":               storage,
+	"proxy_":             "a shard stores items and cannot be a proxy; remove it",
+}
+
+// Words splits items such as "-o modern", which people write as they would in a shell. memcached
+// would take the space for a part of the value.
+func Words(extraArgs []string) []string {
+	var words []string
+	for _, arg := range extraArgs {
+		if arg = strings.TrimSpace(arg); strings.HasPrefix(arg, "-") {
+			words = append(words, strings.Fields(arg)...)
+		} else if arg != "" {
+			words = append(words, arg)
+		}
+	}
+	return words
+}
+
+// CheckExtra refuses what users must not add to a shard's command line. It leaves unknown flags to
+// memcached, whose version it cannot know.
+func CheckExtra(words []string) error {
+	flags, stray := Parse(words)
+	for _, flag := range flags {
+		if why, refused := refusedFlags[flag.Letter]; refused {
+			return fmt.Errorf("%s is not allowed: %s", flag.Spelling, why)
+		}
+		if flag.Letter == 'o' {
+			if err := checkOptions(flag); err != nil {
+				return err
+			}
+		}
+	}
+	if len(stray) > 0 {
+		return fmt.Errorf("%q belongs to no flag, and memcached would ignore it: put its flag before it, "+
+			"and quote a value that has commas", stray[0])
+	}
+	return nil
+}
+
+func checkOptions(flag Flag) error {
+	for option := range strings.SplitSeq(flag.Value, ",") {
+		name, _, _ := strings.Cut(option, "=")
+		for prefix, why := range refusedOptions {
+			if strings.HasPrefix(name, prefix) {
+				return fmt.Errorf("%s %s is not allowed: %s", flag.Spelling, name, why)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package diagnosis
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+)
+
+func containers(pod *corev1.Pod) *Problem {
+	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name })
+		if i < 0 || statuses[i].Ready {
+			continue
+		}
+		if problem := cmp.Or(cannotStart(&container, &statuses[i]), keepsEnding(&container, &statuses[i])); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
+
+func cannotStart(container *corev1.Container, status *corev1.ContainerStatus) *Problem {
+	waiting := ptr.Deref(status.State.Waiting, corev1.ContainerStateWaiting{})
+	switch waiting.Reason {
+	case "ImagePullBackOff":
+		// From Kubernetes 1.32 the cause follows the back-off notice. Before, it is gone.
+		_, waiting.Message, _ = strings.Cut(waiting.Message, "ErrImagePull: ")
+		fallthrough
+	case "ErrImagePull", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError", "RegistryUnavailable":
+		return Problemf(cachev1.ReasonImagePullFailed,
+			"Image %s cannot be pulled. Correct its name, or add an image pull secret.", container.Image).
+			Quoting("The kubelet", waiting.Message)
+	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
+		return startFailed(container, waiting.Message)
+	}
+	return nil
+}
+
+func startFailed(container *corev1.Container, words string) *Problem {
+	return Problemf(cachev1.ReasonStartFailed,
+		"Container %s cannot start. Check its image and security context.", container.Name).
+		Quoting("The kubelet", words)
+}
+
+// keepsEnding gives one answer all the way round a crash loop: ended, backing off, and running again.
+func keepsEnding(container *corev1.Container, status *corev1.ContainerStatus) *Problem {
+	end := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+	if end == nil {
+		return nil
+	}
+	backingOff := status.State.Waiting != nil && status.State.Waiting.Reason == "CrashLoopBackOff"
+	// A server that ran for long and ended once, as when its node restarts, comes back unaided.
+	endedAtOnce := status.RestartCount > 0 && end.FinishedAt.Sub(end.StartedAt.Time) < time.Minute
+
+	switch {
+	case end.Reason == "OOMKilled":
+		if limit := container.Resources.Limits.Memory(); !limit.IsZero() {
+			return Problemf(cachev1.ReasonOutOfMemory,
+				"Container %s was killed at its memory limit of %s. Raise the limit.", container.Name, limit)
+		}
+		return Problemf(cachev1.ReasonOutOfMemory,
+			"Container %s was killed when its node ran out of memory. Give it a memory request and limit.", container.Name)
+	case end.Reason == "StartError":
+		return startFailed(container, end.Message)
+	case backingOff || endedAtOnce:
+		return Problemf(cachev1.ReasonCrashLoop,
+			"Container %s keeps exiting with code %d. Check its arguments and image.", container.Name, end.ExitCode).
+			Quoting("Its log", end.Message)
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package resources
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+)
+
+// Managed are the labels on all that the operator makes, and so the scope of its caches.
+var Managed = labels.Set{"app.kubernetes.io/managed-by": "memcached-operator"}
+
+// OwnerAnnotation repeats the owner's UID, so that a removed owner reference is drift to repair
+// rather than a name conflict.
+const OwnerAnnotation = "cache.example.com/owner-uid"
+
+// ShardName is the name of a shard's Deployment and Service.
+func ShardName(cache *cachev1.Memcached, shard int) string {
+	return fmt.Sprintf("%s-%d", cache.Name, shard)
+}
+
+// BindingName is the name of the Secret that tells clients how to connect.
+func BindingName(cache *cachev1.Memcached) string { return cache.Name + "-binding" }
+
+func headlessName(cache *cachev1.Memcached) string { return cache.Name + "-headless" }
+
+func shardHost(cache *cachev1.Memcached, shard int) string {
+	return fmt.Sprintf("%s.%s.svc", ShardName(cache, shard), cache.Namespace)
+}
+
+// Selector matches a cache's pods. It uses only our own label, so a chart's pods never match.
+func Selector(cache *cachev1.Memcached) labels.Set {
+	return labels.Set{cachev1.NameLabel: cache.Name}
+}
+
+// ShardSelector matches one shard's pods.
+func ShardSelector(cache *cachev1.Memcached, shard int) labels.Set {
+	return labels.Merge(Selector(cache), labels.Set{cachev1.ShardLabel: strconv.Itoa(shard)})
+}
+
+func cacheLabels(cache *cachev1.Memcached) labels.Set {
+	return labels.Merge(Managed, labels.Set{
+		"app.kubernetes.io/name":     "memcached",
+		"app.kubernetes.io/instance": cache.Name,
+		cachev1.NameLabel:            cache.Name,
+	})
+}
+
+func objectMeta(cache *cachev1.Memcached, name string) metav1.ObjectMeta {
+	owner := metav1.NewControllerRef(cache, cachev1.GroupVersion.WithKind("Memcached"))
+	return metav1.ObjectMeta{
+		Namespace:       cache.Namespace,
+		Name:            name,
+		Labels:          cacheLabels(cache),
+		Annotations:     map[string]string{OwnerAnnotation: string(cache.UID)},
+		OwnerReferences: []metav1.OwnerReference{*owner},
+	}
+}
+
+func shardMeta(cache *cachev1.Memcached, shard int) metav1.ObjectMeta {
+	meta := objectMeta(cache, ShardName(cache, shard))
+	meta.Labels = labels.Merge(meta.Labels, ShardSelector(cache, shard))
+	return meta
+}
+
+// encode is json.Marshal for this package's own types, none of which can fail it.
+func encode[T any](value T) []byte {
+	data, err := json.Marshal(value)
+	utilruntime.Must(err)
+	return data
+}
+
+func digest[T any](value T) string {
+	sum := sha256.Sum256(encode(value))
+	return hex.EncodeToString(sum[:8])
+}

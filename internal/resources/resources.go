@@ -1,0 +1,75 @@
+// Package resources builds the objects that a Memcached owns. It is pure: a spec goes in, objects
+// come out, and no client is involved.
+package resources
+
+import (
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+)
+
+// Layout is a cache as it should be after this step of a rollout.
+type Layout struct {
+	// Target is the revision that every shard is heading for. Without one, there is nothing to build.
+	Target *Revision
+	// Shards holds what each shard runs. It is nil for a shard whose record is lost, which keeps its
+	// Deployment as it is until its turn comes.
+	Shards []*Revision
+	// Earlier are the other revisions to keep: a shard runs them, or may be sent back to them.
+	Earlier []*Revision
+	// Down counts the shards that have a pod, serve nothing, and need a person.
+	Down int
+}
+
+// Build returns every object of a cache, in the order to write them. The records come first, so that
+// an operator that dies halfway is followed by one that knows what was meant.
+func Build(cache *cachev1.Memcached, layout Layout) []client.Object {
+	if layout.Target == nil {
+		return nil
+	}
+	port := layout.Target.Port()
+	objects := records(cache, layout)
+	for shard, revision := range layout.Shards {
+		objects = append(objects, shardService(cache, shard, port))
+		if revision != nil {
+			objects = append(objects, Deployment(cache, shard, revision))
+		}
+	}
+	return append(objects,
+		headlessService(cache, port),
+		disruptionBudget(cache, layout.Down),
+		binding(cache, len(layout.Shards), port),
+	)
+}
+
+// Stubs returns an object with only a name for each that a cache of this size needs, records aside.
+func Stubs(cache *cachev1.Memcached, shards int) []client.Object {
+	named := func(name string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: cache.Namespace, Name: name}
+	}
+	stubs := []client.Object{
+		&corev1.Service{ObjectMeta: named(headlessName(cache))},
+		&policyv1.PodDisruptionBudget{ObjectMeta: named(cache.Name)},
+		&corev1.Secret{ObjectMeta: named(BindingName(cache))},
+	}
+	for shard := range shards {
+		meta := named(ShardName(cache, shard))
+		stubs = append(stubs, &corev1.Service{ObjectMeta: meta}, &appsv1.Deployment{ObjectMeta: meta})
+	}
+	return stubs
+}
+
+// Servers returns the shards' addresses, in shard order.
+func Servers(cache *cachev1.Memcached, shards int, port int32) []string {
+	var servers []string
+	for shard := range shards {
+		servers = append(servers, fmt.Sprintf("%s:%d", shardHost(cache, shard), port))
+	}
+	return servers
+}

@@ -1,0 +1,101 @@
+package resources
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+)
+
+// ShardsAnnotation lists, on a ControllerRevision, the shards that run it.
+const ShardsAnnotation = "cache.example.com/shards"
+
+// Revision is a pod as it was first built from a spec. It is kept in a ControllerRevision, so that
+// neither a repair nor a newer operator changes what a shard runs.
+type Revision struct {
+	// Name follows from the pod-affecting part of the spec alone.
+	Name string
+	// Number orders revisions. Where two list the same shard, the higher one is right.
+	Number int64
+	// Shards are those on record as running it.
+	Shards []int
+	// Template is the pod.
+	Template corev1.PodTemplateSpec
+
+	// data is kept as it was read, because the API server refuses any change to it.
+	data []byte
+}
+
+// record is the stored form of a Revision. Every later operator must be able to read it.
+type record struct {
+	Template corev1.PodTemplateSpec `json:"template"`
+}
+
+// NewRevision builds the pod that this operator would start today.
+func NewRevision(cache *cachev1.Memcached, defaults Defaults) *Revision {
+	s := newSettings(cache)
+	revision := &Revision{Name: cache.Name + "-" + digest(s)}
+	revision.Template = podTemplate(cache, s, defaults)
+	revision.data = encode(record{Template: revision.Template})
+	return revision
+}
+
+// ReadRevision reads a stored revision.
+func ReadRevision(stored *appsv1.ControllerRevision) (*Revision, error) {
+	var r record
+	if err := json.Unmarshal(stored.Data.Raw, &r); err != nil {
+		return nil, fmt.Errorf("reading ControllerRevision %s: %w", stored.Name, err)
+	}
+	revision := &Revision{Name: stored.Name, Number: stored.Revision, Template: r.Template, data: stored.Data.Raw}
+	for word := range strings.SplitSeq(stored.Annotations[ShardsAnnotation], ",") {
+		if shard, err := strconv.ParseUint(word, 10, 8); err == nil {
+			revision.Shards = append(revision.Shards, int(shard))
+		}
+	}
+	return revision, nil
+}
+
+// Matches reports whether a pod, or a pod template, with these annotations is this revision's.
+func (r *Revision) Matches(annotations map[string]string) bool {
+	return annotations[TemplateAnnotation] == r.Template.Annotations[TemplateAnnotation]
+}
+
+// Image is the memcached image.
+func (r *Revision) Image() string { return r.server().Image }
+
+// Port is the port that clients connect to.
+func (r *Revision) Port() int32 { return r.server().Ports[0].ContainerPort }
+
+func (r *Revision) server() *corev1.Container { return &r.Template.Spec.Containers[0] }
+
+// records stores the revisions. The target comes first and has the highest number, so that one write
+// moves a shard.
+func records(cache *cachev1.Memcached, layout Layout) []client.Object {
+	shards := map[string][]string{}
+	for shard, revision := range layout.Shards {
+		if revision != nil {
+			shards[revision.Name] = append(shards[revision.Name], strconv.Itoa(shard))
+		}
+	}
+
+	revisions := slices.Concat([]*Revision{layout.Target}, layout.Earlier)
+	objects := make([]client.Object, 0, len(revisions))
+	for _, revision := range revisions {
+		meta := objectMeta(cache, revision.Name)
+		meta.Annotations[ShardsAnnotation] = strings.Join(shards[revision.Name], ",")
+		objects = append(objects, &appsv1.ControllerRevision{
+			ObjectMeta: meta,
+			Revision:   revision.Number,
+			Data:       runtime.RawExtension{Raw: revision.data},
+		})
+	}
+	return objects
+}
