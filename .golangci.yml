@@ -1,52 +1,70 @@
 version: "2"
 run:
+  build-tags: [e2e]
   allow-parallel-runners: true
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 linters:
-  default: none
+  default: standard
   enable:
+    - bodyclose
     - copyloopvar
-    - dupl
-    - errcheck
+    - durationcheck
+    - errname
+    - errorlint
     - ginkgolinter
-    - goconst
+    - gocritic
     - gocyclo
-    - govet
-    - ineffassign
+    - intrange
     - lll
+    - loggercheck
     - misspell
+    - modernize
     - nakedret
-    - prealloc
+    - nilerr
+    - nolintlint
     - revive
-    - staticcheck
     - unconvert
     - unparam
-    - unused
+    - usestdlibvars
+    - wastedassign
   settings:
+    ginkgolinter:
+      forbid-focus-container: true
+    gocyclo:
+      min-complexity: 20
+    lll:
+      line-length: 120
+    modernize:
+      # In API types, omitempty on a struct is what makes the field optional in the CRD.
+      disable: [omitzero]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
     revive:
+      enable-default-rules: true
       rules:
-        - name: comment-spacings
-        - name: import-shadowing
+        - name: dot-imports
+          arguments:
+            - allowedPackages:
+                - github.com/onsi/ginkgo/v2
+                - github.com/onsi/gomega
+                - github.com/onsi/gomega/gstruct
+    staticcheck:
+      dot-import-whitelist:
+        - github.com/onsi/ginkgo/v2
+        - github.com/onsi/gomega
+        - github.com/onsi/gomega/gstruct
   exclusions:
     generated: lax
+    presets: [std-error-handling]
     rules:
-      - linters:
-          - lll
-        path: api/*
-      - linters:
-          - dupl
-          - lll
-        path: internal/*
-    paths:
-      - third_party$
-      - builtin$
-      - examples$
+      # A marker cannot be wrapped.
+      - linters: [lll]
+        source: '^\s*// ?\+(kubebuilder|operator-sdk):'
 formatters:
-  enable:
-    - gofmt
-    - goimports
-  exclusions:
-    generated: lax
-    paths:
-      - third_party$
-      - builtin$
-      - examples$
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/example/memcached-operator]

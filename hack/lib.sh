@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# Sourced by every script: strict mode, the checkout's paths, and how to fail.
+set -euo pipefail
+shopt -s inherit_errexit 2>/dev/null || true # macOS ships a bash without it
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export LOCALBIN=${LOCALBIN:-$ROOT/bin}
+
+# Progress goes to stderr, because several scripts answer on stdout.
+say() { echo "$*" >&2; }
+die() { say "error: $*"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# conda_env DIR PACKAGE...: installs conda-forge packages in DIR, unless the same list is already there.
+conda_env() {
+  local dir=$1
+  shift
+  [ "$(cat "$dir/.packages" 2>/dev/null)" != "$*" ] || return 0
+  have micromamba || return 1
+  say "Installing $* from conda-forge"
+  rm -rf "$dir"
+  micromamba create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge "$@" >&2 || return 1
+  echo "$*" >"$dir/.packages"
+}

@@ -1,0 +1,46 @@
+# Pinned tools. Each is installed on first use under bin/tools, and linked from bin.
+
+export LOCALBIN ?= $(CURDIR)/bin
+
+CONTROLLER_GEN_VERSION := 0.23.0
+CRD_REF_DOCS_VERSION := 0.3.0
+GOLANGCI_LINT_VERSION := 2.12.2
+KUSTOMIZE_VERSION := 5.8.1
+SHELLCHECK_VERSION := 0.11.0
+export KIND_VERSION := 0.33.0
+export SETUP_ENVTEST_VERSION := 0.25.3
+export K8S_VERSION := 1.34.3
+# Not ETCD_VERSION, which etcd would read as a flag.
+export PINNED_ETCD_VERSION := 3.4.16
+export COREDNS_VERSION := 1.8.4
+ENVTEST_K8S_VERSION ?= $(K8S_VERSION)
+
+CONTROLLER_GEN := $(LOCALBIN)/controller-gen
+CRD_REF_DOCS := $(LOCALBIN)/crd-ref-docs
+GOLANGCI_LINT := $(LOCALBIN)/golangci-lint
+SHELLCHECK := $(LOCALBIN)/shellcheck
+KUBECTL ?= $(LOCALBIN)/kubectl
+export KUSTOMIZE := $(LOCALBIN)/kustomize
+
+.PHONY: controller-gen crd-ref-docs golangci-lint kubectl kustomize shellcheck envtest
+
+controller-gen:
+	@hack/install-tool $@ $(CONTROLLER_GEN_VERSION) go:sigs.k8s.io/controller-tools/cmd/controller-gen
+
+crd-ref-docs:
+	@hack/install-tool $@ $(CRD_REF_DOCS_VERSION) go:github.com/elastic/crd-ref-docs
+
+golangci-lint:
+	@hack/install-tool $@ $(GOLANGCI_LINT_VERSION) conda:$@ go:github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+kubectl:
+	@hack/install-tool $@ $(K8S_VERSION) conda:kubernetes-client path
+
+kustomize:
+	@hack/install-tool $@ $(KUSTOMIZE_VERSION) conda:$@ go:sigs.k8s.io/kustomize/kustomize/v5
+
+shellcheck:
+	@hack/install-tool $@ $(SHELLCHECK_VERSION) conda:$@ path
+
+envtest:
+	@hack/envtest-assets $(ENVTEST_K8S_VERSION)
