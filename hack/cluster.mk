@@ -1,0 +1,60 @@
+# Targets on the project's own cluster. None reads the user's kubeconfig.
+
+export MEMCACHED_VERSION := 1.6.38
+E2E_PROCS ?= 4
+
+CLUSTER := hack/cluster/ctl
+CLUSTER_MEMCACHED_IMAGE := memcached:$(MEMCACHED_VERSION)
+
+##@ The project's own cluster
+
+.PHONY: demo
+demo: cluster-deploy ## From nothing to a three-shard cache that serves keys.
+	GOOS=linux go build -o $(LOCALBIN)/demo ./hack/demo
+	@hack/demo/run
+
+# Ginkgo runs a compiled suite in its own folder, so it is written beside its sources.
+.PHONY: test-e2e
+test-e2e: cluster-deploy ## Run the e2e suite against real pods. See E2E_LABELS, E2E_PROCS and E2E_ARGS.
+	@$(MAKE) -j2 e2e-clients e2e-compile
+	AUDIT_LOG=$$($(CLUSTER) audit-log) MEMCACHED_IMAGE=$(CLUSTER_MEMCACHED_IMAGE) hack/cluster/run \
+		go tool ginkgo --procs=$(E2E_PROCS) --label-filter='$(E2E_LABELS)' $(E2E_ARGS) tests/e2e/e2e.test
+
+.PHONY: cluster-up
+cluster-up: kubectl ## Start the cluster and load our images.
+	@$(CLUSTER) check
+	@$(MAKE) -j2 cluster-start cluster-compile
+	$(CLUSTER) build Dockerfile . $(IMG)
+
+.PHONY: cluster-deploy
+cluster-deploy: cluster-up kustomize ## Run the operator there, built from the working tree.
+	MEMCACHED_IMAGE=$(CLUSTER_MEMCACHED_IMAGE) hack/cluster/deploy $(IMG)
+
+.PHONY: cluster-down
+cluster-down: ## Remove the cluster and all that it holds.
+	@$(CLUSTER) down
+
+# The steps below stand alone so that downloads can overlap compiles.
+.PHONY: ci-install cluster-install cluster-start cluster-compile e2e-clients e2e-compile
+
+# One at a time, because apt and micromamba each hold a lock.
+ci-install:
+	@$(MAKE) -j1 golangci-lint shellcheck kustomize kubectl envtest cluster-install e2e-clients
+
+cluster-install:
+	@$(CLUSTER) install
+
+cluster-start: cluster-install
+	@$(CLUSTER) up
+
+# The local image build has no network and shares the host's Go caches, so they are filled first.
+cluster-compile:
+	@if [ "$$($(CLUSTER) provider)" = local ]; then go mod download; go list -export -deps . >/dev/null; fi
+
+e2e-clients:
+	@if [ "$$($(CLUSTER) provider)" = local ]; then \
+		hack/install-debs python3-pymemcache php-cli php-memcached ruby ruby-dalli; fi
+
+e2e-compile:
+	go test -c -vet=off -tags e2e -o tests/e2e/e2e.test ./tests/e2e
+	go tool ginkgo version

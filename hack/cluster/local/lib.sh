@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# What the host's side of the local cluster shares.
+# shellcheck source=../lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+
+export LOCAL=$ROOT/hack/cluster/local
+export NODE_TOOLS=$LOCALBIN/tools/node
+
+# pid_of node|relay: prints that process's pid. Pids are reused, so its command line must name our folder.
+pid_of() {
+  local pid
+  pid=$(cat "$CLUSTER_DIR/$1.pid" 2>/dev/null) && grep -qsF "$CLUSTER_DIR" "/proc/$pid/cmdline" && echo "$pid"
+}
+
+node_pid() { pid_of node || die "the cluster is not up; run: make cluster-up"; }
+
+# within SECONDS COMMAND...: retries the command until it succeeds or the time is up.
+within() {
+  local deadline=$((SECONDS + $1))
+  until "${@:2}"; do
+    [ "$SECONDS" -lt "$deadline" ] || return 1
+    sleep 0.2
+  done
+}
+
+# Runs where the registry is reachable, with storage that ends with the cluster.
+# No flag moves buildah's blob cache out of /var/lib/containers, hence the tmpfs.
+buildah() {
+  TMPDIR=$CLUSTER_DIR "$LOCAL/run" sh -c 'mount --mkdir -t tmpfs tmpfs /var/lib/containers && exec buildah "$@"' sh \
+    --storage-driver overlay --root "$CLUSTER_DIR/buildah/root" --runroot "$CLUSTER_DIR/buildah/run" "$@"
+}
