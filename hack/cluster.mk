@@ -39,7 +39,8 @@ cluster-down: ## Remove the cluster and all that it holds.
 
 # One at a time, because apt and micromamba each hold a lock.
 ci-install:
-	@$(MAKE) -j1 golangci-lint shellcheck kustomize kubectl envtest cluster-install e2e-clients
+	@for target in golangci-lint shellcheck kustomize kubectl envtest cluster-install e2e-clients; do \
+		$(MAKE) $$target; done
 
 cluster-install:
 	@$(CLUSTER) install
