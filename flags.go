@@ -27,6 +27,8 @@ type flags struct {
 	leaderElect     bool
 	webhook         string
 	webhookPort     int
+	webhookCertPath string
+	leaseNamespace  string
 	resyncPeriod    time.Duration
 	concurrency     int
 	logging         zap.Options
@@ -40,9 +42,12 @@ func parseFlags(set *flag.FlagSet, args []string) (flags, error) {
 		"Folder with the metrics endpoint's tls.crt and tls.key. Without it, the certificate is self-signed.")
 	set.StringVar(&f.probeAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz.")
 	set.BoolVar(&f.leaderElect, "leader-elect", false, "Reconcile only while holding the lease.")
+	set.StringVar(&f.leaseNamespace, "leader-election-namespace", "", "Namespace of the lease, if not the pod's own.")
 	set.StringVar(&f.webhook, "conversion-webhook", webhookOff,
 		"Source of the conversion webhook's certificate: self-signed, mounted (as by OLM), or off for no webhook.")
 	set.IntVar(&f.webhookPort, "webhook-port", 9443, "Port of the conversion webhook.")
+	set.StringVar(&f.webhookCertPath, "webhook-cert-path", "",
+		"Folder with the webhook's mounted tls.crt and tls.key, if not where OLM puts them.")
 	set.DurationVar(&f.resyncPeriod, "resync-period", controllers.DefaultResyncPeriod,
 		"Longest time between two reconciles of an object.")
 	set.IntVar(&f.concurrency, "max-concurrent-reconciles", 8, "Number of objects of a kind to reconcile at once.")

@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -34,7 +33,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
-	ctrl.SetLogger(zap.New(zap.UseFlagOptions(&f.logging)))
+	ctrl.SetLogger(newLogger(&f.logging))
 	klog.SetLogger(ctrl.Log)
 
 	if err := run(ctrl.SetupSignalHandler(), f); err != nil {
@@ -93,20 +92,21 @@ func managerOptions(f flags, keeper *webhookcert.Keeper) ctrl.Options {
 	if f.metricsSecure {
 		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
 	}
-	conversion := webhook.Options{Port: f.webhookPort, TLSOpts: []func(*tls.Config){http1}}
+	conversion := webhook.Options{Port: f.webhookPort, CertDir: f.webhookCertPath, TLSOpts: []func(*tls.Config){http1}}
 	if f.webhook == webhookSelfSigned {
 		conversion.TLSOpts = append(conversion.TLSOpts, keeper.Serve)
 	}
 
 	return ctrl.Options{
-		Scheme:                 controllers.NewScheme(),
-		Cache:                  controllers.CacheOptions(),
-		Controller:             config.Controller{MaxConcurrentReconciles: f.concurrency},
-		Metrics:                metrics,
-		WebhookServer:          webhook.NewServer(conversion),
-		HealthProbeBindAddress: f.probeAddress,
-		LeaderElection:         f.leaderElect,
-		LeaderElectionID:       "memcached-operator.cache.example.com",
+		Scheme:                  controllers.NewScheme(),
+		Cache:                   controllers.CacheOptions(),
+		Controller:              config.Controller{MaxConcurrentReconciles: f.concurrency},
+		Metrics:                 metrics,
+		WebhookServer:           webhook.NewServer(conversion),
+		HealthProbeBindAddress:  f.probeAddress,
+		LeaderElection:          f.leaderElect,
+		LeaderElectionNamespace: f.leaseNamespace,
+		LeaderElectionID:        "memcached-operator.cache.example.com",
 		// Safe because the process exits as soon as the manager stops.
 		LeaderElectionReleaseOnCancel: true,
 	}

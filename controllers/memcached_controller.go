@@ -66,8 +66,6 @@ type MemcachedReconciler struct {
 func (r *MemcachedReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	wait, err := r.reconcile(ctx, req.NamespacedName)
 	switch {
-	case ctx.Err() != nil:
-		return ctrl.Result{}, nil //nolint:nilerr // Shutting down: the next leader starts afresh.
 	case errors.Is(err, errStale):
 		return ctrl.Result{RequeueAfter: retryStale}, nil
 	case errors.Is(err, errNamespaceEnding):

@@ -49,7 +49,7 @@ func (*Keeper) NeedLeaderElection() bool { return false }
 // Start repeats Ensure until ctx ends.
 func (k *Keeper) Start(ctx context.Context) error {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if err := k.Ensure(ctx, time.Now()); err != nil && ctx.Err() == nil {
+		if err := k.Ensure(ctx, time.Now()); err != nil {
 			log.FromContext(ctx).Error(err, "Could not check the webhook's certificate")
 		}
 	}, checkEvery)
@@ -111,7 +111,7 @@ func (k *Keeper) keepSecret(
 	if secret.Data, err = issue(secret.Data[caKey], host, now); err != nil {
 		return nil, err
 	}
-	if secret.UID == "" {
+	if secret.ResourceVersion == "" {
 		err = k.Client.Create(ctx, secret)
 	} else {
 		err = k.Client.Patch(ctx, secret, patch)

@@ -1,0 +1,97 @@
+package controllers
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/example/memcached-operator/internal/diagnosis"
+	"github.com/example/memcached-operator/internal/resources"
+)
+
+var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+// parseShards reads words such as "A B:rolling". A word is a revision's name, and a state if not settled.
+func parseShards(words string) []shard {
+	var shards []shard
+	problem := &diagnosis.Problem{Reason: "CrashLoop", Message: "Broken."}
+	for word := range strings.FieldsSeq(words) {
+		name, state, _ := strings.Cut(word, ":")
+		s := map[string]shard{
+			"":         {pods: 1, serving: true, settled: true, readyAt: now.Add(-time.Hour)},
+			"fresh":    {pods: 1, serving: true, settled: true, readyAt: now.Add(-2 * time.Second)},
+			"starting": {pods: 1},
+			"rolling":  {pods: 2, serving: true, replacing: true},
+			"stuck":    {pods: 2, serving: true, replacing: true, problem: problem},
+			"down":     {pods: 1, problem: problem},
+			"podless":  {problem: problem},
+		}[state]
+		if s.exists = true; name == "new" {
+			s = shard{}
+		} else if name != "?" {
+			s.revision = &resources.Revision{Name: name}
+		}
+		shards = append(shards, s)
+	}
+	return shards
+}
+
+func revisionNames(revisions []*resources.Revision) string {
+	var names []string
+	for _, revision := range revisions {
+		if revision == nil {
+			revision = &resources.Revision{Name: "?"}
+		}
+		names = append(names, revision.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestPlanRollout(t *testing.T) {
+	for name, c := range map[string]struct {
+		shards, want string
+		pause, wait  time.Duration
+		held         bool
+		down         int
+	}{
+		"new shards start together":               {shards: "new new new", want: "T T T"},
+		"the lowest shard goes first":             {shards: "A A A", want: "T A A"},
+		"the next waits for the last":             {shards: "T:rolling A A", want: "T A A"},
+		"and then follows":                        {shards: "T A A", want: "T T A"},
+		"a failure stops the rollout":             {shards: "T:stuck A A", want: "T A A"},
+		"a shard that is down stays off a bad T":  {shards: "T:stuck A:down A", want: "T A A", down: 1},
+		"a correction goes to the stuck shard":    {shards: "B B:stuck A", want: "B T A"},
+		"a revert does not wait for other shards": {shards: "B:stuck T:down T", want: "T T T", down: 1},
+		"a new spec goes to the rolling shard":    {shards: "A:starting B:rolling A", want: "A T A"},
+		"a restarting shard goes before warm":     {shards: "A A:starting A", want: "A T A"},
+		"shards that are down move together":      {shards: "A:down A A:podless", want: "T A T", down: 1},
+		"a rollout waits for new shards":          {shards: "A A new", want: "A A T"},
+		"new shards avoid a failing target":       {shards: "T:stuck A new", want: "T A A"},
+		"a lost record takes its turn":            {shards: "? ?", want: "T ?"},
+		"a held cache does not move":              {shards: "T A A:down", want: "T A A", held: true, down: 1},
+		"the first shard does not pause":          {shards: "A:fresh A", want: "T A", pause: time.Minute},
+		"the pause has passed":                    {shards: "T A", want: "T T", pause: time.Minute},
+		"the pause allows for a rounded time": {
+			shards: "T T:fresh A", want: "T T A", pause: 5 * time.Second, wait: 4 * time.Second,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			target := goal{target: &resources.Revision{Name: "T"}, pause: c.pause, held: c.held}
+			layout, wait := planRollout(parseShards(c.shards), target, nil, now)
+			g := NewWithT(t)
+			g.Expect(revisionNames(layout.Shards)).To(Equal(c.want))
+			g.Expect(wait).To(Equal(c.wait))
+			g.Expect(layout.Down).To(Equal(c.down))
+		})
+	}
+}
+
+func TestEarlierRevisionsAreKeptUntilEveryShardHasArrived(t *testing.T) {
+	recorded := []*resources.Revision{{Name: "T"}, {Name: "A"}}
+	for shards, want := range map[string]string{"A": "A", "T:stuck": "A", "T T:rolling": "A", "T T": "", "": ""} {
+		layout, _ := planRollout(parseShards(shards), goal{target: recorded[0]}, recorded, now)
+		NewWithT(t).Expect(revisionNames(layout.Earlier)).To(Equal(want), shards)
+	}
+}

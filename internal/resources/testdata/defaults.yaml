@@ -1,0 +1,1 @@
+metadata: {name: pages, namespace: shop, uid: the-uid}

@@ -1,0 +1,121 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/example/memcached-operator/api/v1alpha1"
+	. "github.com/example/memcached-operator/tests/fixture"
+)
+
+func operatorPods() ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := cluster.List(ctx, &pods, client.InNamespace(OperatorNamespace),
+		client.MatchingLabels{"control-plane": "controller-manager"})
+	return pods.Items, err
+}
+
+func operatorLog() string {
+	GinkgoHelper()
+	return kubectl("", "logs", "-n", OperatorNamespace, "deployment/"+OperatorName)
+}
+
+func scaleOperator(replicas int) {
+	GinkgoHelper()
+	kubectl("", "scale", "-n", OperatorNamespace, "deployment/"+OperatorName, fmt.Sprint("--replicas=", replicas))
+}
+
+func stopOperator() {
+	GinkgoHelper()
+	DeferCleanup(startOperator)
+	scaleOperator(0)
+	Eventually(operatorPods).Should(BeEmpty())
+}
+
+func startOperator() {
+	GinkgoHelper()
+	scaleOperator(1)
+	kubectl("", "rollout", "status", "-n", OperatorNamespace, "deployment/"+OperatorName, "--timeout=2m")
+	Eventually(operatorLog).Should(ContainSubstring("Starting workers"))
+}
+
+var _ = Describe("The operator", Label("core", "operator"), func() {
+	It("logged no error while the other specs ran", Serial, SpecPriority(1), func() {
+		ExpectNoErrors(operatorLog())
+	})
+
+	It("writes each object once, and nothing at rest or after a restart", Serial, func() {
+		stopOperator()
+		startOperator()
+		cache := ns.ReadyCache("pages", "{replicas: 3}")
+		Eventually(cache.Events).Should(ConsistOf(HavePrefix("Normal Serving")))
+		audit.ExpectFrugalCreate(cache, 3)
+
+		atRest := time.Now()
+		writes := func() []string { return audit.Writes(ns.Name, atRest) }
+		Consistently(writes, 5*time.Second).Should(BeEmpty())
+		ExpectNoErrors(operatorLog())
+		ExpectNoRepeats(operatorLog())
+
+		stopOperator()
+		startOperator()
+		Consistently(writes, 5*time.Second).Should(BeEmpty())
+		Expect(audit.Writes(OperatorNamespace, atRest)).To(HaveEach(MatchRegexp("leases|events .*" + LeaseName)))
+		ExpectNoErrors(operatorLog())
+		ExpectNoRepeats(operatorLog())
+	})
+
+	It("is not needed to create, read or delete a v1 object, or to keep a cache serving", Serial, func() {
+		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		keys := fill(cache.Servers(), 100)
+		stopOperator()
+
+		waiting := ns.Add(Manifest("waiting", "{}"))
+		Expect(waiting.Object["status"]).To(HaveKeyWithValue("serviceState", "PENDING"))
+		Expect(kubectl("", "get", "mc")).To(And(MatchRegexp(`pages +READY +2 +2 +64Mi`), MatchRegexp(`waiting +PENDING`)))
+		Expect(hits(cache.Servers(), keys)).To(HaveLen(100))
+
+		kubectl("", "delete", "mc", "pages", "waiting")
+		Eventually(cache.Pods).Should(BeEmpty())
+	})
+
+	It("converts v1alpha1 with its own certificate, and loses no v1 field", func() {
+		cache := ns.ReadyCache("pages", "{memory: 32Mi, extraArgs: [-v], rollout: {pauseSeconds: 3}}")
+		before, pods := Must(cache.Get()).Spec, Must(cache.PodUIDs())
+		Eventually(Fetch[v1alpha1.Memcached](ns, "pages")).Should(HaveField("Spec.Size", HaveValue(BeEquivalentTo(1))))
+
+		old := kubectl("", "get", "memcacheds.v1alpha1.cache.example.com", "pages", "-o", "yaml")
+		kubectl(strings.Replace(old, "size: 1", "size: 2", 1), "replace", "-f", "-")
+
+		before.Replicas = new(int32(2))
+		Eventually(cache.Get).Should(And(BeReady(), HaveField("Spec", before)))
+		Expect(cache.PodUIDs()).To(ContainElement(pods[0]))
+	})
+
+	It("lets the built-in view and edit roles see and change caches", func() {
+		for _, role := range []string{"view", "edit"} {
+			kubectl("", "create", "rolebinding", role, "--clusterrole", role, "--user", role)
+		}
+		as := func(user string) *Cluster {
+			config := *cluster.Config
+			config.Impersonate.UserName = user
+			return Connect(&config, 2*time.Minute)
+		}
+		viewer, editor, cache := as("view"), as("edit"), ns.Cache("pages")
+
+		Eventually(func() error { return editor.Create(ctx, ns.Object(Manifest("pages", "{replicas: 0}"))) }).Should(Succeed())
+		kubectl("", "--as", "edit", "scale", "mc/pages", "--replicas=0")
+		Expect(viewer.Get(ctx, ns.Key("pages"), cache.Object())).To(Succeed())
+		Expect(viewer.Delete(ctx, cache.Object())).To(MatchError(ContainSubstring("forbidden")))
+		Expect(editor.Status().Update(ctx, Must(cache.Get()))).To(MatchError(ContainSubstring("forbidden")))
+		Expect(editor.Delete(ctx, cache.Object())).To(Succeed())
+	})
+})

@@ -1,0 +1,90 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	. "github.com/example/memcached-operator/tests/fixture"
+)
+
+// labelNode sets or clears a label that only this spec's pods select.
+func labelNode(present bool) {
+	GinkgoHelper()
+	label := ns.Name + "-"
+	if present {
+		label = ns.Name + "=here"
+		DeferCleanup(labelNode, false)
+	}
+	kubectl("", "label", "nodes", "--all", label)
+}
+
+func onLabelledNode(replicas int) string {
+	return fmt.Sprintf("{replicas: %d, podTemplate: {nodeSelector: {%s: here}}}", replicas, ns.Name)
+}
+
+func evict(pod corev1.Pod) error {
+	return cluster.SubResource("eviction").Create(ctx, &pod, &policyv1.Eviction{})
+}
+
+var _ = Describe("A pod that cannot be placed", Label("core", "placement"), func() {
+	It("is an ERROR with the scheduler's reason, until a node fits", func() {
+		cache := ns.NewCache("pages", onLabelledNode(1))
+		Eventually(cache.Get).Should(BeStalled("Unschedulable", "didn't match Pod's node affinity/selector"))
+		labelNode(true)
+		Eventually(cache.Get).Should(BeReady())
+	})
+
+	It("is an ERROR with the quota's reason, until there is room", func() {
+		quota := ns.Add("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {limits.memory: 200Mi}}}")
+		Eventually(Fetch[corev1.ResourceQuota](ns, "tight")).Should(HaveField("Status.Used", Not(BeEmpty())))
+		cache := ns.NewCache("pages", "{replicas: 2}")
+		Eventually(cache.Get).Should(BeStalled("PodRejected", "exceeded quota: tight"))
+		cluster.Edit(quota, "{spec: {hard: {limits.memory: 1Gi}}}")
+		Eventually(cache.Get).Should(BeReady())
+	})
+
+	It("is no different when the quota is on Services", func() {
+		quota := ns.Add("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {services: 1}}}")
+		Eventually(Fetch[corev1.ResourceQuota](ns, "tight")).Should(HaveField("Status.Used", Not(BeEmpty())))
+		cache := ns.NewCache("pages", "{}")
+		Eventually(cache.Get).Should(BeStalled("ObjectRejected", "Service pages-headless.*exceeded quota: tight"))
+		cluster.Remove(quota)
+		Eventually(cache.Get).Should(BeReady())
+	})
+})
+
+var _ = Describe("An eviction", Label("core", "placement"), func() {
+	allowed := func(n int32) OmegaMatcher { return HaveField("Status.DisruptionsAllowed", n) }
+
+	It("is allowed for the only pod of a cache", func() {
+		cache := ns.ReadyCache("pages", "{}")
+		Eventually(Fetch[policyv1.PodDisruptionBudget](ns, "pages")).Should(allowed(1))
+		pod := Must(cache.Pods())[0]
+		Expect(evict(pod)).To(Succeed())
+		Eventually(cache.PodUIDs).Should(ConsistOf(Not(Equal(pod.UID))))
+		Eventually(cache.Get).Should(BeReady())
+	})
+
+	It("is allowed for a healthy shard while another is unschedulable", func() {
+		labelNode(true)
+		cache := ns.ReadyCache("pages", onLabelledNode(3))
+		budget, pods := Fetch[policyv1.PodDisruptionBudget](ns, "pages"), Must(cache.Pods())
+		Eventually(budget).Should(allowed(1))
+		labelNode(false)
+
+		Expect(evict(pods[0])).To(Succeed())
+		Eventually(cache.Get).Should(BeStalled("Unschedulable", ""))
+		Eventually(budget).Should(And(HaveField("Spec.MaxUnavailable.IntVal", int32(2)), allowed(1)))
+		Eventually(func() error { return evict(pods[1]) }).Should(Succeed())
+
+		labelNode(true)
+		Eventually(cache.Get).Should(BeReady())
+		Eventually(budget).Should(And(HaveField("Spec.MaxUnavailable.IntVal", int32(1)), allowed(1)))
+	})
+})

@@ -1,0 +1,165 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/bradfitz/gomemcache/memcache"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/diagnosis"
+	. "github.com/example/memcached-operator/tests/fixture"
+)
+
+// replacement is when each step of replacing a shard's pod was seen.
+type replacement struct{ created, ready, oldGone time.Time }
+
+// watchRollout returns a function that waits for the pods of a ready cache to be replaced, and tells when.
+func watchRollout(cache Cache) func() []replacement {
+	GinkgoHelper()
+	old := map[types.UID]bool{}
+	for _, uid := range Must(cache.PodUIDs()) {
+		old[uid] = true
+	}
+	watcher := Must(cluster.Watch(ctx, &corev1.PodList{}, client.InNamespace(ns.Name)))
+	DeferCleanup(watcher.Stop)
+
+	done := make(chan []replacement, 1)
+	go func() {
+		steps := make([]replacement, len(old))
+		for event := range watcher.ResultChan() {
+			pod, ok := event.Object.(*corev1.Pod)
+			if !ok {
+				return
+			}
+			step := &steps[ShardOf(pod)]
+			switch _, ready := diagnosis.ReadySince(pod); {
+			case old[pod.UID] && event.Type == watch.Deleted:
+				step.oldGone = time.Now()
+				if delete(old, pod.UID); len(old) == 0 {
+					done <- steps
+					return
+				}
+			case old[pod.UID]:
+			case event.Type == watch.Added:
+				step.created = time.Now()
+			case ready && step.ready.IsZero():
+				step.ready = time.Now()
+			}
+		}
+	}()
+	return func() (steps []replacement) {
+		GinkgoHelper()
+		Eventually(done).Should(Receive(&steps))
+		return steps
+	}
+}
+
+var _ = Describe("A rollout", Label("core", "rollout"), func() {
+	It("takes one shard at a time, with its pause, across a restart of the operator", Serial, func() {
+		cache := ns.ReadyCache("pages", "{replicas: 3, rollout: {pauseSeconds: 5}}")
+		await, other := watchRollout(cache), "docker.io/library/"+image
+		cache.Change("{image: '" + other + "'}")
+
+		Eventually(cache.Images).Should(HaveExactElements(other, other, image))
+		stopOperator()
+		Expect(cache.Images()).To(HaveExactElements(other, other, image))
+		startOperator()
+
+		steps := await()
+		for i, next := range steps[1:] {
+			Expect(next.created).To(BeTemporally(">", steps[i].oldGone))
+			Expect(next.created.Sub(steps[i].ready)).To(BeNumerically(">=", 5*time.Second))
+		}
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.Pods()).To(HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", other)))))
+	})
+
+	It("costs a busy client no more than its open connections", Serial, func() {
+		const connections = 4
+		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		await := watchRollout(cache)
+
+		load, stop := context.WithTimeout(ctx, 2*time.Minute)
+		defer stop()
+		var workers sync.WaitGroup
+		var requests [connections]int
+		var failures [connections][]error
+		for i := range connections {
+			c := connect(cache.Servers()...)
+			c.Timeout = 2 * time.Second
+			workers.Go(func() {
+				for pace := time.Tick(2 * time.Millisecond); load.Err() == nil; <-pace {
+					requests[i]++
+					if _, err := c.Get(fmt.Sprint(requests[i])); !errors.Is(err, memcache.ErrCacheMiss) {
+						failures[i] = append(failures[i], err)
+					}
+				}
+			})
+		}
+		cache.Annotate(cachev1.RestartedAtAnnotation, "now")
+		steps := await()
+		Eventually(cache.Get).Should(BeReady())
+		stop()
+		workers.Wait()
+
+		AddReportEntry("requests per client", requests)
+		AddReportEntry("failed requests per client", fmt.Sprint(failures))
+		for _, step := range steps {
+			AddReportEntry("from the successor's readiness until the old pod was gone", step.oldGone.Sub(step.ready))
+		}
+		Expect(failures).To(HaveEach(HaveLen(len(steps))), "each connection is closed once")
+		Expect(failures).To(HaveEach(HaveEach(Not(MatchError(MatchRegexp("timeout|refused"))))))
+	})
+
+	It("stops at the first shard when the image does not exist, and all three serve on", func() {
+		cache := ns.ReadyCache("pages", "{replicas: 3}")
+		pods, keys := Must(cache.PodUIDs()), fill(cache.Servers(), 100)
+
+		cache.Change("{image: '" + MissingImage + "'}")
+		Eventually(cache.Get).Should(BeStalled("ImagePullFailed", MissingImage))
+		Consistently(cache.Images, 5*time.Second).Should(HaveExactElements(MissingImage, image, image))
+		Expect(cache.Get()).To(HaveField("Status.ReadyReplicas", int32(3)))
+		Expect(hits(cache.Servers(), keys)).To(HaveLen(100))
+
+		cache.Change("{image: null}")
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.PodUIDs()).To(Equal(pods))
+	})
+
+	It("quotes memcached's complaint about a flag, keeps the old pods, and recovers", func() {
+		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		pods, keys := Must(cache.PodUIDs()), fill(cache.Servers(), 100)
+
+		cache.Change("{extraArgs: [--no-such-flag]}")
+		complaint := BeStalled("CrashLoop", "unrecognized option '--no-such-flag'")
+		Eventually(cache.Get).Should(complaint)
+		Consistently(cache.Get, 15*time.Second).Should(complaint)
+		Eventually(cache.Events).Should(ContainElement(MatchRegexp("^Warning CrashLoop.*--no-such-flag")))
+		Expect(hits(cache.Servers(), keys)).To(HaveLen(100))
+
+		cache.Change("{extraArgs: null}")
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.PodUIDs()).To(Equal(pods))
+	})
+
+	It("moves the port, and takes arguments as they are typed in a shell", func() {
+		cache := ns.ReadyCache("pages", "{}")
+		ip := Must(cache.Service(0)()).Spec.ClusterIP
+		cache.Change("{port: 11311, extraArgs: [-o hashpower=17]}")
+		Eventually(cache.Get).Should(BeReady())
+		expectServing(cache)
+		Expect(dial(ip + ":11311").stat("hash_power_level")).To(BeEquivalentTo(17))
+	})
+})

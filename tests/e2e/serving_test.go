@@ -1,0 +1,120 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/bradfitz/gomemcache/memcache"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	. "github.com/example/memcached-operator/tests/fixture"
+)
+
+var _ = Describe("A cache", Label("core", "serving"), func() {
+	It("with no spec is one shard with the defaults, in a restricted namespace, with no warning", func() {
+		Expect(kubectl("apiVersion: cache.example.com/v1\nkind: Memcached\nmetadata: {name: pages}", "apply", "-f", "-")).
+			To(Equal("memcached.cache.example.com/pages created\n"))
+		cache := ns.Cache("pages")
+		kubectl("", "wait", "mc/pages", "--for=condition=Ready", "--timeout=2m")
+
+		Expect(cache.Servers()).To(HaveExactElements("pages-0." + ns.Name + ".svc:11211"))
+		expectServing(cache)
+		server := dial(cache.Servers()[0])
+		Expect(server.stat("limit_maxbytes")).To(BeEquivalentTo(64 << 20))
+		Expect(server.stat("threads")).To(BeEquivalentTo(4))
+		Expect(cache.Pods()).To(ConsistOf(HaveField("Spec", And(
+			HaveField("Containers", ConsistOf(HaveField("Image", image))), HaveField("Volumes", BeEmpty())))))
+		Expect(kubectl("", "label", "namespace", ns.Name, "--overwrite", "--dry-run=server",
+			"pod-security.kubernetes.io/enforce-version=v1.30")).NotTo(ContainSubstring("Warning"))
+		Expect(operatorLog()).NotTo(ContainSubstring("PodSecurity"))
+	})
+
+	It("gives a second client every key that the first wrote, and spreads them over the shards", func() {
+		cache := ns.ReadyCache("pages", "{replicas: 3}")
+		keys := fill(cache.Servers(), 1000)
+
+		binding := Must(Fetch[corev1.Secret](ns, "pages-binding")())
+		Expect(hits(strings.Split(string(binding.Data["servers"]), ","), keys)).To(HaveLen(1000))
+		for _, server := range cache.Servers() {
+			Expect(dial(server).stat("curr_items")).To(BeNumerically("~", 333, 100))
+		}
+
+		By("naming each shard under the headless Service")
+		headless := "pages-headless." + ns.Name + ".svc.cluster.local."
+		Eventually(func() ([]*net.SRV, error) {
+			_, records, err := net.LookupSRV("memcache", "tcp", headless)
+			return records, err
+		}).Should(ConsistOf(HaveField("Target", "pages-0."+headless), HaveField("Target", "pages-1."+headless),
+			HaveField("Target", "pages-2."+headless)))
+	})
+
+	It("answers at the same IP after its pod is deleted", func() {
+		cache := ns.ReadyCache("pages", "{}")
+		resolvedOnce, old := connect(cache.Servers()...), Must(cache.Pods())[0]
+		Expect(resolvedOnce.Set(&memcache.Item{Key: "before"})).To(Succeed())
+
+		cluster.Remove(&old)
+		Eventually(cache.PodUIDs).Should(ConsistOf(Not(Equal(old.UID))))
+		Eventually(resolvedOnce.Get).WithArguments("before").Error().Should(MatchError(memcache.ErrCacheMiss))
+		Expect(resolvedOnce.Set(&memcache.Item{Key: "after"})).To(Succeed())
+	})
+
+	It("works beside one whose name looks like its shard's", func() {
+		first, second := ns.NewCache("pages", "{replicas: 2}"), ns.ReadyCache("pages-1", "{}")
+		Eventually(first.Get).Should(BeReady())
+		keys := fill(first.Servers(), 50)
+		Expect(hits(second.Servers(), keys)).To(BeEmpty())
+		Expect(hits(first.Servers(), keys)).To(HaveLen(50))
+		expectServing(second)
+	})
+
+	It("works with names of 53 and 54 characters", func() {
+		first := ns.NewCache(strings.Repeat("a", 53), "{}")
+		expectServing(ns.ReadyCache(strings.Repeat("a", 54), "{}"))
+		Eventually(first.Get).Should(BeReady())
+		expectServing(first)
+	})
+
+	It("runs an image from a registry with a port, and one given by digest", Label("local"), func() {
+		const repository = "localhost:5000/library/memcached"
+		byTag := ns.ReadyCache("tag", "{image: '"+repository+":1.6.38'}")
+		expectServing(byTag)
+
+		_, digest, found := strings.Cut(Must(byTag.Pods())[0].Status.ContainerStatuses[0].ImageID, "@")
+		Expect(found).To(BeTrue())
+		expectServing(ns.ReadyCache("digest", "{image: '"+repository+"@"+digest+"'}"))
+	})
+
+	It("is made by each sample", func() {
+		kubectl("", "apply", "-k", Root+"/config/samples")
+		for _, name := range []string{"pages", "memcached-sample"} {
+			Eventually(ns.Cache(name).Get).Should(BeReady())
+			expectServing(ns.Cache(name))
+		}
+	})
+
+	It("serves each client in the manual", Label("local"), func() {
+		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		connect(cache.Servers()...)
+		for language, command := range map[string][]string{
+			"go": {"go", "run"}, "python": {"/usr/bin/python3"}, "php": {"php"}, "ruby": {"ruby"},
+		} {
+			By("running the example in " + language)
+			Expect(connect(cache.Servers()...).FlushAll()).To(Succeed())
+			file := filepath.Join(GinkgoT().TempDir(), "example."+language)
+			Expect(os.WriteFile(file, []byte(CodeBlocks("docs/connecting.md", language)[0]), 0o600)).To(Succeed())
+			example := exec.Command(command[0], append(command[1:], file)...)
+			example.Env = append(os.Environ(), "MEMCACHED_SERVERS="+strings.Join(cache.Servers(), ","))
+			output, err := example.CombinedOutput()
+			Expect(string(output)).To(Equal("hello\n"))
+			Expect(err).NotTo(HaveOccurred())
+		}
+	})
+})

@@ -1,0 +1,52 @@
+package envtest_test
+
+import (
+	"regexp"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/example/memcached-operator/tests/fixture"
+)
+
+var _ = Describe("The manual", func() {
+	It("has no manifest, and no sample, that fails when applied", func() {
+		startOperatorWithWebhook()
+		applied := 0
+		for _, file := range Files("README.md", "docs/*.md", "config/samples/cache_*.yaml") {
+			streams := CodeBlocks(file, "yaml")
+			if strings.HasSuffix(file, ".yaml") {
+				streams = []string{ReadFile(file)}
+			}
+			for _, stream := range streams {
+				By("applying a manifest from " + file)
+				applyAndAwait(newNamespace(), stream)
+				applied++
+			}
+		}
+		Expect(applied).To(BeNumerically(">", 3))
+	})
+
+	It("explains every reason for ERROR", func() {
+		_, constants, _ := strings.Cut(ReadFile("api/v1/conditions.go"), "Reasons for the state ERROR")
+		reasons := regexp.MustCompile(`= "(\w+)"`).FindAllStringSubmatch(constants, -1)
+		Expect(reasons).NotTo(BeEmpty())
+		for _, reason := range reasons {
+			Expect(ReadFile("docs/errors.md")).To(ContainSubstring("`" + reason[1] + "`"))
+		}
+	})
+})
+
+func applyAndAwait(scratch Namespace, stream string) {
+	GinkgoHelper()
+	for _, document := range Documents(stream) {
+		object := scratch.Object(document)
+		Eventually(func() error { return cluster.Create(ctx, object) }).Should(Succeed())
+		DeferCleanup(func() error { return client.IgnoreNotFound(cluster.Delete(ctx, object)) })
+		if object.GetKind() == "Memcached" {
+			Eventually(scratch.Cache(object.GetName()).Get).Should(BeReady())
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package envtest_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/example/memcached-operator/tests/fixture"
+)
+
+var _ = Describe("A spec that the schema cannot judge", func() {
+	BeforeEach(func() { startOperator() })
+
+	DescribeTable("is an ERROR that leaves the shards running and in repair", func(spec, undo, message string) {
+		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		pods := Must(cache.PodUIDs())
+
+		cache.Change(spec)
+		Eventually(cache.Get).Should(And(BeStalled("InvalidSpec", message), HaveCondition("UpToDate", "False")))
+		cluster.Remove(Must(cache.Service(1)()))
+		Eventually(cache.Service(1)).ShouldNot(BeNil())
+		Expect(cache.Servers()).To(HaveLen(2))
+
+		cache.Change(undo)
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.PodUIDs()).To(Equal(pods))
+	},
+		func(spec, _, _ string) string { return spec },
+		Entry(nil, "{memory: 1Gi, resources: {limits: {memory: 1Gi}}}", "{memory: null, resources: null}", "need 1320Mi"),
+		Entry(nil, `{extraArgs: ["-m", "10"]}`, "{extraArgs: null}", "spec.memory"),
+		Entry(nil, "{extraArgs: [-m10], replicas: 1}", "{extraArgs: null, replicas: 2}", "spec.memory"),
+		Entry(nil, "{extraArgs: [--memory-limit=10]}", "{extraArgs: null}", "spec.memory"),
+	)
+
+	It("makes nothing for a new cache", func() {
+		cache := ns.NewCache("pages", "{extraArgs: [-m10]}")
+		Eventually(cache.Get).Should(BeStalled("InvalidSpec", "spec.memory"))
+		Expect(audit.Writes(ns.Name, time.Time{})).To(HaveEach(MatchRegexp("memcacheds/status|events")))
+	})
+
+	It("quotes the API server when that refuses the Deployment", func() {
+		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		pods := Must(cache.PodUIDs())
+		cache.Change("{podTemplate: {labels: {team: no spaces allowed}}}")
+		Eventually(cache.Get).Should(BeStalled("ObjectRejected", `Deployment pages-0.*"no spaces allowed"`))
+		cache.Change("{podTemplate: null}")
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.PodUIDs()).To(Equal(pods))
+	})
+
+	It("stops no other cache when Go cannot even decode it", func() {
+		huge := ns.Object(Manifest("huge", `{podTemplate: {topologySpreadConstraints: [
+			{maxSkew: 99999999999, topologyKey: a, whenUnsatisfiable: ScheduleAnyway}]}}`))
+		if err := cluster.Create(ctx, huge); err != nil {
+			Expect(err).To(MatchError(ContainSubstring("maxSkew")))
+			Skip("this API server checks the range of an int32 itself")
+		}
+		ns.ReadyCache("pages", "{}")
+		Eventually(func() ([]any, error) {
+			err := cluster.Get(ctx, client.ObjectKeyFromObject(huge), huge)
+			conditions, _, _ := unstructured.NestedSlice(huge.Object, "status", "conditions")
+			return conditions, err
+		}).Should(ContainElement(HaveKeyWithValue("message", MatchRegexp("^spec.podTemplate.*maxSkew cannot hold"))))
+	})
+})
+
+var _ = Describe("A name that is taken", func() {
+	const foreignService = "{apiVersion: v1, kind: Service, metadata: {name: pages-1}, spec: {ports: [{port: 80}]}}"
+	BeforeEach(func() { startOperator() })
+
+	DescribeTable("keeps a new cache from being made", func(manifest, message string) {
+		ns.Add(manifest)
+		cache := ns.NewCache("pages", "{replicas: 2}")
+		Eventually(cache.Get).Should(BeStalled("NameConflict", message))
+		Expect(cache.Servers()).To(BeEmpty())
+		Expect(audit.Writes(ns.Name, time.Time{})).To(HaveEach(MatchRegexp("memcacheds/status|events")))
+	},
+		Entry("by a Service", foreignService, "Service pages-1"),
+		Entry("by a budget", budget, "PodDisruptionBudget pages"),
+		Entry("by a Secret that has the operator's labels", `{apiVersion: v1, kind: Secret, metadata: {name: pages-binding,
+			labels: {app.kubernetes.io/managed-by: memcached-operator, cache.example.com/name: pages}}}`, "pages-binding"),
+	)
+
+	It("keeps a cache from growing, until the name is free", func() {
+		foreign := ns.Add(foreignService)
+		cache := ns.ReadyCache("pages", "{}")
+		cache.Change("{replicas: 2}")
+		Eventually(cache.Get).Should(BeStalled("NameConflict", "Service pages-1"))
+		Expect(cache.Servers()).To(HaveLen(1))
+
+		cluster.Remove(foreign)
+		Eventually(cache.Get).Should(And(BeReady(), HaveField("Status.Servers", HaveLen(2))))
+	})
+
+	It("is no error while a deleted cache's objects wait for the garbage collector", func() {
+		cluster.Remove(ns.ReadyCache("pages", "{}").Object())
+		Eventually(ns.NewCache("pages", "{}").Get).Should(HaveState("PENDING Starting: Waiting for the objects"))
+	})
+})

@@ -1,0 +1,116 @@
+package envtest_test
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	. "github.com/example/memcached-operator/tests/fixture"
+)
+
+const defaultImage = "memcached:default"
+
+var managerBinary, operatorKubeconfig string
+
+// prepareOperator builds the manager, and gives it the credentials that its pod would have.
+func prepareOperator(folder string) {
+	GinkgoHelper()
+	managerBinary, operatorKubeconfig = filepath.Join(folder, "manager"), filepath.Join(folder, "kubeconfig")
+	output, err := exec.Command("go", "build", "-ldflags=-s", "-o", managerBinary, Root).CombinedOutput()
+	Expect(err).NotTo(HaveOccurred(), string(output))
+
+	token := Namespace{Cluster: cluster, Name: OperatorNamespace}.Token(OperatorName)
+	Expect(clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters: map[string]*clientcmdapi.Cluster{
+			"test": {Server: cluster.Config.Host, CertificateAuthorityData: cluster.Config.CAData},
+		},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
+		CurrentContext: "test",
+	}, operatorKubeconfig)).To(Succeed())
+}
+
+// operator is a running manager.
+type operator struct {
+	*gexec.Session
+	metrics string
+}
+
+// startOperator runs a manager until the spec ends, and fails the spec if it logs an error.
+// A setting is a flag or an environment variable.
+func startOperator(settings ...string) *operator {
+	GinkgoHelper()
+	o := &operator{metrics: freeAddress()}
+	probes := freeAddress()
+	command := exec.Command(managerBinary,
+		"--health-probe-bind-address="+probes, "--metrics-bind-address="+o.metrics, "--metrics-secure=false")
+	command.Env = append(os.Environ(), "KUBECONFIG="+operatorKubeconfig, "RELATED_IMAGE_MEMCACHED="+defaultImage)
+	for _, setting := range settings {
+		if setting[0] == '-' {
+			command.Args = append(command.Args, setting)
+		} else {
+			command.Env = append(command.Env, setting)
+		}
+	}
+	o.Session = Must(gexec.Start(command, GinkgoWriter, GinkgoWriter))
+	DeferCleanup(func() {
+		o.stop()
+		ExpectNoErrors(o.log())
+	})
+	Eventually(http.Get).WithArguments("http://" + probes + "/readyz").Should(HaveHTTPStatus(http.StatusOK))
+	return o
+}
+
+func startOperatorWithWebhook() *operator {
+	GinkgoHelper()
+	local := env.WebhookInstallOptions
+	return startOperator("--conversion-webhook=mounted",
+		"--webhook-cert-path="+local.LocalServingCertDir, fmt.Sprintf("--webhook-port=%d", local.LocalServingPort))
+}
+
+func (o *operator) stop() {
+	GinkgoHelper()
+	Eventually(o.Terminate()).Should(gexec.Exit(0))
+}
+
+func (o *operator) log() string { return string(o.Err.Contents()) }
+
+// reconciles counts the finished passes of the Memcached controller.
+func (o *operator) reconciles() (int, error) {
+	response, err := http.Get("http://" + o.metrics + "/metrics")
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	match := regexp.MustCompile(`reconcile_time_seconds_count\{controller="memcached"\} (\d+)`).FindSubmatch(body)
+	if match == nil {
+		return 0, err
+	}
+	return strconv.Atoi(string(match[1]))
+}
+
+// awaitReconciles waits for so many more passes.
+func (o *operator) awaitReconciles(n int) {
+	GinkgoHelper()
+	Eventually(o.reconciles).Should(BeNumerically(">=", Must(o.reconciles())+n))
+}
+
+func freeAddress() string {
+	GinkgoHelper()
+	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	return listener.Addr().String()
+}

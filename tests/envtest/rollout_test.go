@@ -1,0 +1,140 @@
+package envtest_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	. "github.com/example/memcached-operator/tests/fixture"
+)
+
+func revisions() ([]appsv1.ControllerRevision, error) {
+	var list appsv1.ControllerRevisionList
+	err := cluster.List(ctx, &list, client.InNamespace(ns.Name))
+	return list.Items, err
+}
+
+var _ = Describe("A running cache", func() {
+	const old, newer = defaultImage, "memcached:newer"
+	var running *operator
+	var cache Cache
+
+	BeforeEach(func() {
+		running = startOperator()
+		cache = ns.ReadyCache("pages", "{replicas: 3}")
+	})
+
+	It("rolls a change out shard by shard, and then drops the old record", func() {
+		cache.Change("{image: '" + newer + "', port: 11311}")
+		Eventually(cache.Get).Should(And(BeReady(), HaveCondition("UpToDate", "True")))
+
+		Expect(cache.Images()).To(HaveExactElements(newer, newer, newer))
+		Expect(cache.Servers()).To(HaveEach(HaveSuffix(":11311")))
+		Expect(cache.Service(0)()).To(HaveField("Spec.Ports", ConsistOf(HaveField("Port", int32(11311)))))
+		Expect(revisions()).To(HaveLen(1))
+		Eventually(cache.Events).Should(ContainElements(
+			"Normal RestartingShard: Restarting shard pages-0.", "Normal RestartingShard: Restarting shard pages-2."))
+	})
+
+	It("keeps its pods when a change leaves them as they are", func() {
+		pods := Must(cache.PodUIDs())
+		cache.Change("{image: '" + old + "', rollout: {pauseSeconds: 0}}")
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.PodUIDs()).To(Equal(pods))
+	})
+
+	It("lists the shards that it has in its status and its binding", func() {
+		binding := Fetch[corev1.Secret](ns, "pages-binding")
+		host := "pages-0." + ns.Name + ".svc"
+		Expect(binding()).To(HaveField("Data", Not(HaveKey("host"))))
+
+		cache.Change("{replicas: 1}")
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.Get()).To(HaveField("Status", And(
+			HaveField("Servers", []string{host + ":11211"}), HaveField("Replicas", int32(1)),
+			HaveField("Selector", "cache.example.com/name=pages"), HaveField("Binding.Name", "pages-binding"))))
+		Expect(binding()).To(HaveField("Data", HaveKeyWithValue("host", []byte(host))))
+		Expect(Gone(cache.Service(1))()).To(BeTrue())
+		Eventually(cache.Events).Should(ContainElement(HavePrefix("Normal Scaled: Scaled from 3 to 1")))
+
+		cache.Change("{replicas: 0}")
+		Eventually(cache.Get).Should(And(BeReady(), HaveField("Status.Servers", BeEmpty())))
+		Expect(binding()).To(HaveField("Data", Not(HaveKey("host"))))
+		Expect(cache.Images()).To(BeEmpty())
+	})
+
+	When("its first shard fails on a new image", func() {
+		BeforeEach(func() {
+			cache.Change("{image: '" + MissingImage + "'}")
+			Eventually(cache.Get).Should(BeStalled("ImagePullFailed", "pages-0.*"+MissingImage))
+		})
+
+		It("restores a deleted Deployment, and adds shards, with the pod that works", func() {
+			cluster.Remove(Must(cache.Deployment(2)()))
+			cache.Change("{replicas: 4}")
+			Eventually(cache.Images).Should(HaveExactElements(MissingImage, old, old, old))
+			Eventually(cache.Get).Should(HaveField("Status.ReadyReplicas", int32(4)))
+		})
+
+		It("goes on when the image is corrected", func() {
+			cache.Change("{image: '" + newer + "'}")
+			Eventually(cache.Get).Should(BeReady())
+			Expect(cache.Images()).To(HaveEach(newer))
+		})
+
+		It("goes back without a restart when the change is reverted, even under a newer operator", func() {
+			running.stop()
+			startOperator("RELATED_IMAGE_MEMCACHED=" + newer)
+			var serving []any
+			for _, pod := range Must(cache.Pods()) {
+				if pod.Status.Phase == corev1.PodRunning {
+					serving = append(serving, pod.UID)
+				}
+			}
+			cache.Change("{image: null}")
+			Eventually(cache.Get).Should(BeReady())
+			Expect(cache.PodUIDs()).To(HaveExactElements(serving...))
+		})
+	})
+
+	When("the operator is upgraded to one with another default image", func() {
+		var upgraded time.Time
+		BeforeEach(func() {
+			running.stop()
+			upgraded = time.Now()
+			startOperator("RELATED_IMAGE_MEMCACHED=" + newer)
+			Eventually(cache.Get).Should(And(
+				BeReady(), HaveCondition("UpToDate", "False RestartNeeded: .*"+newer+".*"+cachev1.RestartedAtAnnotation)))
+		})
+
+		It("keeps the old image through a repair and a scale, until it is restarted", func() {
+			Expect(audit.Writes(ns.Name, upgraded)).To(HaveEach(MatchRegexp("memcacheds/status|events")))
+
+			cluster.Remove(Must(cache.Deployment(1)()))
+			cache.Change("{replicas: 4}")
+			Eventually(cache.Images).Should(HaveExactElements(old, old, old, old))
+
+			cache.Annotate(cachev1.RestartedAtAnnotation, "now")
+			Eventually(cache.Get).Should(And(BeReady(), HaveCondition("UpToDate", "True")))
+			Expect(cache.Images()).To(HaveEach(newer))
+		})
+
+		It("keeps it when the record loses its labels", func() {
+			cluster.Edit(&Must(revisions())[0], "{metadata: {labels: null}}")
+			Eventually(revisions).Should(ConsistOf(HaveField("Labels", HaveKey(cachev1.NameLabel))))
+			Expect(cache.Images()).To(HaveEach(old))
+		})
+
+		It("restarts no more than one shard at a time when the record is deleted", func() {
+			cache.Change("{rollout: {pauseSeconds: 3600}}")
+			cluster.Remove(&Must(revisions())[0])
+			Eventually(cache.Get).Should(HaveState("PENDING RollingOut: 1 of 3"))
+			Consistently(cache.Images).Should(HaveExactElements(newer, old, old))
+		})
+	})
+})

@@ -1,0 +1,123 @@
+// Package envtest_test runs the manager's binary, with the shipped CRDs and roles, against a real API
+// server. Pods are simulated.
+package envtest_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/yaml"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	. "github.com/example/memcached-operator/tests/fixture"
+)
+
+var (
+	ctx     = context.Background()
+	env     *envtest.Environment
+	cluster *Cluster
+	audit   AuditLog
+	ns      Namespace
+)
+
+func TestEnvtest(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "envtest")
+}
+
+var _ = BeforeSuite(func() {
+	Expect(os.Getenv("KUBEBUILDER_ASSETS")).NotTo(BeEmpty(), "run this suite with `make test`")
+	folder := GinkgoT().TempDir()
+	audit = AuditLog(filepath.Join(folder, "audit.json"))
+
+	env = &envtest.Environment{ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}
+	env.ControlPlane.GetAPIServer().Configure().
+		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
+		Set("service-cluster-ip-range", "10.96.0.0/16").
+		Set("audit-policy-file", Must(filepath.Abs(Root+"/hack/cluster/audit-policy.yaml"))).
+		Set("audit-log-path", string(audit))
+	cluster = Connect(Must(env.Start()), 30*time.Second)
+	DeferCleanup(env.Stop)
+
+	for _, object := range kustomize("config/default") {
+		if object.GetKind() != "Deployment" {
+			Expect(cluster.Create(ctx, object)).To(Succeed())
+		}
+	}
+	useLocalWebhook()
+	Eventually(func() error { return cluster.List(ctx, &cachev1.MemcachedList{}) }).Should(Succeed())
+	prepareOperator(folder)
+	cluster.SimulatePods()
+})
+
+var _ = BeforeEach(func() { ns = newNamespace() })
+
+// newNamespace is emptied after the spec. No controller does that here, and each operator that starts
+// would reconcile what is left.
+func newNamespace() Namespace {
+	GinkgoHelper()
+	namespace := cluster.NewNamespace()
+	DeferCleanup(func() {
+		for _, kind := range []client.Object{
+			&cachev1.Memcached{}, &appsv1.Deployment{}, &appsv1.ControllerRevision{}, &corev1.Service{}, &corev1.Secret{},
+			&policyv1.PodDisruptionBudget{}, &corev1.Pod{},
+		} {
+			Expect(cluster.DeleteAllOf(ctx, kind, client.InNamespace(namespace.Name))).To(Succeed())
+		}
+	})
+	return namespace
+}
+
+func kustomize(folder string) []*unstructured.Unstructured {
+	GinkgoHelper()
+	command := exec.Command(os.Getenv("KUSTOMIZE"), "build", filepath.Join(Root, folder))
+	command.Stderr = GinkgoWriter
+	var objects []*unstructured.Unstructured
+	for _, document := range Documents(string(Must(command.Output()))) {
+		object := &unstructured.Unstructured{}
+		Expect(yaml.Unmarshal([]byte(document), object)).To(Succeed())
+		objects = append(objects, object)
+	}
+	return objects
+}
+
+func editCRD(change func(*apiextensionsv1.CustomResourceDefinitionSpec)) {
+	GinkgoHelper()
+	crd := Must(Fetch[apiextensionsv1.CustomResourceDefinition](Namespace{Cluster: cluster}, CRDName)())
+	patch := client.MergeFrom(crd.DeepCopy())
+	change(&crd.Spec)
+	Expect(cluster.Patch(ctx, crd, patch)).To(Succeed())
+}
+
+// useLocalWebhook points the CRD at the operator's process, since no Service leads there.
+func useLocalWebhook() {
+	GinkgoHelper()
+	local := env.WebhookInstallOptions
+	editCRD(func(spec *apiextensionsv1.CustomResourceDefinitionSpec) {
+		spec.Versions[1].Served = true
+		spec.Conversion = &apiextensionsv1.CustomResourceConversion{
+			Strategy: apiextensionsv1.WebhookConverter,
+			Webhook: &apiextensionsv1.WebhookConversion{
+				ConversionReviewVersions: []string{"v1"},
+				ClientConfig: &apiextensionsv1.WebhookClientConfig{
+					URL:      new(fmt.Sprintf("https://%s:%d/convert", local.LocalServingHost, local.LocalServingPort)),
+					CABundle: local.LocalServingCAData,
+				},
+			},
+		}
+	})
+}
