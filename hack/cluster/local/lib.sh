@@ -26,6 +26,7 @@ within() {
 # Runs where the registry is reachable, with storage that ends with the cluster.
 # No flag moves buildah's blob cache out of /var/lib/containers, hence the tmpfs.
 buildah() {
-  TMPDIR=$CLUSTER_DIR "$LOCAL/run" sh -c 'mount --mkdir -t tmpfs tmpfs /var/lib/containers && exec buildah "$@"' sh \
+  CONTAINERS_CONF=$LOCAL/config/containers.conf TMPDIR=$CLUSTER_DIR "$LOCAL/run" \
+    sh -c 'mount --mkdir -t tmpfs tmpfs /var/lib/containers && exec buildah "$@"' sh \
     --storage-driver overlay --root "$CLUSTER_DIR/buildah/root" --runroot "$CLUSTER_DIR/buildah/run" "$@"
 }
