@@ -37,7 +37,8 @@ func (r *MemcachedReconciler) announceChange(
 			"Put back what was changed on %s: %.600s", key, strings.Join(change.Drift, ", "))
 	case change.Live == nil && wasComplete(cache, g) && key.Kind != "ControllerRevision":
 		logger.Info("Recreated")
-		r.events.Eventf(cache, stored, corev1.EventTypeWarning, eventRepaired, "Repair", "Recreated %s, which was deleted.", key)
+		r.events.Eventf(cache, stored, corev1.EventTypeWarning, eventRepaired, "Repair",
+			"Recreated %s, which was deleted.", key)
 	case change.Live == nil:
 		logger.Info("Created")
 	case templateOf(change.Live) != templateOf(stored):

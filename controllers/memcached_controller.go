@@ -120,7 +120,8 @@ func sooner(a, b time.Duration) time.Duration {
 
 // SetupWithManager adds the controller to a manager that was made with CacheOptions.
 func (r *MemcachedReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
-	r.client, r.cached, r.live = mgr.GetClient(), mgr.GetCache(), mgr.GetAPIReader()
+	r.client = client.WithFieldOwner(mgr.GetClient(), apply.FieldManager)
+	r.cached, r.live = mgr.GetCache(), mgr.GetAPIReader()
 	r.applier = apply.NewApplier(r.client)
 	r.ledger = apply.NewLedger(r.cached, r.live, resources.Managed.AsSelector())
 	r.events = mgr.GetEventRecorder(apply.FieldManager)

@@ -131,7 +131,8 @@ func (inv *inventory) remove(object client.Object) {
 
 // deployment returns a shard's Deployment, or nil.
 func (inv *inventory) deployment(shard int) *appsv1.Deployment {
-	deployment, _ := inv.owned[apply.Key{Kind: "Deployment", Name: resources.ShardName(inv.cache, shard)}].(*appsv1.Deployment)
+	key := apply.Key{Kind: "Deployment", Name: resources.ShardName(inv.cache, shard)}
+	deployment, _ := inv.owned[key].(*appsv1.Deployment)
 	return deployment
 }
 

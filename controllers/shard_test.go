@@ -34,7 +34,7 @@ func TestAssessShard(t *testing.T) {
 	refused := appsv1.DeploymentStatus{Conditions: []appsv1.DeploymentCondition{
 		{Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue},
 	}}
-	unseen := metav1.ObjectMeta{Generation: 2}
+	unseen, paused := metav1.ObjectMeta{Generation: 2}, appsv1.DeploymentSpec{Paused: true}
 
 	type pods = []*corev1.Pod
 	for name, c := range map[string]struct {
@@ -55,7 +55,7 @@ func TestAssessShard(t *testing.T) {
 		"a change is not yet seen":  {deployment: appsv1.Deployment{ObjectMeta: unseen}, pods: pods{pod()}, serving: true},
 		"the pod is refused":        {deployment: appsv1.Deployment{Status: refused}, reason: "PodRejected"},
 		"an earlier pod is refused": {deployment: appsv1.Deployment{ObjectMeta: unseen, Status: refused}},
-		"someone paused it":         {deployment: appsv1.Deployment{Spec: appsv1.DeploymentSpec{Paused: true}}, reason: "DeploymentPaused"},
+		"someone paused it":         {deployment: appsv1.Deployment{Spec: paused}, reason: "DeploymentPaused"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := assessShard(revision, &c.deployment, c.pods, now)

@@ -37,7 +37,7 @@ func (r *MemcachedReconciler) report(ctx context.Context, seen *inventory, g goa
 	raw := rawMemcached()
 	raw.SetNamespace(before.Namespace)
 	raw.SetName(before.Name)
-	err = r.client.Status().Patch(ctx, raw, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(apply.FieldManager))
+	err = r.client.Status().Patch(ctx, raw, client.RawPatch(types.MergePatchType, patch))
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}

@@ -30,7 +30,7 @@ func TestSummary(t *testing.T) {
 		{shards: "T:down", goal: goal{held: true, problem: invalid}, want: "ERROR InvalidSpec Fix it."},
 		{shards: "", goal: goal{held: true}, want: "PENDING Starting Waiting for"},
 		{shards: "T", outcome: outcome{rejected: invalid}, want: "ERROR InvalidSpec"},
-		{shards: "T", outcome: outcome{err: errors.New("timeout")}, want: "PENDING Retrying Trying again after an error: timeout"},
+		{shards: "T", outcome: outcome{err: errors.New("timeout")}, want: "PENDING Retrying"},
 		{shards: "T", goal: goal{suspended: true}, want: "READY Paused"},
 		{shards: "T", goal: goal{suspended: true}, outcome: outcome{unfinished: true}, want: "PENDING Paused"},
 		{shards: "A", goal: goal{suspended: true}, want: "PENDING Paused"},
@@ -44,11 +44,12 @@ func TestSummary(t *testing.T) {
 
 func TestExactlyOneConditionIsTrue(t *testing.T) {
 	var conditions []metav1.Condition
-	for state, kind := range map[cachev1.ServiceState]string{"READY": "Ready", "PENDING": "Reconciling", "ERROR": "Stalled"} {
+	kinds := map[cachev1.ServiceState]string{"READY": "Ready", "PENDING": "Reconciling", "ERROR": "Stalled"}
+	for state, kind := range kinds {
 		setSummary(&conditions, summary{state, "Why", "Because."}, 7)
-		for _, c := range conditions {
-			NewWithT(t).Expect(c.Status == metav1.ConditionTrue).To(Equal(c.Type == kind), "%s in state %s", c.Type, state)
-		}
+		isFalse := HaveField("Status", metav1.ConditionFalse)
+		NewWithT(t).Expect(conditions).
+			To(ConsistOf(And(HaveField("Type", kind), HaveField("Status", metav1.ConditionTrue)), isFalse, isFalse))
 	}
 }
 

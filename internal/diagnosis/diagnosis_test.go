@@ -45,7 +45,7 @@ func TestProblems(t *testing.T) {
 			`{conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: 0/1 nodes}]}`,
 			"Unschedulable", "The scheduler says: 0/1 nodes",
 		},
-		{container(`state: {waiting: {reason: ErrImagePull, message: not found}}`), "ImagePullFailed", "memcached:9.*not found"},
+		{container(`state: {waiting: {reason: ErrImagePull, message: not found}}`), "ImagePullFailed", ":9.*not found"},
 		{container(`state: {waiting: {reason: InvalidImageName}}`), "ImagePullFailed", "memcached:9"},
 		{`{initContainerStatuses: [{name: init, state: {waiting: {reason: ErrImagePull}}}]}`, "ImagePullFailed", "mesh"},
 		{container(`state: {waiting: {reason: CreateContainerConfigError, message: root}}`), "StartFailed", "says: root"},

@@ -111,7 +111,7 @@ var _ = Describe("The operator", Label("core", "operator"), func() {
 		}
 		viewer, editor, cache := as("view"), as("edit"), ns.Cache("pages")
 
-		Eventually(func() error { return editor.Create(ctx, ns.Object(Manifest("pages", "{replicas: 0}"))) }).Should(Succeed())
+		Eventually(editor.Create).WithArguments(ctx, ns.Object(Manifest("pages", "{replicas: 0}"))).Should(Succeed())
 		kubectl("", "--as", "edit", "scale", "mc/pages", "--replicas=0")
 		Expect(viewer.Get(ctx, ns.Key("pages"), cache.Object())).To(Succeed())
 		Expect(viewer.Delete(ctx, cache.Object())).To(MatchError(ContainSubstring("forbidden")))

@@ -78,7 +78,8 @@ spec:
 		Entry("a Service", "{apiVersion: v1, kind: Service, metadata: {name: pages-0}, spec: {ports: [{port: 80}]}}",
 			"Service pages-0"),
 		Entry("a Deployment", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: pages-0}, spec: {replicas: 0,
-			selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`,
+			selector: {matchLabels: {a: b}},
+			template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`,
 			"Deployment pages-0"),
 	)
 

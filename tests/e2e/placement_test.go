@@ -41,7 +41,8 @@ var _ = Describe("A pod that cannot be placed", Label("core", "placement"), func
 	})
 
 	It("is an ERROR with the quota's reason, until there is room", func() {
-		quota := ns.Add("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {limits.memory: 200Mi}}}")
+		quota := ns.Add("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}}")
+		cluster.Edit(quota, "{spec: {hard: {limits.memory: 200Mi}}}")
 		Eventually(Fetch[corev1.ResourceQuota](ns, "tight")).Should(HaveField("Status.Used", Not(BeEmpty())))
 		cache := ns.NewCache("pages", "{replicas: 2}")
 		Eventually(cache.Get).Should(BeStalled("PodRejected", "exceeded quota: tight"))
@@ -60,11 +61,11 @@ var _ = Describe("A pod that cannot be placed", Label("core", "placement"), func
 })
 
 var _ = Describe("An eviction", Label("core", "placement"), func() {
-	allowed := func(n int32) OmegaMatcher { return HaveField("Status.DisruptionsAllowed", n) }
+	allowsOne := HaveField("Status.DisruptionsAllowed", int32(1))
 
 	It("is allowed for the only pod of a cache", func() {
 		cache := ns.ReadyCache("pages", "{}")
-		Eventually(Fetch[policyv1.PodDisruptionBudget](ns, "pages")).Should(allowed(1))
+		Eventually(Fetch[policyv1.PodDisruptionBudget](ns, "pages")).Should(allowsOne)
 		pod := Must(cache.Pods())[0]
 		Expect(evict(pod)).To(Succeed())
 		Eventually(cache.PodUIDs).Should(ConsistOf(Not(Equal(pod.UID))))
@@ -75,16 +76,16 @@ var _ = Describe("An eviction", Label("core", "placement"), func() {
 		labelNode(true)
 		cache := ns.ReadyCache("pages", onLabelledNode(3))
 		budget, pods := Fetch[policyv1.PodDisruptionBudget](ns, "pages"), Must(cache.Pods())
-		Eventually(budget).Should(allowed(1))
+		Eventually(budget).Should(allowsOne)
 		labelNode(false)
 
 		Expect(evict(pods[0])).To(Succeed())
 		Eventually(cache.Get).Should(BeStalled("Unschedulable", ""))
-		Eventually(budget).Should(And(HaveField("Spec.MaxUnavailable.IntVal", int32(2)), allowed(1)))
+		Eventually(budget).Should(And(HaveField("Spec.MaxUnavailable.IntVal", int32(2)), allowsOne))
 		Eventually(func() error { return evict(pods[1]) }).Should(Succeed())
 
 		labelNode(true)
 		Eventually(cache.Get).Should(BeReady())
-		Eventually(budget).Should(And(HaveField("Spec.MaxUnavailable.IntVal", int32(1)), allowed(1)))
+		Eventually(budget).Should(And(HaveField("Spec.MaxUnavailable.IntVal", int32(1)), allowsOne))
 	})
 })

@@ -62,7 +62,7 @@ var _ = Describe("A cache", Label("core", "serving"), func() {
 
 		cluster.Remove(&old)
 		Eventually(cache.PodUIDs).Should(ConsistOf(Not(Equal(old.UID))))
-		Eventually(resolvedOnce.Get).WithArguments("before").Error().Should(MatchError(memcache.ErrCacheMiss))
+		Eventually(func() error { return resolvedOnce.Touch("before", 0) }).Should(MatchError(memcache.ErrCacheMiss))
 		Expect(resolvedOnce.Set(&memcache.Item{Key: "after"})).To(Succeed())
 	})
 

@@ -73,10 +73,10 @@ func startOperator(settings ...string) *operator {
 	return o
 }
 
-func startOperatorWithWebhook() *operator {
+func startOperatorWithWebhook() {
 	GinkgoHelper()
 	local := env.WebhookInstallOptions
-	return startOperator("--conversion-webhook=mounted",
+	startOperator("--conversion-webhook=mounted",
 		"--webhook-cert-path="+local.LocalServingCertDir, fmt.Sprintf("--webhook-port=%d", local.LocalServingPort))
 }
 
