@@ -9,6 +9,8 @@ import (
 	"os"
 	"time"
 
+	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	"github.com/operator-framework/operator-lib/conditions"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // lets `make run` use any kubeconfig
@@ -47,7 +49,11 @@ func run(ctx context.Context, f flags) error {
 	if err != nil {
 		return err
 	}
-	keeper := &webhookcert.Keeper{CRD: "memcacheds." + cachev1.GroupVersion.Group}
+	uncached, err := client.New(cluster, client.Options{Scheme: controllers.NewScheme()})
+	if err != nil {
+		return err
+	}
+	keeper := &webhookcert.Keeper{Client: uncached, CRD: "memcacheds." + cachev1.GroupVersion.Group}
 	mgr, err := ctrl.NewManager(cluster, managerOptions(f, keeper))
 	if err != nil {
 		return err
@@ -62,6 +68,10 @@ func run(ctx context.Context, f flags) error {
 		ResyncPeriod: f.resyncPeriod,
 	}
 	if err := reconciler.SetupWithManager(ctx, mgr); err != nil {
+		return err
+	}
+
+	if err := addUpgradeable(ctx, mgr, f, uncached); err != nil {
 		return err
 	}
 
@@ -112,12 +122,8 @@ func managerOptions(f flags, keeper *webhookcert.Keeper) ctrl.Options {
 	}
 }
 
-func addWebhook(ctx context.Context, mgr ctrl.Manager, f flags, keeper *webhookcert.Keeper) (err error) {
+func addWebhook(ctx context.Context, mgr ctrl.Manager, f flags, keeper *webhookcert.Keeper) error {
 	if f.webhook == webhookSelfSigned {
-		keeper.Client, err = client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
-		if err != nil {
-			return err
-		}
 		if err := keeper.Ensure(ctx, time.Now()); err != nil {
 			return err
 		}
@@ -126,6 +132,20 @@ func addWebhook(ctx context.Context, mgr ctrl.Manager, f flags, keeper *webhookc
 		}
 	}
 	return ctrl.NewWebhookManagedBy(mgr, &cachev1.Memcached{}).Complete()
+}
+
+// addUpgradeable does nothing without OLM, which sets the variable and grants access to that one object.
+func addUpgradeable(ctx context.Context, mgr ctrl.Manager, f flags, uncached client.Client) error {
+	if os.Getenv("OPERATOR_CONDITION_NAME") == "" {
+		return nil
+	}
+	factory := conditions.InClusterFactory{Client: uncached}
+	condition, err := factory.NewCondition(operatorsv2.ConditionType(operatorsv2.Upgradeable))
+	if err != nil {
+		return err
+	}
+	reconciler := &controllers.UpgradeableReconciler{Condition: condition, ResyncPeriod: f.resyncPeriod}
+	return reconciler.SetupWithManager(ctx, mgr)
 }
 
 // serves reports whether the API server has a kind.

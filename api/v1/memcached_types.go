@@ -15,6 +15,7 @@ type MemcachedSpec struct {
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=256
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Shards",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:podCount"}
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 
@@ -27,6 +28,7 @@ type MemcachedSpec struct {
 	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]+m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
 	// +kubebuilder:validation:XValidation:rule="type(self) == int || self.matches('^[0-9]+(m|([.][0-9]+)?([kMGT]|[KMGT]i)?)$')",message="must be a size such as 512Mi or 1.5Gi, with no space and no B"
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? (self > 0 && self < 1048576) || (self >= 16777216 && self <= 1099511627776) : self.matches('^[1-9][0-9]{0,5}$') || !self.matches('^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$') || !(quantity(self).isLessThan(quantity('16Mi')) || quantity(self).isGreaterThan(quantity('1Ti')))",message="must be between 16Mi and 1Ti"
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Memory per shard",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:text"}
 	// +optional
 	Memory *resource.Quantity `json:"memory,omitempty"`
 
@@ -34,6 +36,7 @@ type MemcachedSpec struct {
 	// default and keeps that until the cache is next restarted.
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:XValidation:rule="!self.matches('[[:space:]]')",message="must be an image reference such as memcached:1.6.45, with no space or line break"
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Image",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:text","urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	Image string `json:"image,omitempty"`
 
@@ -41,6 +44,7 @@ type MemcachedSpec struct {
 	// +kubebuilder:default=11211
 	// +kubebuilder:validation:Minimum=1024
 	// +kubebuilder:validation:Maximum=65535
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Port",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:number","urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	Port int32 `json:"port,omitempty"`
 
@@ -48,6 +52,7 @@ type MemcachedSpec struct {
 	// +kubebuilder:default=1024
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=262144
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Connections per shard",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:number"}
 	// +optional
 	MaxConnections int32 `json:"maxConnections,omitempty"`
 
@@ -55,6 +60,7 @@ type MemcachedSpec struct {
 	// +kubebuilder:default=4
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=64
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Threads",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:number","urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	Threads int32 `json:"threads,omitempty"`
 
@@ -65,6 +71,7 @@ type MemcachedSpec struct {
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]+m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 524288 && self <= 1073741824 : self.matches('^[0-9]+m$') || (self.matches('^[0-9]+([.][0-9]+)?([kMG]|[KMG]i)?$') && !quantity(self).isLessThan(quantity('512Ki')) && !quantity(self).isGreaterThan(quantity('1Gi')))",message="must be a size between 512Ki and 1Gi, such as 5Mi"
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Largest item",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:text","urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	MaxItemSize *resource.Quantity `json:"maxItemSize,omitempty"`
 
@@ -73,20 +80,24 @@ type MemcachedSpec struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=1024
 	// +listType=atomic
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Extra arguments",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	ExtraArgs []string `json:"extraArgs,omitempty"`
 
 	// Resources are those of the memcached container. The memory request and limit are derived from
 	// memory and maxConnections unless given. A limit below the derived one is refused.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Resources",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:resourceRequirements","urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
 
 	// PodTemplate sets the metadata, placement and identity of the shards' pods.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Pod template",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	PodTemplate PodTemplate `json:"podTemplate,omitzero"`
 
 	// Rollout says how a change reaches running shards.
 	// +kubebuilder:default={}
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Rollout"
 	// +optional
 	Rollout Rollout `json:"rollout,omitzero"`
 }
@@ -171,6 +182,7 @@ const RolloutReplace RolloutStrategy = "Replace"
 type Rollout struct {
 	// Strategy is the way to replace a shard's pod. With Replace, the shard restarts empty.
 	// +kubebuilder:default=Replace
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Strategy",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:select:Replace"}
 	// +optional
 	Strategy RolloutStrategy `json:"strategy,omitempty"`
 
@@ -178,6 +190,7 @@ type Rollout struct {
 	// +kubebuilder:default=0
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=86400
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Pause between shards",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:number"}
 	// +optional
 	PauseSeconds int32 `json:"pauseSeconds,omitempty"`
 }
@@ -187,6 +200,7 @@ type MemcachedStatus struct {
 	// ServiceState is READY when every shard serves the current spec, ERROR when a person must act,
 	// and PENDING otherwise.
 	// +kubebuilder:default=PENDING
+	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="State",xDescriptors={"urn:alm:descriptor:io.kubernetes.phase"}
 	// +optional
 	ServiceState ServiceState `json:"serviceState,omitempty"`
 
@@ -199,16 +213,19 @@ type MemcachedStatus struct {
 	// Conditions are Ready, Reconciling, Stalled and UpToDate.
 	// +listType=map
 	// +listMapKey=type
+	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="Conditions",xDescriptors={"urn:alm:descriptor:io.kubernetes.conditions"}
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
 	// Replicas is the number of shards that exist.
 	// +kubebuilder:default=0
+	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="Shards",xDescriptors={"urn:alm:descriptor:text"}
 	// +optional
 	Replicas int32 `json:"replicas"`
 
 	// ReadyReplicas is the number of shards that answer, with the current spec or an earlier one.
 	// +kubebuilder:default=0
+	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="Ready shards",xDescriptors={"urn:alm:descriptor:text"}
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
 
@@ -218,10 +235,12 @@ type MemcachedStatus struct {
 
 	// Servers are the shards' addresses, in shard order. Give every client the whole list.
 	// +listType=atomic
+	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="Servers",xDescriptors={"urn:alm:descriptor:text"}
 	// +optional
 	Servers []string `json:"servers,omitempty"`
 
 	// Binding names the Secret that holds what a client needs to connect.
+	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="Binding"
 	// +optional
 	Binding *corev1.LocalObjectReference `json:"binding,omitempty"`
 }
@@ -241,6 +260,7 @@ type MemcachedStatus struct {
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')",message="metadata.name becomes part of Service names: start it with a letter, and use at most 54 lower-case letters, digits and hyphens"
+// +operator-sdk:csv:customresourcedefinitions:displayName="Memcached",resources={{Deployment,v1,""},{Service,v1,""},{Secret,v1,""},{PodDisruptionBudget,v1,""},{ControllerRevision,v1,""},{Pod,v1,""}}
 type Memcached struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
