@@ -106,7 +106,9 @@ func assessShard(
 	}
 
 	observed := deployment.Status.ObservedGeneration >= deployment.Generation
-	s.settled = observed && s.pods == 1 && s.serving && !s.replacing && deployment.DeletionTimestamp == nil
+	// The pod of a deleted Deployment looks the same until it is collected, so this one must vouch for it.
+	vouched := deployment.Status.ReadyReplicas > 0 && deployment.DeletionTimestamp == nil
+	s.settled = observed && vouched && s.pods == 1 && s.serving && !s.replacing
 	if observed && !s.settled {
 		s.problem = cmp.Or(s.problem, deploymentProblem(deployment))
 	}

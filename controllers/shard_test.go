@@ -42,22 +42,27 @@ func TestAssessShard(t *testing.T) {
 		pods             pods
 		serving, settled bool
 		reason           string
+		orphan           bool
 	}{
-		"one ready pod":             {pods: pods{pod()}, serving: true, settled: true},
-		"no pod yet":                {},
-		"only the old pod":          {pods: pods{pod(old)}, serving: true},
-		"the old pod is stopping":   {pods: pods{pod(), pod(old, stopsIn(time.Second))}, serving: true},
-		"the old pod is lost":       {pods: pods{pod(), pod(old, stopsIn(0))}, serving: true, settled: true},
-		"an evicted pod is left":    {pods: pods{pod(), pod(evicted)}, serving: true, settled: true},
-		"the only pod is stopping":  {pods: pods{pod(stopsIn(time.Second))}},
-		"the successor fails":       {pods: pods{pod(old), pod(unschedulable)}, serving: true, reason: "Unschedulable"},
-		"an abandoned pod fails":    {pods: pods{pod(), pod(old, unschedulable)}, serving: true},
-		"a change is not yet seen":  {deployment: appsv1.Deployment{ObjectMeta: unseen}, pods: pods{pod()}, serving: true},
-		"the pod is refused":        {deployment: appsv1.Deployment{Status: refused}, reason: "PodRejected"},
-		"an earlier pod is refused": {deployment: appsv1.Deployment{ObjectMeta: unseen, Status: refused}},
-		"someone paused it":         {deployment: appsv1.Deployment{Spec: paused}, reason: "DeploymentPaused"},
+		"one ready pod":              {pods: pods{pod()}, serving: true, settled: true},
+		"a deleted Deployment's pod": {pods: pods{pod()}, orphan: true, serving: true},
+		"no pod yet":                 {},
+		"only the old pod":           {pods: pods{pod(old)}, serving: true},
+		"the old pod is stopping":    {pods: pods{pod(), pod(old, stopsIn(time.Second))}, serving: true},
+		"the old pod is lost":        {pods: pods{pod(), pod(old, stopsIn(0))}, serving: true, settled: true},
+		"an evicted pod is left":     {pods: pods{pod(), pod(evicted)}, serving: true, settled: true},
+		"the only pod is stopping":   {pods: pods{pod(stopsIn(time.Second))}},
+		"the successor fails":        {pods: pods{pod(old), pod(unschedulable)}, serving: true, reason: "Unschedulable"},
+		"an abandoned pod fails":     {pods: pods{pod(), pod(old, unschedulable)}, serving: true},
+		"a change is not yet seen":   {deployment: appsv1.Deployment{ObjectMeta: unseen}, pods: pods{pod()}, serving: true},
+		"the pod is refused":         {deployment: appsv1.Deployment{Status: refused}, reason: "PodRejected"},
+		"an earlier pod is refused":  {deployment: appsv1.Deployment{ObjectMeta: unseen, Status: refused}},
+		"someone paused it":          {deployment: appsv1.Deployment{Spec: paused}, reason: "DeploymentPaused"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if !c.orphan {
+				c.deployment.Status.ReadyReplicas = 1
+			}
 			s := assessShard(revision, &c.deployment, c.pods, now)
 			g := NewWithT(t)
 			g.Expect(s.serving).To(Equal(c.serving), "serving")

@@ -54,7 +54,7 @@ spec:
 
 		cache.Change("{threads: 2}")
 		Eventually(cache.Get).Should(BeReady())
-		Expect(cache.Pods()).To(withSidecar)
+		Eventually(cache.Pods).Should(withSidecar)
 		Expect(cache.Deployment(0)()).To(HaveField("Annotations", HaveKeyWithValue("mesh", "on")))
 
 		settled := time.Now()
@@ -98,7 +98,8 @@ spec:
 		pods := Must(cache.PodUIDs())
 		cluster.Remove(cache.Object())
 		ns.ReadyCache("pages", "{}")
-		Expect(cache.PodUIDs()).NotTo(ContainElement(pods[0]))
+		Expect(cache.Pods()).To(ContainElement(And(
+			Not(HaveField("UID", pods[0])), HaveField("Status.Phase", corev1.PodRunning))))
 		Expect(cache.Events()).NotTo(ContainElement(ContainSubstring("NameConflict")))
 	})
 

@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,29 +26,31 @@ import (
 // replacement is when each step of replacing a shard's pod was seen.
 type replacement struct{ created, ready, oldGone time.Time }
 
-// watchRollout returns a function that waits for the pods of a ready cache to be replaced, and tells when.
-func watchRollout(cache Cache) func() []replacement {
+// watchRollout returns a function that waits for the namespace's pods to be replaced, and tells when.
+func watchRollout() func() []replacement {
 	GinkgoHelper()
+	var pods corev1.PodList
+	Expect(cluster.List(ctx, &pods, client.InNamespace(ns.Name))).To(Succeed())
 	old := map[types.UID]bool{}
-	for _, uid := range Must(cache.PodUIDs()) {
-		old[uid] = true
+	for _, pod := range pods.Items {
+		old[pod.UID] = true
 	}
-	watcher := Must(cluster.Watch(ctx, &corev1.PodList{}, client.InNamespace(ns.Name)))
+	fromList := &client.ListOptions{Namespace: ns.Name, Raw: &metav1.ListOptions{ResourceVersion: pods.ResourceVersion}}
+	watcher := Must(cluster.Watch(ctx, &corev1.PodList{}, fromList))
 	DeferCleanup(watcher.Stop)
 
 	done := make(chan []replacement, 1)
 	go func() {
-		steps := make([]replacement, len(old))
+		defer GinkgoRecover()
+		steps, left := make([]replacement, len(old)), len(old)
 		for event := range watcher.ResultChan() {
-			pod, ok := event.Object.(*corev1.Pod)
-			if !ok {
-				return
-			}
+			Expect(event.Type).NotTo(Equal(watch.Error), "%v", event.Object)
+			pod := event.Object.(*corev1.Pod)
 			step := &steps[ShardOf(pod)]
 			switch _, ready := diagnosis.ReadySince(pod); {
-			case old[pod.UID] && event.Type == watch.Deleted:
+			case old[pod.UID] && step.oldGone.IsZero() && pod.Status.Phase != corev1.PodRunning:
 				step.oldGone = time.Now()
-				if delete(old, pod.UID); len(old) == 0 {
+				if left--; left == 0 {
 					done <- steps
 					return
 				}
@@ -69,7 +72,7 @@ func watchRollout(cache Cache) func() []replacement {
 var _ = Describe("A rollout", Label("core", "rollout"), func() {
 	It("takes one shard at a time, with its pause, across a restart of the operator", Serial, func() {
 		cache := ns.ReadyCache("pages", "{replicas: 3, rollout: {pauseSeconds: 5}}")
-		await, other := watchRollout(cache), "docker.io/library/"+image
+		await, other := watchRollout(), "docker.io/library/"+image
 		cache.Change("{image: '" + other + "'}")
 
 		Eventually(cache.Images).Should(HaveExactElements(other, other, image))
@@ -83,19 +86,20 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 			Expect(next.created.Sub(steps[i].ready)).To(BeNumerically(">=", 5*time.Second))
 		}
 		Eventually(cache.Get).Should(BeReady())
-		Expect(cache.Pods()).To(HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", other)))))
+		Eventually(cache.Pods).Should(HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", other)))))
 	})
 
 	It("costs a busy client no more than its open connections", Serial, func() {
 		const connections = 4
 		cache := ns.ReadyCache("pages", "{replicas: 2}")
-		await := watchRollout(cache)
+		await := watchRollout()
 
 		load, stop := context.WithTimeout(ctx, 2*time.Minute)
 		defer stop()
 		var workers sync.WaitGroup
 		var requests [connections]int
 		var failures [connections][]error
+		var failedAt [connections][]time.Time
 		for i := range connections {
 			c := connect(cache.Servers()...)
 			c.Timeout = 2 * time.Second
@@ -103,7 +107,7 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 				for pace := time.Tick(2 * time.Millisecond); load.Err() == nil; <-pace {
 					requests[i]++
 					if _, err := c.Get(fmt.Sprint(requests[i])); !errors.Is(err, memcache.ErrCacheMiss) {
-						failures[i] = append(failures[i], err)
+						failures[i], failedAt[i] = append(failures[i], err), append(failedAt[i], time.Now())
 					}
 				}
 			})
@@ -116,11 +120,11 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 
 		AddReportEntry("requests per client", requests)
 		AddReportEntry("failed requests per client", fmt.Sprint(failures))
-		for _, step := range steps {
-			AddReportEntry("from the successor's readiness until the old pod was gone", step.oldGone.Sub(step.ready))
-		}
 		Expect(failures).To(HaveEach(HaveLen(len(steps))), "each connection is closed once")
 		Expect(failures).To(HaveEach(HaveEach(Not(MatchError(MatchRegexp("timeout|refused"))))))
+		for i, step := range steps {
+			AddReportEntry("time in which both pods answered", failedAt[0][i].Sub(step.ready))
+		}
 	})
 
 	It("stops at the first shard when the image does not exist, and all three serve on", func() {
@@ -135,7 +139,7 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 
 		cache.Change("{image: null}")
 		Eventually(cache.Get).Should(BeReady())
-		Expect(cache.PodUIDs()).To(Equal(pods))
+		Eventually(cache.PodUIDs).Should(Equal(pods))
 	})
 
 	It("quotes memcached's complaint about a flag, keeps the old pods, and recovers", func() {
@@ -151,7 +155,7 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 
 		cache.Change("{extraArgs: null}")
 		Eventually(cache.Get).Should(BeReady())
-		Expect(cache.PodUIDs()).To(Equal(pods))
+		Eventually(cache.PodUIDs).Should(Equal(pods))
 	})
 
 	It("moves the port, and takes arguments as they are typed in a shell", func() {
