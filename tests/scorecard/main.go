@@ -1,0 +1,67 @@
+// Command scorecard is the bundle's own test for `operator-sdk scorecard`. It creates a Memcached, uses each
+// shard, scales it, and deletes it.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/go-logr/logr"
+	scorecard "github.com/operator-framework/api/pkg/apis/scorecard/v1alpha3"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+)
+
+func main() {
+	// The scorecard parses the pod's whole log as the result.
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+
+	var steps strings.Builder
+	err := run(context.Background(), &steps)
+	status := scorecard.TestStatus{Results: []scorecard.TestResult{result(steps.String(), err)}}
+	if err := json.NewEncoder(os.Stdout).Encode(status); err != nil {
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, steps io.Writer) error {
+	config, err := rest.InClusterConfig()
+	if err != nil {
+		return err
+	}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(cachev1.AddToScheme(scheme), autoscalingv1.AddToScheme(scheme)); err != nil {
+		return err
+	}
+	c, err := client.New(config, client.Options{Scheme: scheme})
+	if err != nil {
+		return err
+	}
+	return (&trial{client: c, steps: steps}).run(ctx, os.Getenv("SCORECARD_NAMESPACE"))
+}
+
+func result(steps string, err error) scorecard.TestResult {
+	r := scorecard.TestResult{Name: "memcached-serves-keys", State: scorecard.PassState, Log: steps}
+	if err != nil {
+		r.State, r.Errors = scorecard.FailState, []string{err.Error()}
+	}
+	switch {
+	case apierrors.IsForbidden(err):
+		r.Suggestions = []string{"Apply config/scorecard/access.yaml, and pass --namespace memcached-scorecard"}
+	case errors.Is(err, errNoOperator):
+		r.Suggestions = []string{"Check that the operator is installed, and that its pod is running"}
+	}
+	return r
+}
