@@ -1,6 +1,9 @@
 VERSION ?= 0.1.0
 IMAGE_TAG_BASE ?= example.com/memcached-operator
 IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
+BUNDLE_IMG ?= $(IMAGE_TAG_BASE)-bundle:v$(VERSION)
+CATALOG_IMG ?= $(IMAGE_TAG_BASE)-catalog:v$(VERSION)
+SCORECARD_IMG ?= $(IMAGE_TAG_BASE)-scorecard:v$(VERSION)
 
 CONTAINER_TOOL ?= docker
 PLATFORMS ?= linux/amd64,linux/arm64,linux/ppc64le,linux/s390x
@@ -20,7 +23,7 @@ include hack/tools.mk
 
 .PHONY: help
 help: ## List the targets.
-	@awk -F ':.*## ' '/^##@/ { print "\n" substr($$0, 5) } /^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' \
+	@awk -F ':.*## ' '/^##@/ { print "\n" substr($$0, 5) } /^[a-z0-9-]+:.*## / { printf "  %-17s %s\n", $$1, $$2 }' \
 		$(MAKEFILE_LIST)
 
 ##@ Development
@@ -61,8 +64,8 @@ lint-shell: shellcheck
 		xargs $(SHELLCHECK) --external-sources --source-path=SCRIPTDIR
 
 .PHONY: verify
-verify: controller-gen crd-ref-docs ## Fail if a generated file, the formatting or go.mod is stale.
-	hack/verify generate manifests api-docs fmt
+verify: controller-gen crd-ref-docs kustomize operator-sdk opm ## Fail if a generated file, the formatting or go.mod is stale.
+	hack/verify generate manifests api-docs bundle catalog fmt
 	go mod tidy -diff
 
 # -count=1: Go's test cache does not see the API server or kustomize change. Vetting is left to `make vet`.
@@ -94,6 +97,11 @@ docker-buildx: ## Build and push IMG for all PLATFORMS.
 	builder=$$($(CONTAINER_TOOL) buildx create); trap '$(CONTAINER_TOOL) buildx rm "$$builder"' EXIT; \
 		$(CONTAINER_TOOL) buildx build --builder "$$builder" --platform $(PLATFORMS) --tag $(IMG) --push .
 
+.PHONY: build-installer
+build-installer: manifests kustomize ## Write dist/install.yaml, the operator for a cluster without OLM.
+	mkdir -p dist
+	hack/render config/default $(IMG) >dist/install.yaml
+
 ##@ Your current cluster
 
 .PHONY: install
@@ -113,3 +121,4 @@ undeploy: kustomize kubectl ## Remove the operator and the CRDs, and with them e
 	$(KUSTOMIZE) build config/default | $(KUBECTL) delete --ignore-not-found=$(ignore-not-found) -f -
 
 include hack/cluster.mk
+include hack/olm.mk

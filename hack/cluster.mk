@@ -13,12 +13,12 @@ demo: cluster-deploy ## From nothing to a three-shard cache that serves keys.
 	GOOS=linux go build -o $(LOCALBIN)/demo ./hack/demo
 	@hack/demo/run
 
-# Ginkgo runs a compiled suite in its own folder, so it is written beside its sources.
 .PHONY: test-e2e
-test-e2e: cluster-deploy ## Run the e2e suite against real pods. See E2E_LABELS, E2E_PROCS and E2E_ARGS.
-	@$(MAKE) -j2 e2e-clients e2e-compile
-	AUDIT_LOG=$$($(CLUSTER) audit-log) MEMCACHED_IMAGE=$(CLUSTER_MEMCACHED_IMAGE) hack/cluster/run \
-		go tool ginkgo --procs=$(E2E_PROCS) --label-filter='$(E2E_LABELS)' $(E2E_ARGS) tests/e2e/e2e.test
+test-e2e: kubectl ## Run the e2e suite against real pods. See E2E_LABELS, E2E_PROCS and E2E_ARGS.
+	@$(CLUSTER) check
+	@$(MAKE) -j2 cluster-install e2e-compile
+	+@MEMCACHED_IMAGE=$(CLUSTER_MEMCACHED_IMAGE) OLM_RELEASE=$(STAGE)/$(VERSION) OLM_NEXT_RELEASE=$(STAGE)/$(NEXT_VERSION) \
+		hack/e2e '$(E2E_LABELS)' $(E2E_PROCS) $(E2E_ARGS)
 
 .PHONY: cluster-up
 cluster-up: kubectl ## Start the cluster and load our images.
@@ -56,6 +56,7 @@ e2e-clients:
 	@if [ "$$($(CLUSTER) provider)" = local ]; then \
 		hack/install-debs python3-pymemcache php-cli php-memcached ruby ruby-dalli; fi
 
+# Ginkgo runs a compiled suite in its own folder, so it is written beside its sources.
 e2e-compile:
 	go test -c -vet=off -tags e2e -o tests/e2e/e2e.test ./tests/e2e
 	go tool ginkgo version

@@ -5,6 +5,7 @@ shopt -s inherit_errexit 2>/dev/null || true # macOS ships a bash without it
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export LOCALBIN=${LOCALBIN:-$ROOT/bin}
+export OLM_TOOLS=$LOCALBIN/tools/olm
 
 # Progress goes to stderr, because several scripts answer on stdout.
 say() { echo "$*" >&2; }

@@ -7,6 +7,10 @@ CRD_REF_DOCS_VERSION := 0.3.0
 GOLANGCI_LINT_VERSION := 2.12.2
 KUSTOMIZE_VERSION := 5.8.1
 SHELLCHECK_VERSION := 0.11.0
+export OPERATOR_SDK_VERSION := 1.42.0
+export OLM_VERSION := 0.46.0
+# catalog.Dockerfile starts from the same version.
+export OPM_VERSION := 1.73.0
 export KIND_VERSION := 0.33.0
 export SETUP_ENVTEST_VERSION := 0.25.3
 export K8S_VERSION := 1.34.3
@@ -19,10 +23,12 @@ CONTROLLER_GEN := $(LOCALBIN)/controller-gen
 CRD_REF_DOCS := $(LOCALBIN)/crd-ref-docs
 GOLANGCI_LINT := $(LOCALBIN)/golangci-lint
 SHELLCHECK := $(LOCALBIN)/shellcheck
+OPERATOR_SDK := $(LOCALBIN)/operator-sdk
+OPM := $(LOCALBIN)/opm
 KUBECTL ?= $(LOCALBIN)/kubectl
 export KUSTOMIZE := $(LOCALBIN)/kustomize
 
-.PHONY: controller-gen crd-ref-docs golangci-lint kubectl kustomize shellcheck envtest
+.PHONY: controller-gen crd-ref-docs golangci-lint kubectl kustomize operator-sdk opm shellcheck envtest
 
 controller-gen:
 	@hack/install-tool $@ $(CONTROLLER_GEN_VERSION) go:sigs.k8s.io/controller-tools/cmd/controller-gen
@@ -38,6 +44,9 @@ kubectl:
 
 kustomize:
 	@hack/install-tool $@ $(KUSTOMIZE_VERSION) conda:$@ go:sigs.k8s.io/kustomize/kustomize/v5
+
+operator-sdk opm:
+	@hack/olm/install-tools $@
 
 shellcheck:
 	@hack/install-tool $@ $(SHELLCHECK_VERSION) conda:$@ path

@@ -6,6 +6,7 @@
 export CLUSTER_NAME=memcached-operator
 export CLUSTER_DIR=${CLUSTER_DIR:-/var/tmp/$CLUSTER_NAME-cluster}
 export API_PORT=${API_PORT:-16443}
+export OPERATOR_NAMESPACE=memcached-operator-system
 export KUBECONFIG=$LOCALBIN/kubeconfig
 export PATH=$LOCALBIN:$PATH:/usr/sbin:/sbin
 

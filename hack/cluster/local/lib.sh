@@ -23,6 +23,18 @@ within() {
   done
 }
 
+# split_image IMAGE: prints its registry's host, and its path there.
+split_image() {
+  local host=${1%%/*}
+  if [[ $1 != */* ]]; then
+    echo "docker.io library/$1"
+  elif [[ $host != *[.:]* && $host != localhost ]]; then
+    echo "docker.io $1"
+  else
+    echo "$host ${1#*/}"
+  fi
+}
+
 # Runs where the registry is reachable, with storage that ends with the cluster.
 # No flag moves buildah's blob cache out of /var/lib/containers, hence the tmpfs.
 buildah() {

@@ -1,0 +1,396 @@
+---
+defaultChannel: stable-v0
+description: |
+  Memcached servers do not know each other: clients hash each key over a list of addresses. This operator runs each
+  server as a shard with an address of its own, and keeps that list still.
+
+  - **Addresses hold.** A shard's name and IP outlive its pod. Scaling restarts no other shard.
+  - **A full cache stays up.** The memory limit is derived from the item memory and the connections.
+  - **One shard at a time.** A bad image or flag stops at the first shard, whose old pod serves on.
+  - **No surprise restarts.** Upgrading the operator restarts no cache.
+  - **Errors name their fix,** in the cache's status.
+
+  ## Create a cache
+
+  ```yaml
+  apiVersion: cache.example.com/v1
+  kind: Memcached
+  metadata:
+    name: pages
+  spec:
+    replicas: 3
+    memory: 512Mi
+  ```
+
+  When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
+
+  ## Before you install
+
+  The operator watches all namespaces. It needs no other operator.
+
+  ## After an upgrade
+
+  A cache keeps the memcached image that it has. If the default has changed, its `UpToDate` condition turns False.
+  Set the annotation `cache.example.com/restarted-at` to a new value when a restart suits you.
+icon:
+  base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHdpZHRoPSIxMjgiIGhlaWdodD0iMTI4IiB2aWV3Qm94PSIwIDAgMTI4IDEyOCI+CiAgPHRpdGxlPlRocmVlIHNoYXJkcyBvbiBhIHJpbmc8L3RpdGxlPgogIDxyZWN0IHdpZHRoPSIxMjgiIGhlaWdodD0iMTI4IiByeD0iMjQiIGZpbGw9IiMxNjMyNGYiLz4KICA8ZyBmaWxsPSJub25lIiBzdHJva2Utd2lkdGg9IjE4IiBzdHJva2UtZGFzaGFycmF5PSI2OS42IDE3MCI+CiAgICA8Y2lyY2xlIGN4PSI2NCIgY3k9IjY0IiByPSIzOCIgc3Ryb2tlPSIjNWVkM2MwIiB0cmFuc2Zvcm09InJvdGF0ZSgtODIuNSA2NCA2NCkiLz4KICAgIDxjaXJjbGUgY3g9IjY0IiBjeT0iNjQiIHI9IjM4IiBzdHJva2U9IiM1ZWQzYzAiIHRyYW5zZm9ybT0icm90YXRlKDM3LjUgNjQgNjQpIi8+CiAgICA8Y2lyY2xlIGN4PSI2NCIgY3k9IjY0IiByPSIzOCIgc3Ryb2tlPSIjZmZjODU3IiB0cmFuc2Zvcm09InJvdGF0ZSgxNTcuNSA2NCA2NCkiLz4KICA8L2c+CiAgPHBhdGggZD0iTTY4IDQ0IDUyIDY3aDEwbC0yIDE3IDE2LTIzSDY2eiIgZmlsbD0iI2ZmZiIvPgo8L3N2Zz4K
+  mediatype: image/svg+xml
+name: memcached-operator
+schema: olm.package
+---
+entries:
+- name: memcached-operator.v0.1.0
+name: stable-v0
+package: memcached-operator
+schema: olm.channel
+---
+image: example.com/memcached-operator-bundle:v0.1.0
+name: memcached-operator.v0.1.0
+package: memcached-operator
+properties:
+- type: olm.gvk
+  value:
+    group: cache.example.com
+    kind: Memcached
+    version: v1
+- type: olm.gvk
+  value:
+    group: cache.example.com
+    kind: Memcached
+    version: v1alpha1
+- type: olm.package
+  value:
+    packageName: memcached-operator
+    version: 0.1.0
+- type: olm.csv.metadata
+  value:
+    annotations:
+      alm-examples: |-
+        [
+          {
+            "apiVersion": "cache.example.com/v1",
+            "kind": "Memcached",
+            "metadata": {
+              "name": "pages"
+            },
+            "spec": {
+              "memory": "64Mi",
+              "replicas": 3
+            }
+          },
+          {
+            "apiVersion": "cache.example.com/v1alpha1",
+            "kind": "Memcached",
+            "metadata": {
+              "name": "memcached-sample"
+            },
+            "spec": {
+              "containerPort": 11211,
+              "size": 1
+            }
+          }
+        ]
+      capabilities: Seamless Upgrades
+      categories: Database
+      containerImage: example.com/memcached-operator:v0.1.0
+      createdAt: "2026-12-25T12:52:39Z"
+      description: Runs sharded memcached with stable addresses, safe memory limits
+        and one-at-a-time restarts.
+      operatorframework.io/suggested-namespace: memcached-operator-system
+      operators.operatorframework.io/builder: operator-sdk-v1.42.0
+      operators.operatorframework.io/project_layout: go.kubebuilder.io/v4
+      repository: https://github.com/example/memcached-operator
+      support: Community
+    apiServiceDefinitions: {}
+    crdDescriptions:
+      owned:
+      - description: 'Memcached is a cache: memcached shards with stable addresses,
+          which clients spread keys over.'
+        displayName: Memcached
+        kind: Memcached
+        name: memcacheds.cache.example.com
+        resources:
+        - kind: ControllerRevision
+          name: ""
+          version: v1
+        - kind: Deployment
+          name: ""
+          version: v1
+        - kind: Event
+          name: ""
+          version: v1
+        - kind: Pod
+          name: ""
+          version: v1
+        - kind: PodDisruptionBudget
+          name: ""
+          version: v1
+        - kind: Secret
+          name: ""
+          version: v1
+        - kind: Service
+          name: ""
+          version: v1
+        specDescriptors:
+        - description: |-
+            ExtraArgs are added to memcached's command line. A flag that a field sets is refused, and so are
+            listener, TLS, authentication and storage flags.
+          displayName: Extra arguments
+          path: extraArgs
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Image is the memcached image, version 1.6 or later. Without it, a shard gets the operator's
+            default and keeps that until the cache is next restarted.
+          displayName: Image
+          path: image
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: MaxConnections is the number of client connections that each
+            shard accepts at once.
+          displayName: Connections per shard
+          path: maxConnections
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: |-
+            MaxItemSize is the size of the largest item, with its key and header: from 512Ki to 1Gi, and at
+            most half of memory. It is rounded up to a multiple of 512Ki.
+          displayName: Largest item
+          path: maxItemSize
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Memory is the room for items in each shard, from 16Mi to 1Ti, rounded down to whole MiB.
+            The pod needs more than this; see resources.
+          displayName: Memory per shard
+          path: memory
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+        - description: PodTemplate sets the metadata, placement and identity of the
+            shards' pods.
+          displayName: Pod template
+          path: podTemplate
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: Port is the plaintext port that clients connect to.
+          displayName: Port
+          path: port
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Replicas is the number of shards. Clients spread keys over them, and no key is stored twice.
+            Scaling adds or removes the highest shards and restarts no other.
+          displayName: Shards
+          path: replicas
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:podCount
+        - description: |-
+            Resources are those of the memcached container. The memory request and limit are derived from
+            memory and maxConnections unless given. A limit below the derived one is refused.
+          displayName: Resources
+          path: resources
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: Rollout says how a change reaches running shards.
+          displayName: Rollout
+          path: rollout
+        - description: PauseSeconds is the time that a restarted shard gets to warm
+            up before the next one restarts.
+          displayName: Pause between shards
+          path: rollout.pauseSeconds
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: Strategy is the way to replace a shard's pod. With Replace,
+            the shard restarts empty.
+          displayName: Strategy
+          path: rollout.strategy
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:Replace
+        - description: Threads is the number of worker threads in each shard.
+          displayName: Threads
+          path: threads
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        statusDescriptors:
+        - description: Binding names the Secret that holds what a client needs to
+            connect.
+          displayName: Binding
+          path: binding
+        - description: Conditions are Ready, Reconciling, Stalled and UpToDate.
+          displayName: Conditions
+          path: conditions
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.conditions
+        - description: ReadyReplicas is the number of shards that answer, with the
+            current spec or an earlier one.
+          displayName: Ready shards
+          path: readyReplicas
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: Replicas is the number of shards that exist.
+          displayName: Shards
+          path: replicas
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: Servers are the shards' addresses, in shard order. Give every
+            client the whole list.
+          displayName: Servers
+          path: servers
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: |-
+            ServiceState is READY when every shard serves the current spec, ERROR when a person must act,
+            and PENDING otherwise.
+          displayName: State
+          path: serviceState
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.phase
+        version: v1
+      - description: Memcached is a cache in the shape of the Operator SDK tutorial.
+          New manifests should use v1.
+        displayName: Memcached
+        kind: Memcached
+        name: memcacheds.cache.example.com
+        resources:
+        - kind: ControllerRevision
+          name: ""
+          version: v1
+        - kind: Deployment
+          name: ""
+          version: v1
+        - kind: Event
+          name: ""
+          version: v1
+        - kind: Pod
+          name: ""
+          version: v1
+        - kind: PodDisruptionBudget
+          name: ""
+          version: v1
+        - kind: Secret
+          name: ""
+          version: v1
+        - kind: Service
+          name: ""
+          version: v1
+        specDescriptors:
+        - description: ContainerPort is the port that clients connect to, 11211 if
+            left out. It is port in v1.
+          displayName: Port
+          path: containerPort
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: Size is the number of shards, 1 if left out. It is replicas
+            in v1.
+          displayName: Shards
+          path: size
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:podCount
+        statusDescriptors:
+        - description: Binding names the Secret that holds what a client needs to
+            connect.
+          displayName: Binding
+          path: binding
+        - description: Conditions are Ready, Reconciling, Stalled and UpToDate.
+          displayName: Conditions
+          path: conditions
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.conditions
+        - description: ReadyReplicas is the number of shards that answer, with the
+            current spec or an earlier one.
+          displayName: Ready shards
+          path: readyReplicas
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: Replicas is the number of shards that exist.
+          displayName: Shards
+          path: replicas
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: Servers are the shards' addresses, in shard order. Give every
+            client the whole list.
+          displayName: Servers
+          path: servers
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: |-
+            ServiceState is READY when every shard serves the current spec, ERROR when a person must act,
+            and PENDING otherwise.
+          displayName: State
+          path: serviceState
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.phase
+        version: v1alpha1
+    description: |
+      Memcached servers do not know each other: clients hash each key over a list of addresses. This operator runs each
+      server as a shard with an address of its own, and keeps that list still.
+
+      - **Addresses hold.** A shard's name and IP outlive its pod. Scaling restarts no other shard.
+      - **A full cache stays up.** The memory limit is derived from the item memory and the connections.
+      - **One shard at a time.** A bad image or flag stops at the first shard, whose old pod serves on.
+      - **No surprise restarts.** Upgrading the operator restarts no cache.
+      - **Errors name their fix,** in the cache's status.
+
+      ## Create a cache
+
+      ```yaml
+      apiVersion: cache.example.com/v1
+      kind: Memcached
+      metadata:
+        name: pages
+      spec:
+        replicas: 3
+        memory: 512Mi
+      ```
+
+      When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
+
+      ## Before you install
+
+      The operator watches all namespaces. It needs no other operator.
+
+      ## After an upgrade
+
+      A cache keeps the memcached image that it has. If the default has changed, its `UpToDate` condition turns False.
+      Set the annotation `cache.example.com/restarted-at` to a new value when a restart suits you.
+    displayName: Memcached Operator
+    installModes:
+    - supported: false
+      type: OwnNamespace
+    - supported: false
+      type: SingleNamespace
+    - supported: false
+      type: MultiNamespace
+    - supported: true
+      type: AllNamespaces
+    keywords:
+    - memcached
+    - cache
+    - key-value
+    - sharding
+    links:
+    - name: Source
+      url: https://github.com/example/memcached-operator
+    - name: Manual
+      url: https://github.com/example/memcached-operator/tree/main/docs
+    maintainers:
+    - email: maintainers@example.com
+      name: The memcached-operator maintainers
+    maturity: alpha
+    minKubeVersion: 1.30.0
+    provider:
+      name: The memcached-operator project
+      url: https://github.com/example/memcached-operator
+relatedImages:
+- image: example.com/memcached-operator-bundle:v0.1.0
+  name: ""
+- image: example.com/memcached-operator:v0.1.0
+  name: manager
+- image: memcached:1.6.45
+  name: memcached
+schema: olm.bundle

@@ -1,0 +1,6 @@
+generateMajorChannels: true
+generateMinorChannels: false
+schema: olm.semver
+stable:
+  bundles:
+  - image: example.com/memcached-operator-bundle:v0.1.0

@@ -1,0 +1,65 @@
+# The written part of the ClusterServiceVersion. `make bundle` adds the version, the icon, the Deployment and its
+# permissions, the samples, and the descriptors that are marked in api/.
+apiVersion: operators.coreos.com/v1alpha1
+kind: ClusterServiceVersion
+metadata:
+  name: memcached-operator.v0.0.0
+  annotations:
+    capabilities: Seamless Upgrades
+    categories: Database
+    description: Runs sharded memcached with stable addresses, safe memory limits and one-at-a-time restarts.
+    operatorframework.io/suggested-namespace: memcached-operator-system
+    repository: https://github.com/example/memcached-operator
+    support: Community
+spec:
+  displayName: Memcached Operator
+  description: |
+    Memcached servers do not know each other: clients hash each key over a list of addresses. This operator runs each
+    server as a shard with an address of its own, and keeps that list still.
+
+    - **Addresses hold.** A shard's name and IP outlive its pod. Scaling restarts no other shard.
+    - **A full cache stays up.** The memory limit is derived from the item memory and the connections.
+    - **One shard at a time.** A bad image or flag stops at the first shard, whose old pod serves on.
+    - **No surprise restarts.** Upgrading the operator restarts no cache.
+    - **Errors name their fix,** in the cache's status.
+
+    ## Create a cache
+
+    ```yaml
+    apiVersion: cache.example.com/v1
+    kind: Memcached
+    metadata:
+      name: pages
+    spec:
+      replicas: 3
+      memory: 512Mi
+    ```
+
+    When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
+
+    ## Before you install
+
+    The operator watches all namespaces. It needs no other operator.
+
+    ## After an upgrade
+
+    A cache keeps the memcached image that it has. If the default has changed, its `UpToDate` condition turns False.
+    Set the annotation `cache.example.com/restarted-at` to a new value when a restart suits you.
+  keywords: [memcached, cache, key-value, sharding]
+  maturity: alpha
+  minKubeVersion: 1.30.0
+  provider:
+    name: The memcached-operator project
+    url: https://github.com/example/memcached-operator
+  maintainers:
+    - {name: The memcached-operator maintainers, email: maintainers@example.com}
+  links:
+    - {name: Source, url: https://github.com/example/memcached-operator}
+    - {name: Manual, url: https://github.com/example/memcached-operator/tree/main/docs}
+  # OLM allows a conversion webhook in this mode only.
+  installModes:
+    - {type: OwnNamespace, supported: false}
+    - {type: SingleNamespace, supported: false}
+    - {type: MultiNamespace, supported: false}
+    - {type: AllNamespaces, supported: true}
+  version: 0.0.0
