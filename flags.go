@@ -5,8 +5,10 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/example/memcached-operator/controllers"
@@ -19,7 +21,18 @@ const (
 	webhookMounted    = "mounted"
 )
 
+// The controllers that --controllers chooses from.
+const (
+	memcachedController = "memcached"
+	demoController      = "demo"
+	podController       = "pod"
+)
+
+var allControllers = []string{memcachedController, demoController, podController}
+
 type flags struct {
+	controllers     []string
+	namespaces      []string
 	metricsAddress  string
 	metricsSecure   bool
 	metricsCertPath string
@@ -34,8 +47,19 @@ type flags struct {
 	logging         zap.Options
 }
 
-func parseFlags(set *flag.FlagSet, args []string) (flags, error) {
-	var f flags
+func (f flags) runs(controller string) bool { return slices.Contains(f.controllers, controller) }
+
+func parseFlags(set *flag.FlagSet, args []string, watchNamespace string) (flags, error) {
+	f := flags{controllers: allControllers, namespaces: splitList(watchNamespace)}
+	set.Func("controllers", "Controllers to run, from memcached, demo and pod, separated by commas (default all).",
+		func(list string) error {
+			f.controllers = splitList(list)
+			isUnknown := func(name string) bool { return !slices.Contains(allControllers, name) }
+			if len(f.controllers) == 0 || slices.ContainsFunc(f.controllers, isUnknown) {
+				return errors.New("choose from memcached, demo and pod")
+			}
+			return nil
+		})
 	set.StringVar(&f.metricsAddress, "metrics-bind-address", "0", "Address of the metrics endpoint, or 0 for none.")
 	set.BoolVar(&f.metricsSecure, "metrics-secure", true, "Serve metrics over HTTPS, to authorized clients only.")
 	set.StringVar(&f.metricsCertPath, "metrics-cert-path", "",
@@ -65,5 +89,18 @@ func parseFlags(set *flag.FlagSet, args []string) (flags, error) {
 	case f.concurrency < 1:
 		return f, errors.New("--max-concurrent-reconciles must be at least 1")
 	}
-	return f, nil
+	return f, checkNamespaces(f.namespaces, watchNamespace)
+}
+
+func checkNamespaces(names []string, text string) error {
+	// Taking "," for the empty list would turn a slip into a watch on every namespace.
+	isInvalid := func(name string) bool { return len(validation.IsDNS1123Label(name)) > 0 }
+	if slices.ContainsFunc(names, isInvalid) || len(names) == 0 && strings.TrimSpace(text) != "" {
+		return fmt.Errorf("WATCH_NAMESPACE is %q; list namespaces such as a,b, or leave it empty for all", text)
+	}
+	return nil
+}
+
+func splitList(list string) []string {
+	return strings.Fields(strings.ReplaceAll(list, ",", " "))
 }

@@ -2,30 +2,33 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 )
 
-func newLogger(options *zap.Options) logr.Logger {
-	logger := zap.New(zap.UseFlagOptions(options))
-	return logger.WithSink(shutdownIsNoError{logger.GetSink()})
+// quietOnShutdown makes debug lines of the errors that come after ctx has ended. Libraries log one for
+// each request and watch that a shutdown cuts short.
+func quietOnShutdown(ctx context.Context, logger logr.Logger) logr.Logger {
+	return logger.WithSink(shutdownSink{logger.GetSink(), ctx.Err})
 }
 
-// shutdownIsNoError drops the errors that libraries log for the requests that a shutdown cancels.
-type shutdownIsNoError struct{ logr.LogSink }
+type shutdownSink struct {
+	logr.LogSink
+	stopping func() error
+}
 
-func (s shutdownIsNoError) Error(err error, message string, keysAndValues ...any) {
-	if !errors.Is(err, context.Canceled) {
+func (s shutdownSink) Error(err error, message string, keysAndValues ...any) {
+	if s.stopping() == nil {
 		s.LogSink.Error(err, message, keysAndValues...)
+	} else {
+		s.Info(1, message, append(keysAndValues, "error", err)...)
 	}
 }
 
-func (s shutdownIsNoError) WithName(name string) logr.LogSink {
-	return shutdownIsNoError{s.LogSink.WithName(name)}
+func (s shutdownSink) WithName(name string) logr.LogSink {
+	return shutdownSink{s.LogSink.WithName(name), s.stopping}
 }
 
-func (s shutdownIsNoError) WithValues(keysAndValues ...any) logr.LogSink {
-	return shutdownIsNoError{s.LogSink.WithValues(keysAndValues...)}
+func (s shutdownSink) WithValues(keysAndValues ...any) logr.LogSink {
+	return shutdownSink{s.LogSink.WithValues(keysAndValues...), s.stopping}
 }

@@ -4,42 +4,40 @@ package main
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"time"
 
-	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
-	"github.com/operator-framework/operator-lib/conditions"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // lets `make run` use any kubeconfig
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/controllers"
-	"github.com/example/memcached-operator/internal/resources"
 	"github.com/example/memcached-operator/internal/webhookcert"
 )
 
 func main() {
-	f, err := parseFlags(flag.CommandLine, os.Args[1:])
+	f, err := parseFlags(flag.CommandLine, os.Args[1:], os.Getenv("WATCH_NAMESPACE"))
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
-	ctrl.SetLogger(newLogger(&f.logging))
+	ctx, logger := ctrl.SetupSignalHandler(), zap.New(zap.UseFlagOptions(&f.logging))
+	ctrl.SetLogger(quietOnShutdown(ctx, logger))
 	klog.SetLogger(ctrl.Log)
 
-	if err := run(ctrl.SetupSignalHandler(), f); err != nil {
-		ctrl.Log.Error(err, "The operator cannot run")
+	if err := run(ctx, f); err != nil && !errors.Is(err, context.Canceled) {
+		logger.Error(err, "The operator cannot run")
 		os.Exit(1)
 	}
 }
@@ -59,19 +57,7 @@ func run(ctx context.Context, f flags) error {
 		return err
 	}
 
-	openShift, err := serves(mgr, schema.GroupKind{Group: "security.openshift.io", Kind: "SecurityContextConstraints"})
-	if err != nil {
-		return err
-	}
-	reconciler := &controllers.MemcachedReconciler{
-		Defaults:     resources.Defaults{Image: os.Getenv("RELATED_IMAGE_MEMCACHED"), PlatformPicksUser: openShift},
-		ResyncPeriod: f.resyncPeriod,
-	}
-	if err := reconciler.SetupWithManager(ctx, mgr); err != nil {
-		return err
-	}
-
-	if err := addUpgradeable(ctx, mgr, f, uncached); err != nil {
+	if err := addControllers(ctx, mgr, f, uncached); err != nil {
 		return err
 	}
 
@@ -109,7 +95,7 @@ func managerOptions(f flags, keeper *webhookcert.Keeper) ctrl.Options {
 
 	return ctrl.Options{
 		Scheme:                  controllers.NewScheme(),
-		Cache:                   controllers.CacheOptions(),
+		Cache:                   f.scope().CacheOptions(),
 		Controller:              config.Controller{MaxConcurrentReconciles: f.concurrency},
 		Metrics:                 metrics,
 		WebhookServer:           webhook.NewServer(conversion),
@@ -132,27 +118,4 @@ func addWebhook(ctx context.Context, mgr ctrl.Manager, f flags, keeper *webhookc
 		}
 	}
 	return ctrl.NewWebhookManagedBy(mgr, &cachev1.Memcached{}).Complete()
-}
-
-// addUpgradeable does nothing without OLM, which sets the variable and grants access to that one object.
-func addUpgradeable(ctx context.Context, mgr ctrl.Manager, f flags, uncached client.Client) error {
-	if os.Getenv("OPERATOR_CONDITION_NAME") == "" {
-		return nil
-	}
-	factory := conditions.InClusterFactory{Client: uncached}
-	condition, err := factory.NewCondition(operatorsv2.ConditionType(operatorsv2.Upgradeable))
-	if err != nil {
-		return err
-	}
-	reconciler := &controllers.UpgradeableReconciler{Condition: condition, ResyncPeriod: f.resyncPeriod}
-	return reconciler.SetupWithManager(ctx, mgr)
-}
-
-// serves reports whether the API server has a kind.
-func serves(mgr ctrl.Manager, kind schema.GroupKind) (bool, error) {
-	_, err := mgr.GetRESTMapper().RESTMapping(kind)
-	if meta.IsNoMatchError(err) {
-		return false, nil
-	}
-	return err == nil, err
 }

@@ -3,31 +3,16 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/apply"
-	"github.com/example/memcached-operator/internal/diagnosis"
 	"github.com/example/memcached-operator/internal/resources"
 )
-
-// outcome is how a pass's writes went.
-type outcome struct {
-	// unfinished means that writes are still needed.
-	unfinished bool
-	// rejected is a refusal that a retry alone will not fix.
-	rejected *diagnosis.Problem
-	// err is any other failure.
-	err error
-}
 
 // converge writes the objects that differ from the layout, and deletes those that it has no place for.
 func (r *MemcachedReconciler) converge(ctx context.Context, seen *inventory, g goal, layout resources.Layout) outcome {
@@ -43,14 +28,14 @@ func (r *MemcachedReconciler) converge(ctx context.Context, seen *inventory, g g
 	if g.suspended {
 		return outcome{unfinished: true}
 	}
-	if err := r.confirm(ctx, seen.cache); err != nil {
+	if err := r.confirm(ctx, memcachedKind, seen.cache); err != nil {
 		return outcome{unfinished: true, err: err}
 	}
 
 	var result outcome
 	for _, change := range changes {
 		if err := r.write(ctx, seen, g, change); err != nil {
-			failure := failed(change.Wish, err)
+			failure := failed(apply.KeyOf(change.Wish), err)
 			result = outcome{unfinished: true, rejected: cmp.Or(result.rejected, failure.rejected), err: failure.err}
 			// One refused object does not hold up the repair of the rest, but no shard may get ahead of its record.
 			if _, isRecord := change.Wish.(*appsv1.ControllerRevision); isRecord || failure.err != nil {
@@ -63,7 +48,7 @@ func (r *MemcachedReconciler) converge(ctx context.Context, seen *inventory, g g
 	}
 	for _, object := range surplus {
 		if err := r.delete(ctx, seen, object); err != nil {
-			return failed(object, err)
+			return failed(apply.KeyOf(object), err)
 		}
 	}
 	return outcome{}
@@ -121,19 +106,4 @@ func (r *MemcachedReconciler) delete(ctx context.Context, seen *inventory, objec
 	log.FromContext(ctx).Info("Deleted", "object", apply.KeyOf(object).String())
 	seen.remove(object)
 	return nil
-}
-
-// failed sorts an error by what will help: a fresher view, a person, or a retry.
-func failed(object client.Object, err error) outcome {
-	switch {
-	case apierrors.IsConflict(err), apierrors.IsNotFound(err), apierrors.IsAlreadyExists(err):
-		return outcome{unfinished: true, err: errStale}
-	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		return outcome{unfinished: true, err: errNamespaceEnding}
-	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err):
-		return outcome{unfinished: true, rejected: diagnosis.Problemf(cachev1.ReasonObjectRejected,
-			"The cluster refuses %s. Change the spec, or the quota or policy.", apply.KeyOf(object)).
-			Quoting("The API server", err.Error())}
-	}
-	return outcome{unfinished: true, err: fmt.Errorf("writing %s: %w", apply.KeyOf(object), err)}
 }

@@ -21,6 +21,7 @@ import (
 const (
 	eventRestarting = "RestartingShard"
 	eventRepaired   = "DriftRepaired"
+	eventExpired    = "Expired"
 	eventScaled     = "Scaled"
 )
 
@@ -31,6 +32,8 @@ func (r *MemcachedReconciler) announceChange(
 	key := apply.KeyOf(stored)
 	logger := log.FromContext(ctx).WithValues("object", key.String())
 	switch {
+	case change.Live != nil && change.Live.GetResourceVersion() == stored.GetResourceVersion():
+		// What looked like drift is the work of a mutating webhook.
 	case len(change.Drift) > 0:
 		logger.Info("Repaired", "fields", change.Drift)
 		r.events.Eventf(cache, stored, corev1.EventTypeWarning, eventRepaired, "Repair",
@@ -69,28 +72,34 @@ func (r *MemcachedReconciler) announceStatus(ctx context.Context, before, after 
 			"Scaled from %d to %d shards. Clients need the new list of servers.", was, is)
 	}
 
-	state := after.Status.ServiceState
-	if ready, isNew := newReason(before, after, cachev1.ConditionReady); isNew {
-		log.FromContext(ctx).Info("State changed", "state", state, "reason", ready.Reason, "detail", ready.Message)
-		if state == cachev1.StateError {
-			r.events.Eventf(after, nil, corev1.EventTypeWarning, ready.Reason, "Reconcile", "%s", clip(ready.Message))
-		} else if state == cachev1.StateReady || ready.Reason == cachev1.ReasonPaused {
-			r.events.Eventf(after, nil, corev1.EventTypeNormal, ready.Reason, "Reconcile", "%s", ready.Message)
-		}
-	}
-	if c, isNew := newReason(before, after, cachev1.ConditionUpToDate); isNew && c.Reason == cachev1.ReasonRestartNeeded {
-		r.events.Eventf(after, nil, corev1.EventTypeNormal, c.Reason, "Reconcile", "%s", clip(c.Message))
+	r.announceState(ctx, after, after.Status.ServiceState, before.Status.Conditions, after.Status.Conditions)
+	was, is := conditionOf(before.Status.Conditions, cachev1.ConditionUpToDate),
+		conditionOf(after.Status.Conditions, cachev1.ConditionUpToDate)
+	if is.Reason == cachev1.ReasonRestartNeeded && was.Reason != is.Reason {
+		r.events.Eventf(after, nil, corev1.EventTypeNormal, is.Reason, "Reconcile", "%s", clip(is.Message))
 	}
 }
 
-// newReason returns a condition, and whether its status or reason is new. For an error, a new spec
-// makes it new too: the user has tried something, and should hear how it went.
-func newReason(before, after *cachev1.Memcached, kind string) (metav1.Condition, bool) {
-	was := ptr.Deref(meta.FindStatusCondition(before.Status.Conditions, kind), metav1.Condition{})
-	is := *meta.FindStatusCondition(after.Status.Conditions, kind)
-	triedAgain := kind == cachev1.ConditionReady && after.Status.ServiceState == cachev1.StateError &&
-		was.ObservedGeneration != is.ObservedGeneration
-	return is, was.Status != is.Status || was.Reason != is.Reason || triedAgain
+// announceState logs a new state or reason, and gives an Event unless it is only progress. A new spec
+// makes an error new too: the user has tried something, and should hear how it went.
+func (c clients) announceState(
+	ctx context.Context, object client.Object, state cachev1.ServiceState, before, after []metav1.Condition,
+) {
+	was, is := conditionOf(before, cachev1.ConditionReady), conditionOf(after, cachev1.ConditionReady)
+	triedAgain := state == cachev1.StateError && was.ObservedGeneration != is.ObservedGeneration
+	if was.Status == is.Status && was.Reason == is.Reason && !triedAgain {
+		return
+	}
+	log.FromContext(ctx).Info("State changed", "state", state, "reason", is.Reason, "detail", is.Message)
+	if state == cachev1.StateError {
+		c.events.Eventf(object, nil, corev1.EventTypeWarning, is.Reason, "Reconcile", "%s", clip(is.Message))
+	} else if state == cachev1.StateReady || is.Reason == cachev1.ReasonPaused {
+		c.events.Eventf(object, nil, corev1.EventTypeNormal, is.Reason, "Reconcile", "%s", is.Message)
+	}
+}
+
+func conditionOf(conditions []metav1.Condition, kind string) metav1.Condition {
+	return ptr.Deref(meta.FindStatusCondition(conditions, kind), metav1.Condition{})
 }
 
 // clip fits a message into an Event.

@@ -40,15 +40,16 @@ type goal struct {
 }
 
 // chooseGoal follows the spec if that can be done, and else holds the cache as it is.
-func (r *MemcachedReconciler) chooseGoal(ctx context.Context, cache *storedCache, seen *inventory) (goal, error) {
-	suspended, badAnnotation := isPaused(cache.Memcached)
-	if invalid := cmp.Or(cache.unreadable, badAnnotation, resources.Validate(cache.Memcached)); invalid != nil {
+func (r *MemcachedReconciler) chooseGoal(ctx context.Context, seen *inventory, unreadable error) (goal, error) {
+	cache := seen.cache
+	suspended, badAnnotation := isPaused(cache)
+	if invalid := cmp.Or(unreadable, badAnnotation, resources.Validate(cache)); invalid != nil {
 		return r.hold(ctx, seen, goal{
 			suspended: suspended, problem: diagnosis.Problemf(cachev1.ReasonInvalidSpec, "%v", invalid),
 		})
 	}
 
-	today, replicas := resources.NewRevision(cache.Memcached, r.Defaults), resources.Replicas(cache.Memcached)
+	today, replicas := resources.NewRevision(cache, r.Defaults), resources.Replicas(cache)
 	foreign, err := r.lookUpAll(ctx, seen, replicas, today.Name)
 	if err != nil {
 		return goal{}, err

@@ -1,6 +1,8 @@
 package controllers
 
 import (
+	"slices"
+
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -44,16 +46,44 @@ func ownedKinds() []ownedKind {
 	}
 }
 
+// Scope is what one operator looks after.
+type Scope struct {
+	// Namespaces is empty for all of them.
+	Namespaces []string
+	// AllMemcachedPods takes in the pods that others made, for the pod controller.
+	AllMemcachedPods bool
+}
+
+func (s Scope) clusterWide() bool { return len(s.Namespaces) == 0 }
+
+func (s Scope) watches(namespace string) bool {
+	return s.clusterWide() || slices.Contains(s.Namespaces, namespace)
+}
+
 // CacheOptions keep in memory only what the operator manages, and of that only what it reads.
-func CacheOptions() cache.Options {
-	managed := resources.Managed.AsSelector()
-	byObject := map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: managed, Transform: stripPod}}
+func (s Scope) CacheOptions() cache.Options {
+	managed, pods := resources.Managed.AsSelector(), resources.Managed
+	if s.AllMemcachedPods {
+		pods = resources.Memcached
+	}
+	byObject := map[client.Object]cache.ByObject{
+		&corev1.Pod{}:       {Label: pods.AsSelector(), Transform: stripPod},
+		&corev1.Namespace{}: {Transform: stripNamespace},
+	}
 	for _, kind := range ownedKinds() {
 		byObject[kind.object] = cache.ByObject{Label: managed}
 	}
+	var namespaces map[string]cache.Config
+	if !s.clusterWide() {
+		namespaces = map[string]cache.Config{}
+		for _, namespace := range s.Namespaces {
+			namespaces[namespace] = cache.Config{}
+		}
+	}
 	return cache.Options{
-		ByObject:         byObject,
-		DefaultTransform: cache.TransformStripManagedFields(),
+		DefaultNamespaces: namespaces,
+		ByObject:          byObject,
+		DefaultTransform:  cache.TransformStripManagedFields(),
 		// A stray read must fail rather than start a watch on every object of its kind.
 		ReaderFailOnMissingInformer: true,
 	}
@@ -64,6 +94,15 @@ func stripPod(object any) (any, error) {
 		pod.ManagedFields, pod.OwnerReferences = nil, nil
 		pod.Annotations = map[string]string{resources.TemplateAnnotation: pod.Annotations[resources.TemplateAnnotation]}
 		diagnosis.Strip(pod)
+	}
+	return object, nil
+}
+
+func stripNamespace(object any) (any, error) {
+	if namespace, ok := object.(*corev1.Namespace); ok {
+		const consent = cachev1.AllowDemosFromAnnotation
+		namespace.ManagedFields, namespace.Labels, namespace.Status = nil, nil, corev1.NamespaceStatus{}
+		namespace.Annotations = map[string]string{consent: namespace.Annotations[consent]}
 	}
 	return object, nil
 }

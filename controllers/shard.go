@@ -88,8 +88,7 @@ func assessShard(
 	for _, pod := range pods {
 		// A pod on a lost node stays past its deadline, and must not hold up a rollout for good.
 		stopping := pod.DeletionTimestamp != nil
-		if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed ||
-			stopping && !now.Before(pod.DeletionTimestamp.Time) {
+		if diagnosis.Ended(pod) || stopping && !now.Before(pod.DeletionTimestamp.Time) {
 			continue
 		}
 		s.pods++

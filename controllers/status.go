@@ -1,17 +1,15 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/apply"
@@ -30,18 +28,9 @@ func (r *MemcachedReconciler) report(ctx context.Context, seen *inventory, g goa
 		return nil
 	}
 
-	patch, err := client.MergeFrom(before).Data(after)
-	if err != nil {
+	if err := r.patchStatus(ctx, memcachedKind, before, after); err != nil {
 		return err
 	}
-	raw := rawMemcached()
-	raw.SetNamespace(before.Namespace)
-	raw.SetName(before.Name)
-	err = r.client.Status().Patch(ctx, raw, client.RawPatch(types.MergePatchType, patch))
-	if err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	r.ledger.Wrote(client.ObjectKeyFromObject(before), raw)
 	r.announceStatus(ctx, before, after)
 	return nil
 }
@@ -71,34 +60,6 @@ func newStatus(seen *inventory, s standing) cachev1.MemcachedStatus {
 	return status
 }
 
-// summary is a state, and why.
-type summary struct {
-	state           cachev1.ServiceState
-	reason, message string
-}
-
-// setSummary derives Ready, Reconciling and Stalled from one summary, so that they cannot disagree.
-func setSummary(conditions *[]metav1.Condition, s summary, generation int64) {
-	// The kubelet states a cause and then drops it while it backs off. The fuller message is still true.
-	if last := meta.FindStatusCondition(*conditions, cachev1.ConditionReady); last != nil &&
-		s.state == cachev1.StateError && last.Reason == s.reason && strings.HasPrefix(last.Message, s.message+" ") {
-		s.message = last.Message
-	}
-	set := func(kind string, state cachev1.ServiceState) {
-		c := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: s.reason, ObservedGeneration: generation}
-		if s.state == state {
-			c.Status = metav1.ConditionTrue
-		}
-		if s.state == state || kind == cachev1.ConditionReady {
-			c.Message = s.message
-		}
-		meta.SetStatusCondition(conditions, c)
-	}
-	set(cachev1.ConditionReady, cachev1.StateReady)
-	set(cachev1.ConditionReconciling, cachev1.StatePending)
-	set(cachev1.ConditionStalled, cachev1.StateError)
-}
-
 // standing is all that the conditions are judged from.
 type standing struct {
 	cache   *cachev1.Memcached
@@ -123,11 +84,8 @@ func (s standing) arrived() int {
 }
 
 func (s standing) summary() summary {
-	if problem := s.goal.problem; problem != nil {
-		return summary{cachev1.StateError, problem.Reason, problem.Message}
-	}
-	if problem := s.outcome.rejected; problem != nil {
-		return summary{cachev1.StateError, problem.Reason, problem.Message}
+	if problem := cmp.Or(s.goal.problem, s.outcome.rejected); problem != nil {
+		return stalled(problem)
 	}
 	for i, sh := range s.shards {
 		if sh.problem != nil {
@@ -136,14 +94,11 @@ func (s standing) summary() summary {
 		}
 	}
 
-	pending := func(reason, format string, args ...any) summary {
-		return summary{cachev1.StatePending, reason, fmt.Sprintf(format, args...)}
-	}
 	const resume = "Remove the annotation " + cachev1.PausedAnnotation + " to resume."
 	total, serving := len(s.shards), s.count(func(sh shard) bool { return sh.serving })
 	switch {
 	case s.outcome.err != nil:
-		return pending(cachev1.ReasonRetrying, "Trying again after an error: %.600v", s.outcome.err)
+		return retrying(s.outcome.err)
 	case s.goal.held:
 		return pending(cachev1.ReasonStarting, "Waiting for the objects of an earlier cache of this name to be deleted.")
 	case s.goal.suspended && (s.outcome.unfinished || s.arrived() < total):

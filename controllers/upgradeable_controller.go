@@ -42,8 +42,7 @@ type UpgradeableReconciler struct {
 
 // Reconcile sets the condition, if it has changed.
 func (r *UpgradeableReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	rolling := &unstructured.UnstructuredList{}
-	rolling.SetGroupVersionKind(cachev1.GroupVersion.WithKind("MemcachedList"))
+	rolling := rawList(memcachedKind)
 	if err := r.cached.List(ctx, rolling, client.MatchingFields{byRolling: "true"}); err != nil {
 		return ctrl.Result{}, err
 	}
@@ -92,7 +91,7 @@ func indexRolling(cache client.Object) []string {
 // SetupWithManager adds the controller to a manager.
 func (r *UpgradeableReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
 	r.cached = mgr.GetCache()
-	if err := mgr.GetFieldIndexer().IndexField(ctx, rawMemcached(), byRolling, indexRolling); err != nil {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, raw(memcachedKind), byRolling, indexRolling); err != nil {
 		return err
 	}
 
@@ -106,7 +105,7 @@ func (r *UpgradeableReconciler) SetupWithManager(ctx context.Context, mgr ctrl.M
 	matters.DeleteFunc = nil // the last state of a deleted object may be stale
 	return ctrl.NewControllerManagedBy(mgr).Named("upgradeable").
 		WatchesRawSource(atStart).
-		Watches(rawMemcached(), handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request {
+		Watches(raw(memcachedKind), handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request {
 			return []ctrl.Request{only}
 		}), builder.WithPredicates(matters)).
 		Complete(r)

@@ -37,14 +37,14 @@ func TestOnlyARolloutThatMakesProgressHoldsAnUpgrade(t *testing.T) {
 		"RollingOut": "False", "Serving": "True", "Starting": "True", "Paused": "True", "ImagePullFailed": "True",
 	} {
 		g := NewWithT(t)
-		cache := rawMemcached()
+		cache := raw(memcachedKind)
 		cache.SetName("pages")
 		ready := map[string]any{"type": "Ready", "reason": reason}
 		g.Expect(unstructured.SetNestedSlice(cache.Object, []any{ready}, "status", "conditions")).To(Succeed())
 		var written conditionLog
 		r := &UpgradeableReconciler{
 			Condition: &written,
-			cached:    fake.NewClientBuilder().WithObjects(cache).WithIndex(rawMemcached(), byRolling, indexRolling).Build(),
+			cached:    fake.NewClientBuilder().WithObjects(cache).WithIndex(raw(memcachedKind), byRolling, indexRolling).Build(),
 		}
 		for range 2 {
 			g.Expect(r.Reconcile(t.Context(), ctrl.Request{})).To(BeZero())

@@ -52,3 +52,9 @@ const (
 	ReasonNotReady         = "NotReady"
 	ReasonDeploymentPaused = "DeploymentPaused"
 )
+
+// Further reasons for the state ERROR of a Demo.
+const (
+	ReasonNamespaceNotAllowed = "NamespaceNotAllowed"
+	ReasonNamespaceNotWatched = "NamespaceNotWatched"
+)

@@ -15,7 +15,7 @@ var (
 
 	// SchemeBuilder collects this package's kinds.
 	SchemeBuilder = runtime.NewSchemeBuilder(func(scheme *runtime.Scheme) error {
-		scheme.AddKnownTypes(GroupVersion, &Memcached{}, &MemcachedList{})
+		scheme.AddKnownTypes(GroupVersion, &Memcached{}, &MemcachedList{}, &Demo{}, &DemoList{})
 		metav1.AddToGroupVersion(scheme, GroupVersion)
 		return nil
 	})

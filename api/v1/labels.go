@@ -15,3 +15,7 @@ const (
 	// PausedAnnotation, set to "true", stops the operator from changing the cache's objects.
 	PausedAnnotation = "cache.example.com/paused"
 )
+
+// AllowDemosFromAnnotation, on a namespace, lists the namespaces whose Demos may put a cache in it,
+// separated by commas. "*" stands for all.
+const AllowDemosFromAnnotation = "cache.example.com/allow-demos-from"

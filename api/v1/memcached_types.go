@@ -103,7 +103,8 @@ type MemcachedSpec struct {
 }
 
 // The schema of a quantity admits strings such as 1e1.5 that Go cannot decode, and one such object
-// would fail every list of Memcacheds. Hence this type, with rules, in place of ResourceRequirements.
+// would fail every typed list of Memcacheds. Hence this type, with rules, in place of
+// ResourceRequirements. The schema of an int32 admits 64 bits, hence the rules in PodTemplate.
 
 // Resources are a container's compute resources.
 type Resources struct {
@@ -136,6 +137,9 @@ type PodTemplate struct {
 
 	// Affinity holds the pods' scheduling rules. Unless it has a podAntiAffinity, shards prefer
 	// separate nodes and zones.
+	// +kubebuilder:validation:XValidation:rule="!has(self.nodeAffinity) || !has(self.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution) || self.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution.all(t, t.weight >= 1 && t.weight <= 100)",message="each weight under nodeAffinity must be from 1 to 100"
+	// +kubebuilder:validation:XValidation:rule="!has(self.podAffinity) || !has(self.podAffinity.preferredDuringSchedulingIgnoredDuringExecution) || self.podAffinity.preferredDuringSchedulingIgnoredDuringExecution.all(t, t.weight >= 1 && t.weight <= 100)",message="each weight under podAffinity must be from 1 to 100"
+	// +kubebuilder:validation:XValidation:rule="!has(self.podAntiAffinity) || !has(self.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution) || self.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution.all(t, t.weight >= 1 && t.weight <= 100)",message="each weight under podAntiAffinity must be from 1 to 100"
 	// +optional
 	Affinity *corev1.Affinity `json:"affinity,omitempty"`
 
@@ -152,6 +156,8 @@ type PodTemplate struct {
 	// +listType=map
 	// +listMapKey=topologyKey
 	// +listMapKey=whenUnsatisfiable
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="self.all(c, [c.maxSkew, has(c.minDomains) ? c.minDomains : 1].all(n, n >= 1 && n <= 2147483647))",message="maxSkew and minDomains must be from 1 to 2147483647"
 	// +optional
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
 

@@ -2,6 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - bases/cache.example.com_demos.yaml
   - bases/cache.example.com_memcacheds.yaml
 patches:
   - path: patches/v1_only.yaml

@@ -34,6 +34,8 @@ spec:
           env:
             - name: RELATED_IMAGE_MEMCACHED
               value: memcached:1.6.45
+            - name: WATCH_NAMESPACE
+              value: ""
             # Has the garbage collector work harder before the kernel steps in.
             - name: GOMEMLIMIT
               valueFrom:

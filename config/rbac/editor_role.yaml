@@ -7,7 +7,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [cache.example.com]
-    resources: [memcacheds]
+    resources: [memcacheds, demos]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [cache.example.com]
     resources: [memcacheds/scale]

@@ -7,6 +7,7 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - namespaces
   - pods
   verbs:
   - list
@@ -47,10 +48,30 @@ rules:
 - apiGroups:
   - cache.example.com
   resources:
-  - memcacheds
+  - demos
   verbs:
+  - delete
   - get
   - list
+  - patch
+  - watch
+- apiGroups:
+  - cache.example.com
+  resources:
+  - demos/status
+  - memcacheds/status
+  verbs:
+  - patch
+- apiGroups:
+  - cache.example.com
+  resources:
+  - memcacheds
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - cache.example.com
@@ -59,17 +80,12 @@ rules:
   verbs:
   - update
 - apiGroups:
-  - cache.example.com
-  resources:
-  - memcacheds/status
-  verbs:
-  - patch
-- apiGroups:
   - events.k8s.io
   resources:
   - events
   verbs:
   - create
+  - get
   - patch
 - apiGroups:
   - policy

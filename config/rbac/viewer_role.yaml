@@ -7,5 +7,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [cache.example.com]
-    resources: [memcacheds, memcacheds/status, memcacheds/scale]
+    resources: [memcacheds, memcacheds/status, memcacheds/scale, demos, demos/status]
     verbs: [get, list, watch]

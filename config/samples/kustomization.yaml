@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
   - cache_v1_memcached.yaml
   - cache_v1alpha1_memcached.yaml
+  - cache_v1_demo.yaml

@@ -12,18 +12,52 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 )
 
-func containers(pod *corev1.Pod) *Problem {
+// firstProblem judges each container that has a status, in the order in which they start.
+func firstProblem(pod *corev1.Pod, judge func(*corev1.Container, *corev1.ContainerStatus) *Problem) *Problem {
 	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name })
-		if i < 0 || statuses[i].Ready {
+		if i < 0 {
 			continue
 		}
-		if problem := cmp.Or(cannotStart(&container, &statuses[i]), keepsEnding(&container, &statuses[i])); problem != nil {
+		if problem := judge(&container, &statuses[i]); problem != nil {
 			return problem
 		}
 	}
 	return nil
+}
+
+func failing(container *corev1.Container, status *corev1.ContainerStatus) *Problem {
+	if status.Ready {
+		return nil
+	}
+	return cmp.Or(cannotStart(container, status), keepsEnding(container, status))
+}
+
+// RecentlyKilled reports an OOM kill within the time of Patience. A server comes back from one in a
+// moment, empty, and its pod then looks well.
+func RecentlyKilled(pod *corev1.Pod, now time.Time) *Problem {
+	return firstProblem(pod, func(container *corev1.Container, status *corev1.ContainerStatus) *Problem {
+		if end := lastEnd(status); end != nil && end.Reason == oomKilled && now.Sub(end.FinishedAt.Time) < Patience {
+			return outOfMemory(container)
+		}
+		return nil
+	})
+}
+
+const oomKilled = "OOMKilled"
+
+func lastEnd(status *corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	return cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+}
+
+func outOfMemory(container *corev1.Container) *Problem {
+	if limit := container.Resources.Limits.Memory(); !limit.IsZero() {
+		return Problemf(cachev1.ReasonOutOfMemory, "Container %s was killed at its memory limit of %s. %s",
+			container.Name, limit, cmp.Or(shortfall(container), "Raise the limit."))
+	}
+	return Problemf(cachev1.ReasonOutOfMemory,
+		"Container %s was killed when its node ran out of memory. Give it a memory request and limit.", container.Name)
 }
 
 func cannotStart(container *corev1.Container, status *corev1.ContainerStatus) *Problem {
@@ -51,7 +85,7 @@ func startFailed(container *corev1.Container, words string) *Problem {
 
 // keepsEnding gives one answer all the way round a crash loop: ended, backing off, and running again.
 func keepsEnding(container *corev1.Container, status *corev1.ContainerStatus) *Problem {
-	end := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+	end := lastEnd(status)
 	if end == nil {
 		return nil
 	}
@@ -60,13 +94,8 @@ func keepsEnding(container *corev1.Container, status *corev1.ContainerStatus) *P
 	endedAtOnce := status.RestartCount > 0 && end.FinishedAt.Sub(end.StartedAt.Time) < time.Minute
 
 	switch {
-	case end.Reason == "OOMKilled":
-		if limit := container.Resources.Limits.Memory(); !limit.IsZero() {
-			return Problemf(cachev1.ReasonOutOfMemory,
-				"Container %s was killed at its memory limit of %s. Raise the limit.", container.Name, limit)
-		}
-		return Problemf(cachev1.ReasonOutOfMemory,
-			"Container %s was killed when its node ran out of memory. Give it a memory request and limit.", container.Name)
+	case end.Reason == oomKilled:
+		return outOfMemory(container)
 	case end.Reason == "StartError":
 		return startFailed(container, end.Message)
 	case backingOff || endedAtOnce:

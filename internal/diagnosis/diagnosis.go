@@ -16,7 +16,7 @@ const Patience = 10 * time.Minute
 
 // Problem is something that a person must fix.
 type Problem struct {
-	// Reason is one of the API's reasons for ERROR.
+	// Reason is the reason of the condition or Event that reports it.
 	Reason string
 	// Message says what is wrong and what to do. It holds no counter or time, so it stays the same
 	// while the problem does. Words quoted from elsewhere come last.
@@ -42,7 +42,7 @@ func (p *Problem) Quoting(source, words string) *Problem {
 
 // Pod returns what keeps a pod from serving, or nil if it serves or may yet do so unaided.
 func Pod(pod *corev1.Pod, now time.Time) *Problem {
-	if _, ready := ReadySince(pod); ready || pod.DeletionTimestamp != nil {
+	if _, ready := ReadySince(pod); ready || pod.DeletionTimestamp != nil || Ended(pod) {
 		return nil
 	}
 	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable {
@@ -50,7 +50,7 @@ func Pod(pod *corev1.Pod, now time.Time) *Problem {
 			"No node can run the pod. Add capacity, or relax its placement rules or requests.").
 			Quoting("The scheduler", scheduled.Message)
 	}
-	if problem := containers(pod); problem != nil {
+	if problem := firstProblem(pod, failing); problem != nil {
 		return problem
 	}
 
@@ -64,6 +64,11 @@ func Pod(pod *corev1.Pod, now time.Time) *Problem {
 			Patience.Minutes(), pod.Namespace, pod.Name)
 	}
 	return nil
+}
+
+// Ended reports whether a pod's containers have stopped for good.
+func Ended(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // ReadySince reports whether a pod is ready, and since when.

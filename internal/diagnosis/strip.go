@@ -22,6 +22,10 @@ func stripContainers(containers []corev1.Container) []corev1.Container {
 	for i, c := range containers {
 		containers[i] = corev1.Container{
 			Name: c.Name, Image: c.Image, Resources: corev1.ResourceRequirements{Limits: c.Resources.Limits},
+			Command: []string{unknown}, // with none, the image would pass for a server with the default size
+		}
+		if s, isServer := serverOf(&c); isServer {
+			containers[i].Command = s.command()
 		}
 	}
 	return containers

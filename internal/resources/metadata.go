@@ -17,6 +17,9 @@ import (
 // Managed are the labels on all that the operator makes, and so the scope of its caches.
 var Managed = labels.Set{"app.kubernetes.io/managed-by": "memcached-operator"}
 
+// Memcached is the label that memcached pods carry by convention, whoever made them.
+var Memcached = labels.Set{"app.kubernetes.io/name": "memcached"}
+
 // OwnerAnnotation repeats the owner's UID, so that a removed owner reference is drift to repair
 // rather than a name conflict.
 const OwnerAnnotation = "cache.example.com/owner-uid"
@@ -46,8 +49,7 @@ func ShardSelector(cache *cachev1.Memcached, shard int) labels.Set {
 }
 
 func cacheLabels(cache *cachev1.Memcached) labels.Set {
-	return labels.Merge(Managed, labels.Set{
-		"app.kubernetes.io/name":     "memcached",
+	return labels.Merge(labels.Merge(Managed, Memcached), labels.Set{
 		"app.kubernetes.io/instance": cache.Name,
 		cachev1.NameLabel:            cache.Name,
 	})

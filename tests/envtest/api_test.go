@@ -82,6 +82,10 @@ var _ = Describe("With no operator running, the API server", func() {
 		Entry(nil, `{image: "memcached:1.6 "}`, "spec.image.*no space"),
 		Entry(nil, "{resources: {limits: {cpu: '1e1.5'}}}", "spec.resources.limits.*such as 500m"),
 		Entry(nil, "{podTemplate: {imagePullSecrets: [{name: a}, {name: a}]}}", "imagePullSecrets.*Duplicate"),
+		Entry(nil, `{podTemplate: {topologySpreadConstraints: [
+			{maxSkew: 99999999999, topologyKey: a, whenUnsatisfiable: ScheduleAnyway}]}}`, "maxSkew"),
+		Entry(nil, `{podTemplate: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [
+			{weight: 99999999999, preference: {}}]}}}}`, "weight"),
 		Entry(nil, "{size: 3}", `unknown field "spec.size"`),
 	)
 

@@ -47,6 +47,8 @@ func applyAndAwait(scratch Namespace, stream string) {
 		DeferCleanup(func() error { return client.IgnoreNotFound(cluster.Delete(ctx, object)) })
 		if object.GetKind() == "Memcached" {
 			Eventually(scratch.Cache(object.GetName()).Get).Should(BeReady())
+		} else if object.GetKind() == "Demo" {
+			Eventually(Demo{Namespace: scratch, Name: object.GetName()}.Get).Should(BeReady())
 		}
 	}
 }

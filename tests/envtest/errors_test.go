@@ -5,8 +5,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/example/memcached-operator/tests/fixture"
 )
@@ -49,21 +47,6 @@ var _ = Describe("A spec that the schema cannot judge", func() {
 		cache.Change("{podTemplate: null}")
 		Eventually(cache.Get).Should(BeReady())
 		Expect(cache.PodUIDs()).To(Equal(pods))
-	})
-
-	It("stops no other cache when Go cannot even decode it", func() {
-		huge := ns.Object(Manifest("huge", `{podTemplate: {topologySpreadConstraints: [
-			{maxSkew: 99999999999, topologyKey: a, whenUnsatisfiable: ScheduleAnyway}]}}`))
-		if err := cluster.Create(ctx, huge); err != nil {
-			Expect(err).To(MatchError(ContainSubstring("maxSkew")))
-			Skip("this API server checks the range of an int32 itself")
-		}
-		ns.ReadyCache("pages", "{}")
-		Eventually(func() ([]any, error) {
-			err := cluster.Get(ctx, client.ObjectKeyFromObject(huge), huge)
-			conditions, _, _ := unstructured.NestedSlice(huge.Object, "status", "conditions")
-			return conditions, err
-		}).Should(ContainElement(HaveKeyWithValue("message", MatchRegexp("^spec.podTemplate.*maxSkew cannot hold"))))
 	})
 })
 

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -70,6 +71,9 @@ func startOperator(settings ...string) *operator {
 		ExpectNoErrors(o.log())
 	})
 	Eventually(http.Get).WithArguments("http://" + probes + "/readyz").Should(HaveHTTPStatus(http.StatusOK))
+	if !slices.Contains(settings, "--metrics-secure=true") {
+		Eventually(o.scrape).ShouldNot(BeEmpty())
+	}
 	return o
 }
 
@@ -87,19 +91,24 @@ func (o *operator) stop() {
 
 func (o *operator) log() string { return string(o.Err.Contents()) }
 
-// reconciles counts the finished passes of the Memcached controller.
-func (o *operator) reconciles() (int, error) {
+func (o *operator) scrape() (string, error) {
 	response, err := http.Get("http://" + o.metrics + "/metrics")
 	if err != nil {
-		return 0, err
+		return "", err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	match := regexp.MustCompile(`reconcile_time_seconds_count\{controller="memcached"\} (\d+)`).FindSubmatch(body)
+	return string(body), err
+}
+
+// reconciles counts the finished passes of the Memcached controller.
+func (o *operator) reconciles() (int, error) {
+	body, err := o.scrape()
+	match := regexp.MustCompile(`reconcile_time_seconds_count\{controller="memcached"\} (\d+)`).FindStringSubmatch(body)
 	if match == nil {
 		return 0, err
 	}
-	return strconv.Atoi(string(match[1]))
+	return strconv.Atoi(match[1])
 }
 
 // awaitReconciles waits for so many more passes.

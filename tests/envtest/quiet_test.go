@@ -35,6 +35,7 @@ var _ = Describe("The operator", func() {
 		broken := ns.NewCache("broken", "{image: '"+MissingImage+"'}")
 		invalid := ns.NewCache("invalid", "{extraArgs: [-m10]}")
 		Eventually(broken.Events).Should(ContainElement(HavePrefix("Warning ImagePullFailed")))
+		Eventually(ns.Events).WithArguments("Pod", Must(broken.Pods())[0].Name).Should(HaveLen(1))
 		Eventually(invalid.Events).Should(ContainElement(HavePrefix("Warning InvalidSpec")))
 
 		reported := time.Now()

@@ -72,9 +72,14 @@ func newNamespace() Namespace {
 	GinkgoHelper()
 	namespace := cluster.NewNamespace()
 	DeferCleanup(func() {
+		var demos cachev1.DemoList
+		Expect(cluster.List(ctx, &demos, client.InNamespace(namespace.Name))).To(Succeed())
+		for _, demo := range demos.Items {
+			Expect(client.IgnoreNotFound(cluster.TryEdit(&demo, "{metadata: {finalizers: null}}"))).To(Succeed())
+		}
 		for _, kind := range []client.Object{
-			&cachev1.Memcached{}, &appsv1.Deployment{}, &appsv1.ControllerRevision{}, &corev1.Service{}, &corev1.Secret{},
-			&policyv1.PodDisruptionBudget{}, &corev1.Pod{},
+			&cachev1.Demo{}, &cachev1.Memcached{}, &appsv1.Deployment{}, &appsv1.ControllerRevision{},
+			&corev1.Service{}, &corev1.Secret{}, &policyv1.PodDisruptionBudget{}, &corev1.Pod{},
 		} {
 			Expect(cluster.DeleteAllOf(ctx, kind, client.InNamespace(namespace.Name))).To(Succeed())
 		}

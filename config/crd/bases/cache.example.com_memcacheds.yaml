@@ -1058,6 +1058,20 @@ spec:
                             x-kubernetes-list-type: atomic
                         type: object
                     type: object
+                    x-kubernetes-validations:
+                    - message: each weight under nodeAffinity must be from 1 to 100
+                      rule: '!has(self.nodeAffinity) || !has(self.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution)
+                        || self.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution.all(t,
+                        t.weight >= 1 && t.weight <= 100)'
+                    - message: each weight under podAffinity must be from 1 to 100
+                      rule: '!has(self.podAffinity) || !has(self.podAffinity.preferredDuringSchedulingIgnoredDuringExecution)
+                        || self.podAffinity.preferredDuringSchedulingIgnoredDuringExecution.all(t,
+                        t.weight >= 1 && t.weight <= 100)'
+                    - message: each weight under podAntiAffinity must be from 1 to
+                        100
+                      rule: '!has(self.podAntiAffinity) || !has(self.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution)
+                        || self.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution.all(t,
+                        t.weight >= 1 && t.weight <= 100)'
                   annotations:
                     additionalProperties:
                       type: string
@@ -1551,11 +1565,16 @@ spec:
                       - topologyKey
                       - whenUnsatisfiable
                       type: object
+                    maxItems: 16
                     type: array
                     x-kubernetes-list-map-keys:
                     - topologyKey
                     - whenUnsatisfiable
                     x-kubernetes-list-type: map
+                    x-kubernetes-validations:
+                    - message: maxSkew and minDomains must be from 1 to 2147483647
+                      rule: 'self.all(c, [c.maxSkew, has(c.minDomains) ? c.minDomains
+                        : 1].all(n, n >= 1 && n <= 2147483647))'
                 type: object
               port:
                 default: 11211

@@ -1,0 +1,106 @@
+package controllers
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/apply"
+	"github.com/example/memcached-operator/internal/diagnosis"
+)
+
+const (
+	// DefaultResyncPeriod is the longest that an object goes without a reconcile.
+	DefaultResyncPeriod = 3 * time.Minute
+	// retryBlocked paces the looks at what no watch reports: a foreign object, a quota, a policy.
+	retryBlocked = 10 * time.Second
+	// retryStale gives the cache time to catch up.
+	retryStale = 200 * time.Millisecond
+)
+
+// These end a pass early. They are routine, so they are neither logged nor reported.
+var (
+	errGone            = errors.New("the object no longer exists")
+	errStale           = errors.New("the cache is behind the API server")
+	errNamespaceEnding = errors.New("the namespace is being deleted")
+)
+
+func isRoutine(err error) bool {
+	return errors.Is(err, errGone) || errors.Is(err, errStale) || errors.Is(err, errNamespaceEnding)
+}
+
+// notStatus keeps a report that differs each time from causing the next pass.
+var notStatus = predicate.Or[client.Object](
+	predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+
+// nextPass says when to come back: after wait, if that is not zero, and within the period in any case.
+func nextPass(wait, period time.Duration, err error) (ctrl.Result, error) {
+	switch {
+	case errors.Is(err, errGone):
+		return ctrl.Result{}, nil
+	case errors.Is(err, errStale):
+		wait = retryStale
+	case err != nil && !isRoutine(err):
+		return ctrl.Result{}, err
+	}
+	// Up to a tenth early, so that the objects of one start-up drift apart.
+	return ctrl.Result{RequeueAfter: sooner(wait, period-rand.N(period/10+1))}, nil
+}
+
+// sooner returns the shorter of two waits, where zero means none.
+func sooner(a, b time.Duration) time.Duration {
+	if a <= 0 || b > 0 && b < a {
+		return max(b, 0)
+	}
+	return a
+}
+
+// backOffUpTo keeps an object whose passes fail from going longer than the resync period without one.
+func backOffUpTo(period time.Duration) controller.Options {
+	return controller.Options{
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](100*time.Millisecond, period),
+	}
+}
+
+// outcome is how a pass's writes went.
+type outcome struct {
+	// unfinished means that writes are still needed.
+	unfinished bool
+	// rejected is a refusal that a retry alone will not fix.
+	rejected *diagnosis.Problem
+	// err is any other failure.
+	err error
+}
+
+// staleOr recognizes the refusals that mean only that the object has changed since it was cached.
+func staleOr(err error) error {
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) {
+		return errStale
+	}
+	return err
+}
+
+// failed sorts an error by what will help: a fresher view, a person, or a retry.
+func failed(object apply.Key, err error) outcome {
+	switch {
+	case errors.Is(staleOr(err), errStale):
+		return outcome{unfinished: true, err: errStale}
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return outcome{unfinished: true, err: errNamespaceEnding}
+	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err):
+		return outcome{unfinished: true, rejected: diagnosis.Problemf(cachev1.ReasonObjectRejected,
+			"The cluster refuses %s. Change the spec, or the quota or policy.", object).
+			Quoting("The API server", err.Error())}
+	}
+	return outcome{unfinished: true, err: fmt.Errorf("writing %s: %w", object, err)}
+}
