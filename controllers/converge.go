@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/apply"
 	"github.com/example/memcached-operator/internal/resources"
 )
@@ -32,26 +32,43 @@ func (r *MemcachedReconciler) converge(ctx context.Context, seen *inventory, g g
 		return outcome{unfinished: true, err: err}
 	}
 
-	var result outcome
-	for _, change := range changes {
-		if err := r.write(ctx, seen, g, change); err != nil {
-			failure := failed(apply.KeyOf(change.Wish), err)
-			result = outcome{unfinished: true, rejected: cmp.Or(result.rejected, failure.rejected), err: failure.err}
-			// One refused object does not hold up the repair of the rest, but no shard may get ahead of its record.
-			if _, isRecord := change.Wish.(*appsv1.ControllerRevision); isRecord || failure.err != nil {
-				break
-			}
-		}
-	}
-	if result.unfinished {
+	result, carryOn := r.writeAll(ctx, seen, g, changes)
+	if !carryOn {
 		return result
 	}
+	// A refusal does not stop this: the surplus may be what fills the quota.
 	for _, object := range surplus {
 		if err := r.delete(ctx, seen, object); err != nil {
 			return failed(apply.KeyOf(object), err)
 		}
 	}
-	return outcome{}
+	return result
+}
+
+// writeAll goes on past a refused object, so that the rest stay in repair. It stops at a refused record,
+// which no shard may get ahead of.
+func (r *MemcachedReconciler) writeAll(
+	ctx context.Context, seen *inventory, g goal, changes []*apply.Change,
+) (result outcome, carryOn bool) {
+	for _, change := range changes {
+		key := apply.KeyOf(change.Wish)
+		if key.Kind == "Secret" && result.addressMissing {
+			continue // some clients give up on the whole list if one name does not resolve
+		}
+		err := r.write(ctx, seen, g, change)
+		if err == nil {
+			continue
+		}
+		failure := failed(key, err)
+		result.unfinished, result.rejected, result.err = true, cmp.Or(result.rejected, failure.rejected), failure.err
+		if key.Kind == "Service" && change.Live == nil && change.Wish.GetLabels()[cachev1.ShardLabel] != "" {
+			result.addressMissing = true
+		}
+		if key.Kind == "ControllerRevision" || failure.err != nil {
+			return result, false
+		}
+	}
+	return result, true
 }
 
 func (r *MemcachedReconciler) changes(seen *inventory, g goal, wishes []client.Object) ([]*apply.Change, error) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,9 +34,9 @@ type goal struct {
 	held bool
 	// problem is why the goal is held, if a person must act.
 	problem *diagnosis.Problem
-	// blockedByOthers means that it is held by objects that no watch reports on.
+	// blockedByOthers means that it is held by something that no watch reports on.
 	blockedByOthers bool
-	// taken are the names of those objects.
+	// taken are the names, among those it needs, that foreign objects have.
 	taken []apply.Key
 }
 
@@ -49,7 +50,7 @@ func (r *MemcachedReconciler) chooseGoal(ctx context.Context, seen *inventory, u
 		})
 	}
 
-	today, replicas := resources.NewRevision(cache, r.Defaults), resources.Replicas(cache)
+	today, replicas := resources.NewRevision(withLastRestart(seen), r.Defaults), resources.Replicas(cache)
 	foreign, err := r.lookUpAll(ctx, seen, replicas, today.Name)
 	if err != nil {
 		return goal{}, err
@@ -60,14 +61,49 @@ func (r *MemcachedReconciler) chooseGoal(ctx context.Context, seen *inventory, u
 
 	target := *cmp.Or(seen.recorded[today.Name], today)
 	if newest := seen.newest(); newest == nil {
-		target.Number = 1
+		target.Number, target.PublishedPort = 1, target.Port()
 	} else if newest.Name != target.Name {
-		target.Number = newest.Number + 1
+		target.Number, target.PublishedPort = newest.Number+1, newest.PublishedPort
+		if !suspended && replicas > 0 && seen.recorded[target.Name] == nil {
+			if trial := r.tryOut(ctx, seen, &target); trial.err != nil {
+				return goal{}, trial.err
+			} else if trial.rejected != nil {
+				return r.hold(ctx, seen, goal{blockedByOthers: true, problem: trial.rejected})
+			}
+		}
 	}
 	return goal{
 		target: &target, today: today, replicas: replicas, suspended: suspended,
 		pause: time.Duration(cache.Spec.Rollout.PauseSeconds) * time.Second,
 	}, nil
+}
+
+// withLastRestart returns the cache with the restart annotation that it last had. GitOps tools remove what
+// `kubectl annotate` added, and that must not restart the shards again.
+func withLastRestart(seen *inventory) *cachev1.Memcached {
+	newest := seen.newest()
+	if newest == nil || seen.cache.Annotations[cachev1.RestartedAtAnnotation] != "" {
+		return seen.cache
+	}
+	cache := seen.cache.DeepCopy()
+	metav1.SetMetaDataAnnotation(&cache.ObjectMeta,
+		cachev1.RestartedAtAnnotation, newest.Template.Annotations[cachev1.RestartedAtAnnotation])
+	return cache
+}
+
+// tryOut is a dry run of a new revision. A shard on record for one that the API server refuses could no
+// longer be repaired.
+func (r *MemcachedReconciler) tryOut(ctx context.Context, seen *inventory, revision *resources.Revision) outcome {
+	wish := resources.Deployment(seen.cache, 0, revision)
+	change, err := r.applier.Compare(wish, seen.owned[apply.KeyOf(wish)])
+	if change != nil {
+		_, err = r.applier.Try(ctx, change)
+	}
+	// A duplicate is left over from a repair, and a real apply clears it.
+	if err == nil || apierrors.HasStatusCause(err, metav1.CauseTypeFieldValueDuplicate) {
+		return outcome{}
+	}
+	return failed(apply.KeyOf(wish), err)
 }
 
 func (r *MemcachedReconciler) hold(ctx context.Context, seen *inventory, g goal) (goal, error) {

@@ -57,7 +57,7 @@ func (r *MemcachedReconciler) reconcile(ctx context.Context, name client.ObjectK
 	if err != nil {
 		return 0, err
 	}
-	shards, err := r.assess(seen, goal.replicas, goal.target)
+	shards, err := r.assess(ctx, seen, goal.replicas, goal)
 	if err != nil {
 		return 0, err
 	}

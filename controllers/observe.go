@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,7 +28,9 @@ const (
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	for _, kind := range ownedKinds() {
-		err := indexer.IndexField(ctx, kind.object, byOwner, func(o client.Object) []string { return []string{ownerOf(o)} })
+		err := indexer.IndexField(ctx, kind.object, byOwner, func(object client.Object) []string {
+			return []string{resources.OwnerOf(object)}
+		})
 		if err != nil {
 			return err
 		}
@@ -37,14 +38,6 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return indexer.IndexField(ctx, &corev1.Pod{}, byCache, func(pod client.Object) []string {
 		return []string{pod.GetLabels()[cachev1.NameLabel]}
 	})
-}
-
-// ownerOf returns the UID of an object's owner.
-func ownerOf(object client.Object) string {
-	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
-		return string(owner.UID)
-	}
-	return object.GetAnnotations()[resources.OwnerAnnotation]
 }
 
 // inventory is what one pass knows of a cache. The pass's own writes are added to it.
@@ -99,7 +92,7 @@ func (r *MemcachedReconciler) lookUp(
 		case apierrors.IsNotFound(err):
 		case err != nil:
 			return nil, fmt.Errorf("reading %s: %w", apply.KeyOf(object), err)
-		case ownerOf(object) != string(seen.cache.UID):
+		case resources.OwnerOf(object) != string(seen.cache.UID):
 			foreign = append(foreign, object)
 		default:
 			if err := seen.add(object); err != nil {

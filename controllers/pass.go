@@ -76,6 +76,8 @@ func backOffUpTo(period time.Duration) controller.Options {
 type outcome struct {
 	// unfinished means that writes are still needed.
 	unfinished bool
+	// addressMissing means that a shard's Service could not be made.
+	addressMissing bool
 	// rejected is a refusal that a retry alone will not fix.
 	rejected *diagnosis.Problem
 	// err is any other failure.

@@ -22,14 +22,17 @@ func planRollout(
 		var next []int
 		next, wait = nextShards(shards, g, now)
 		for _, i := range next {
-			shards[i].revision, shards[i].settled = g.target, false
+			shards[i].revision, shards[i].settled, shards[i].edited = g.target, false, false
 		}
 	}
 
 	layout.Target = g.target
 	done := true
-	for _, s := range shards {
+	for i, s := range shards {
 		layout.Shards = append(layout.Shards, s.revision)
+		if s.edited {
+			layout.Waiting = append(layout.Waiting, i)
+		}
 		done = done && s.settled && s.runs(g.target)
 		if s.problem != nil && s.pods > 0 && !s.serving {
 			layout.Down++
@@ -38,8 +41,12 @@ func planRollout(
 			wait = sooner(wait, s.stoppedBy.Sub(now))
 		}
 	}
-	// Until every shard has arrived, a reverted spec must find the pod that it had before.
-	if !done {
+	// Until every shard has arrived, clients keep their port, and a reverted spec must find the pod that it
+	// had before.
+	if done {
+		layout.Port = g.target.Port()
+	} else {
+		layout.Port = g.target.PublishedPort
 		layout.Earlier = slices.DeleteFunc(slices.Clone(recorded), func(revision *resources.Revision) bool {
 			return revision.Name == g.target.Name
 		})
@@ -65,16 +72,12 @@ func startNewShards(shards []shard, target *resources.Revision) {
 // nextShards picks the shards that move to the target now: one, unless they have nothing to lose.
 func nextShards(shards []shard, g goal, now time.Time) (next []int, wait time.Duration) {
 	var outdated []int
-	var lastReady time.Time
 	busy := false
 	for i, s := range shards {
-		if !s.runs(g.target) {
+		if !s.runs(g.target) || s.edited {
 			outdated = append(outdated, i)
-			continue
-		}
-		busy = busy || !s.settled
-		if s.readyAt.After(lastReady) {
-			lastReady = s.readyAt
+		} else if !s.settled {
+			busy = true
 		}
 	}
 
@@ -89,11 +92,25 @@ func nextShards(shards []shard, g goal, now time.Time) (next []int, wait time.Du
 		return next, 0
 	}
 
-	// lastReady was rounded down to the second.
-	if wait = lastReady.Add(g.pause + time.Second).Sub(now); g.pause > 0 && wait > 0 {
+	first := slices.MinFunc(outdated, func(a, b int) int { return cmp.Compare(turn(shards[a]), turn(shards[b])) })
+	// The time of readiness was rounded down to the second.
+	if wait = lastRestart(shards, first).Add(g.pause + time.Second).Sub(now); g.pause > 0 && wait > 0 {
 		return nil, wait
 	}
-	return []int{slices.MinFunc(outdated, func(a, b int) int { return cmp.Compare(turn(shards[a]), turn(shards[b])) })}, 0
+	return []int{first}, 0
+}
+
+// lastRestart is when a shard other than the next last turned ready, or zero before a rollout's first step.
+func lastRestart(shards []shard, next int) (last time.Time) {
+	underWay := slices.ContainsFunc(shards, func(s shard) bool {
+		return s.revision != shards[next].revision && !s.runs(shards[next].revision) || s.edited != shards[next].edited
+	})
+	for i, s := range shards {
+		if underWay && i != next && s.readyAt.After(last) {
+			last = s.readyAt
+		}
+	}
+	return last
 }
 
 // turn puts first a shard that is already between two pods, so that no second one joins it.
@@ -101,7 +118,7 @@ func turn(s shard) int {
 	switch {
 	case s.replacing:
 		return 0
-	case !s.settled:
+	case !s.settled && !s.edited:
 		return 1
 	}
 	return 2

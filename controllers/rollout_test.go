@@ -7,11 +7,18 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/diagnosis"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
 var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func named(name string) *resources.Revision {
+	revision := resources.NewRevision(&cachev1.Memcached{}, resources.Defaults{})
+	revision.Name = name
+	return revision
+}
 
 // parseShards reads words such as "A B:rolling". A word is a revision's name, and a state if not settled.
 func parseShards(words string) []shard {
@@ -22,6 +29,7 @@ func parseShards(words string) []shard {
 		s := map[string]shard{
 			"":         {pods: 1, serving: true, settled: true, readyAt: now.Add(-time.Hour)},
 			"fresh":    {pods: 1, serving: true, settled: true, readyAt: now.Add(-2 * time.Second)},
+			"edited":   {pods: 1, serving: true, edited: true, readyAt: now.Add(-time.Hour)},
 			"starting": {pods: 1},
 			"rolling":  {pods: 2, serving: true, replacing: true},
 			"stuck":    {pods: 2, serving: true, replacing: true, problem: problem},
@@ -31,7 +39,7 @@ func parseShards(words string) []shard {
 		if s.exists = true; name == "new" {
 			s = shard{}
 		} else if name != "?" {
-			s.revision = &resources.Revision{Name: name}
+			s.revision = named(name)
 		}
 		shards = append(shards, s)
 	}
@@ -71,14 +79,17 @@ func TestPlanRollout(t *testing.T) {
 		"new shards avoid a failing target":       {shards: "T:stuck A new", want: "T A A"},
 		"a lost record takes its turn":            {shards: "? ?", want: "T ?"},
 		"a held cache does not move":              {shards: "T A A:down", want: "T A A", held: true, down: 1},
-		"the first shard does not pause":          {shards: "A:fresh A", want: "T A", pause: time.Minute},
+		"the first shard does not pause":          {shards: "A A:fresh", want: "T A", pause: time.Minute},
 		"the pause has passed":                    {shards: "T A", want: "T T", pause: time.Minute},
+		"a new spec does not cut the pause short": {
+			shards: "B B:fresh A", want: "B B A", pause: 5 * time.Second, wait: 4 * time.Second,
+		},
 		"the pause allows for a rounded time": {
 			shards: "T T:fresh A", want: "T T A", pause: 5 * time.Second, wait: 4 * time.Second,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			target := goal{target: &resources.Revision{Name: "T"}, pause: c.pause, held: c.held}
+			target := goal{target: named("T"), pause: c.pause, held: c.held}
 			layout, wait := planRollout(parseShards(c.shards), target, nil, now)
 			g := NewWithT(t)
 			g.Expect(revisionNames(layout.Shards)).To(Equal(c.want))
@@ -89,9 +100,18 @@ func TestPlanRollout(t *testing.T) {
 }
 
 func TestEarlierRevisionsAreKeptUntilEveryShardHasArrived(t *testing.T) {
-	recorded := []*resources.Revision{{Name: "T"}, {Name: "A"}}
+	recorded := []*resources.Revision{named("T"), named("A")}
 	for shards, want := range map[string]string{"A": "A", "T:stuck": "A", "T T:rolling": "A", "T T": "", "": ""} {
 		layout, _ := planRollout(parseShards(shards), goal{target: recorded[0]}, recorded, now)
 		NewWithT(t).Expect(revisionNames(layout.Earlier)).To(Equal(want), shards)
+	}
+}
+
+func TestShardsThatWereEditedByHandAreRestartedOneAtATime(t *testing.T) {
+	for shards, waiting := range map[string][]int{
+		"T:edited T:edited T:edited": {1, 2}, "T:starting T:edited": {1}, "T T:edited": nil, "T:fresh T:edited": {1},
+	} {
+		layout, _ := planRollout(parseShards(shards), goal{target: named("T"), pause: time.Minute}, nil, now)
+		NewWithT(t).Expect(layout.Waiting).To(Equal(waiting), shards)
 	}
 }

@@ -2,7 +2,9 @@ package controllers
 
 import (
 	"cmp"
+	"context"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -27,6 +29,8 @@ type shard struct {
 	replacing bool
 	// settled means that its only pod is ready and of its revision, and that nothing else is under way.
 	settled bool
+	// edited means that its pod runs with changes made by hand, so that a repair restarts it.
+	edited bool
 	// readyAt is when its pod turned ready, to the second.
 	readyAt time.Time
 	// stoppedBy is the deadline of a pod that is stopping.
@@ -39,19 +43,27 @@ func (s shard) runs(revision *resources.Revision) bool {
 }
 
 // assess tells how the first n shards stand.
-func (r *MemcachedReconciler) assess(seen *inventory, n int, target *resources.Revision) ([]shard, error) {
+func (r *MemcachedReconciler) assess(ctx context.Context, seen *inventory, n int, g goal) ([]shard, error) {
 	shards, revisions := make([]shard, n), seen.revisions()
 	for i := range shards {
-		deployment := seen.deployment(i)
-		revision := revisionOf(i, deployment, revisions, target)
-		shards[i] = assessShard(revision, deployment, seen.pods[i], seen.now)
+		s, deployment := &shards[i], seen.deployment(i)
+		*s = assessShard(revisionOf(i, deployment, revisions, g.target), deployment, seen.pods[i], seen.now)
+		if !s.settled || s.revision == nil {
+			continue
+		}
 
-		if shards[i].settled && revision != nil {
-			change, err := r.applier.Compare(resources.Deployment(seen.cache, i, revision), deployment)
-			if err != nil {
-				return nil, err
-			}
-			shards[i].settled = change == nil
+		change, err := r.applier.Compare(resources.Deployment(seen.cache, i, s.revision), deployment)
+		if err != nil {
+			return nil, err
+		}
+		s.settled = change == nil
+		s.edited = change != nil && slices.ContainsFunc(change.Drift, func(field string) bool {
+			return strings.HasPrefix(field, "spec.template.")
+		})
+		if s.edited && !g.suspended {
+			// Should the dry run fail, so will the repair, which then reports it.
+			s.settled, _ = r.applier.Try(ctx, change)
+			s.edited = !s.settled
 		}
 	}
 	return shards, nil
@@ -85,7 +97,11 @@ func assessShard(
 	if deployment == nil {
 		return s
 	}
+	var refused *diagnosis.Problem
 	for _, pod := range pods {
+		if revision != nil && revision.Matches(pod.Annotations) {
+			refused = cmp.Or(refused, diagnosis.RefusedByNode(pod, now))
+		}
 		// A pod on a lost node stays past its deadline, and must not hold up a rollout for good.
 		stopping := pod.DeletionTimestamp != nil
 		if diagnosis.Ended(pod) || stopping && !now.Before(pod.DeletionTimestamp.Time) {
@@ -105,11 +121,13 @@ func assessShard(
 	}
 
 	observed := deployment.Status.ObservedGeneration >= deployment.Generation
-	// The pod of a deleted Deployment looks the same until it is collected, so this one must vouch for it.
-	vouched := deployment.Status.ReadyReplicas > 0 && deployment.DeletionTimestamp == nil
+	// A deleted Deployment's pod, or one edited by hand, passes for current. The Deployment must vouch for it.
+	status := deployment.Status
+	vouched := status.Replicas == 1 && status.UpdatedReplicas == 1 && status.ReadyReplicas == 1 &&
+		deployment.DeletionTimestamp == nil
 	s.settled = observed && vouched && s.pods == 1 && s.serving && !s.replacing
 	if observed && !s.settled {
-		s.problem = cmp.Or(s.problem, deploymentProblem(deployment))
+		s.problem = cmp.Or(s.problem, refused, deploymentProblem(deployment))
 	}
 	return s
 }
@@ -126,6 +144,12 @@ func deploymentProblem(deployment *appsv1.Deployment) *diagnosis.Problem {
 				"The cluster refuses the pod. Change the spec, or the quota or policy; a rollout needs room for one more pod.").
 				Quoting("The API server", c.Message)
 		}
+	}
+	if slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		return c.Type == appsv1.DeploymentProgressing && c.Reason == "ProgressDeadlineExceeded"
+	}) {
+		return diagnosis.Problemf(cachev1.ReasonNotReady,
+			"Its Deployment has stopped making progress. Read the Events: kubectl events -n %s", deployment.Namespace)
 	}
 	return nil
 }

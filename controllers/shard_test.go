@@ -25,6 +25,9 @@ func TestAssessShard(t *testing.T) {
 	}
 	old := func(p *corev1.Pod) { p.Annotations = nil }
 	evicted := func(p *corev1.Pod) { p.Status.Phase = corev1.PodFailed }
+	rejected := func(p *corev1.Pod) {
+		p.CreationTimestamp.Time, p.Status.Phase, p.Status.Message = now, corev1.PodFailed, "Pod was rejected: sysctl"
+	}
 	unschedulable := func(p *corev1.Pod) {
 		p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable}}
 	}
@@ -53,6 +56,8 @@ func TestAssessShard(t *testing.T) {
 		"an evicted pod is left":     {pods: pods{pod(), pod(evicted)}, serving: true, settled: true},
 		"the only pod is stopping":   {pods: pods{pod(stopsIn(time.Second))}},
 		"the successor fails":        {pods: pods{pod(old), pod(unschedulable)}, serving: true, reason: "Unschedulable"},
+		"the node refuses it":        {pods: pods{pod(old), pod(rejected)}, serving: true, reason: "PodRejected"},
+		"another node took it":       {pods: pods{pod(), pod(rejected)}, serving: true, settled: true},
 		"an abandoned pod fails":     {pods: pods{pod(), pod(old, unschedulable)}, serving: true},
 		"a change is not yet seen":   {deployment: appsv1.Deployment{ObjectMeta: unseen}, pods: pods{pod()}, serving: true},
 		"the pod is refused":         {deployment: appsv1.Deployment{Status: refused}, reason: "PodRejected"},
@@ -61,7 +66,8 @@ func TestAssessShard(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if !c.orphan {
-				c.deployment.Status.ReadyReplicas = 1
+				status := &c.deployment.Status
+				status.Replicas, status.UpdatedReplicas, status.ReadyReplicas = 1, 1, 1
 			}
 			s := assessShard(revision, &c.deployment, c.pods, now)
 			g := NewWithT(t)

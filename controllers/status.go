@@ -18,7 +18,7 @@ import (
 
 // report writes the status, once a pass and only if it has changed.
 func (r *MemcachedReconciler) report(ctx context.Context, seen *inventory, g goal, result outcome) error {
-	shards, err := r.assess(seen, seen.size(), g.target)
+	shards, err := r.assess(ctx, seen, seen.size(), g)
 	if err != nil {
 		return err
 	}
@@ -44,8 +44,10 @@ func newStatus(seen *inventory, s standing) cachev1.MemcachedStatus {
 		ReadyReplicas:      s.count(func(sh shard) bool { return sh.serving }),
 		Selector:           resources.Selector(cache).String(),
 	}
-	if newest := seen.newest(); newest != nil {
-		status.Servers = resources.Servers(cache, len(s.shards), newest.Port())
+	if s.outcome.addressMissing || s.outcome.err != nil {
+		status.Servers = cache.Status.Servers
+	} else if newest := seen.newest(); newest != nil {
+		status.Servers = resources.Servers(cache, len(s.shards), newest.PublishedPort)
 	}
 	if name := resources.BindingName(cache); seen.owned[apply.Key{Kind: "Secret", Name: name}] != nil {
 		status.Binding = &corev1.LocalObjectReference{Name: name}
@@ -80,7 +82,7 @@ func (s standing) count(holds func(shard) bool) int32 {
 
 // arrived counts the shards that have no pod left to replace.
 func (s standing) arrived() int {
-	return int(s.count(func(sh shard) bool { return sh.runs(s.goal.target) && !sh.replacing }))
+	return int(s.count(func(sh shard) bool { return sh.runs(s.goal.target) && !sh.replacing && !sh.edited }))
 }
 
 func (s standing) summary() summary {
@@ -105,8 +107,10 @@ func (s standing) summary() summary {
 		return pending(cachev1.ReasonPaused, "The cache differs from its spec. %s", resume)
 	case s.arrived() < total:
 		return pending(cachev1.ReasonRollingOut, "%d of %d shards have been restarted.", s.arrived(), total)
-	case total != s.goal.replicas || int(s.count(func(sh shard) bool { return sh.settled })) < total:
+	case total != s.goal.replicas || int(serving) < total:
 		return pending(cachev1.ReasonStarting, "%d of %d shards are serving.", serving, s.goal.replicas)
+	case int(s.count(func(sh shard) bool { return sh.settled })) < total:
+		return pending(cachev1.ReasonStarting, "Every shard is serving, but one's Deployment is still changing pods.")
 	case s.goal.suspended:
 		return summary{cachev1.StateReady, cachev1.ReasonPaused, "Every shard serves the current spec. " + resume}
 	case total == 0:
@@ -121,7 +125,7 @@ func (s standing) upToDate() metav1.Condition {
 	}
 	target, today := s.goal.target, s.goal.today
 	switch {
-	case s.goal.held:
+	case s.goal.held, s.goal.suspended && len(s.shards) != s.goal.replicas:
 		return no(cachev1.ReasonSpecNotApplied, "The current spec has not been applied.")
 	case s.arrived() < len(s.shards):
 		return no(cachev1.ReasonRollingOut, "Some shards still run an earlier pod.")

@@ -48,9 +48,9 @@ type DemoSpec struct {
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self <= 0 || self >= 1048576 : !self.matches('^[1-9][0-9]{0,5}$')",messageExpression="'%s means %s bytes; write %sMi'.format([self, self, self])"
-	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]+m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]{1,8}m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
 	// +kubebuilder:validation:XValidation:rule="type(self) == int || self.matches('^[0-9]+(m|([.][0-9]+)?([kMGT]|[KMGT]i)?)$')",message="must be a size such as 512Mi or 1.5Gi, with no space and no B"
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? (self > 0 && self < 1048576) || (self >= 16777216 && self <= 1099511627776) : self.matches('^[1-9][0-9]{0,5}$') || !self.matches('^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$') || !(quantity(self).isLessThan(quantity('16Mi')) || quantity(self).isGreaterThan(quantity('1Ti')))",message="must be between 16Mi and 1Ti"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? (self > 0 && self < 1048576) || (self >= 16777216 && self <= 1099511627776) : self.matches('^[1-9][0-9]{0,5}$') || !self.matches('^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$|^[0-9]{9,}m$') || !(quantity(self).isLessThan(quantity('16Mi')) || quantity(self).isGreaterThan(quantity('1Ti')))",message="must be between 16Mi and 1Ti"
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Memory per shard",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:text"}
 	// +optional
 	Memory *resource.Quantity `json:"memory,omitempty"`

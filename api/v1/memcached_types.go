@@ -8,7 +8,7 @@ import (
 
 // MemcachedSpec describes a cache. Every field is optional. Changing any field but replicas and
 // rollout restarts the shards, one at a time.
-// +kubebuilder:validation:XValidation:rule="!has(self.memory) || !has(self.maxItemSize) || [self.memory, self.maxItemSize].exists(s, type(s) == int ? s < 524288 : !s.matches('^[0-9]+[.]?[0-9]*([kMGT]|[KMGT]i)$|^[0-9]{7,}$')) || [self.maxItemSize].map(s, type(s) == int ? quantity('0').add(s) : quantity(s)).all(item, item.add(item).compareTo(type(self.memory) == int ? quantity('0').add(self.memory) : quantity(self.memory)) <= 0)",fieldPath=".maxItemSize",message="must be at most half of spec.memory; lower it or raise spec.memory"
+// +kubebuilder:validation:XValidation:rule="!has(self.memory) || !has(self.maxItemSize) || [self.memory, self.maxItemSize].exists(s, type(s) == int ? s < 524288 : !s.matches('^[0-9]+[.]?[0-9]*([kMGT]|[KMGT]i)$|^[0-9]{7,}$|^[0-9]{9,}m$')) || [self.maxItemSize].map(s, type(s) == int ? quantity('0').add(s) : quantity(s)).all(item, item.add(item).compareTo(type(self.memory) == int ? quantity('0').add(self.memory) : quantity(self.memory)) <= 0)",fieldPath=".maxItemSize",message="must be at most half of spec.memory; lower it or raise spec.memory"
 type MemcachedSpec struct {
 	// Replicas is the number of shards. Clients spread keys over them, and no key is stored twice.
 	// Scaling adds or removes the highest shards and restarts no other.
@@ -25,9 +25,9 @@ type MemcachedSpec struct {
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self <= 0 || self >= 1048576 : !self.matches('^[1-9][0-9]{0,5}$')",messageExpression="'%s means %s bytes; write %sMi'.format([self, self, self])"
-	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]+m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]{1,8}m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
 	// +kubebuilder:validation:XValidation:rule="type(self) == int || self.matches('^[0-9]+(m|([.][0-9]+)?([kMGT]|[KMGT]i)?)$')",message="must be a size such as 512Mi or 1.5Gi, with no space and no B"
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? (self > 0 && self < 1048576) || (self >= 16777216 && self <= 1099511627776) : self.matches('^[1-9][0-9]{0,5}$') || !self.matches('^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$') || !(quantity(self).isLessThan(quantity('16Mi')) || quantity(self).isGreaterThan(quantity('1Ti')))",message="must be between 16Mi and 1Ti"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? (self > 0 && self < 1048576) || (self >= 16777216 && self <= 1099511627776) : self.matches('^[1-9][0-9]{0,5}$') || !self.matches('^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$|^[0-9]{9,}m$') || !(quantity(self).isLessThan(quantity('16Mi')) || quantity(self).isGreaterThan(quantity('1Ti')))",message="must be between 16Mi and 1Ti"
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Memory per shard",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:text"}
 	// +optional
 	Memory *resource.Quantity `json:"memory,omitempty"`
@@ -40,7 +40,7 @@ type MemcachedSpec struct {
 	// +optional
 	Image string `json:"image,omitempty"`
 
-	// Port is the plaintext port that clients connect to.
+	// Port is the plaintext port that clients connect to. A new one takes effect once every shard has restarted.
 	// +kubebuilder:default=11211
 	// +kubebuilder:validation:Minimum=1024
 	// +kubebuilder:validation:Maximum=65535
@@ -69,8 +69,8 @@ type MemcachedSpec struct {
 	// +kubebuilder:default="1Mi"
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]+m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 524288 && self <= 1073741824 : self.matches('^[0-9]+m$') || (self.matches('^[0-9]+([.][0-9]+)?([kMG]|[KMG]i)?$') && !quantity(self).isLessThan(quantity('512Ki')) && !quantity(self).isGreaterThan(quantity('1Gi')))",message="must be a size between 512Ki and 1Gi, such as 5Mi"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int || !self.matches('^[0-9]{1,8}m$')",messageExpression="'%s means thousandths of a byte; write %sMi'.format([self, self.find('[0-9]+')])"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 524288 && self <= 1073741824 : self.matches('^[0-9]{1,8}m$') || (self.matches('^[0-9]+([.][0-9]+)?([kMG]|[KMG]i)?$|^[0-9]+m$') && !quantity(self).isLessThan(quantity('512Ki')) && !quantity(self).isGreaterThan(quantity('1Gi')))",message="must be a size between 512Ki and 1Gi, such as 5Mi"
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Largest item",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:text","urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	MaxItemSize *resource.Quantity `json:"maxItemSize,omitempty"`
@@ -102,6 +102,8 @@ type MemcachedSpec struct {
 	Rollout Rollout `json:"rollout,omitzero"`
 }
 
+// The rules on sizes admit long numbers that end in m, because Go writes 1.1Gi as 1181116006400m.
+//
 // The schema of a quantity admits strings such as 1e1.5 that Go cannot decode, and one such object
 // would fail every typed list of Memcacheds. Hence this type, with rules, in place of
 // ResourceRequirements. The schema of an int32 admits 64 bits, hence the rules in PodTemplate.

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -85,10 +86,27 @@ func (a *Applier) Apply(ctx context.Context, change *Change) (client.Object, err
 	return stored, a.accept(change.config, stored)
 }
 
-func (a *Applier) send(ctx context.Context, change *Change) (client.Object, error) {
+// Try asks the API server what a change would do, and reports whether that is nothing.
+// If so, what looked like drift is the work of a mutating webhook, and Compare accepts it from then on.
+func (a *Applier) Try(ctx context.Context, change *Change) (idle bool, err error) {
+	stored, err := a.send(ctx, change, client.DryRunAll)
+	if err != nil || change.Live == nil {
+		return false, err
+	}
+	before, _, err := a.difference(change.config, change.Live)
+	if err != nil || stored.GetGeneration() != change.Live.GetGeneration() {
+		return false, err
+	}
+	after, _, err := a.difference(change.config, stored)
+	if err != nil || !slices.Equal(before, after) {
+		return false, err
+	}
+	return true, a.accept(change.config, stored)
+}
+
+func (a *Applier) send(ctx context.Context, change *Change, options ...client.ApplyOption) (client.Object, error) {
 	body := change.config.DeepCopy()
 	// Only an object known to be ours is forced. One that has taken its name since gives a conflict.
-	var options []client.ApplyOption
 	if change.Live != nil {
 		body.SetUID(change.Live.GetUID())
 		options = append(options, client.ForceOwnership)

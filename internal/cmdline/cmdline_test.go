@@ -24,7 +24,8 @@ func TestEverySpellingOfAFlagIsFound(t *testing.T) {
 func TestRefusedArgumentsNameTheFix(t *testing.T) {
 	for want, lines := range map[string][][]string{
 		"set spec.memory":         {{"-m", "10"}, {"-m10"}, {"--memory-limit=10"}, {"-m 10"}, {" -vm10\n"}, {"--new", "-m1"}},
-		"set spec.port":           {{"-p", "1"}, {"--port=1"}, {"-l", "0.0.0.0"}, {"-U11211"}, {"--listen=::"}},
+		"set spec.port":           {{"-p", "1"}, {"--port=1"}},
+		"on spec.port; remove it": {{"-l", "0.0.0.0"}, {"-U11211"}, {"--listen=::"}},
 		"spec.maxConnections":     {{"-c1"}, {"-o", "modern,read_buf_mem_limit=1"}},
 		"set spec.threads":        {{"--thr", "2"}},
 		"set spec.maxItemSize":    {{"-I", "5m"}},

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	listeners = "the operator manages listeners; set spec.port"
+	listeners = "the operator manages the one TCP listener, on spec.port; remove it"
 	security  = "the operator manages TLS and authentication; remove it"
 	storage   = "shards have no storage; remove it"
 	process   = "the server must stay in the foreground as the pod's user; remove it"

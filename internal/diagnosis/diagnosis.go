@@ -66,6 +66,17 @@ func Pod(pod *corev1.Pod, now time.Time) *Problem {
 	return nil
 }
 
+// RefusedByNode reports a pod that its kubelet has lately refused to run. Such a pod ends at once, and the
+// next one meets the same fate.
+func RefusedByNode(pod *corev1.Pod, now time.Time) *Problem {
+	words, refused := strings.CutPrefix(pod.Status.Message, "Pod was rejected: ")
+	if !refused || !Ended(pod) || now.Sub(pod.CreationTimestamp.Time) >= Patience {
+		return nil
+	}
+	return Problemf(cachev1.ReasonPodRejected, "The node refuses the pod. Change the spec, or the kubelet's settings.").
+		Quoting("The kubelet", words)
+}
+
 // Ended reports whether a pod's containers have stopped for good.
 func Ended(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed

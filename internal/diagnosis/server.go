@@ -67,6 +67,9 @@ func serverOf(container *corev1.Container) (server, bool) {
 
 	// Bitnami's image takes these from its environment.
 	values := map[byte]string{'m': "64", 'c': "1024", 't': "4"}
+	if len(container.EnvFrom) > 0 {
+		values['m'] = unknown
+	}
 	for letter, name := range map[byte]string{'m': "MEMCACHED_CACHE_SIZE", 'c': "MEMCACHED_MAX_CONNECTIONS"} {
 		if value := env[name]; value != "" {
 			values[letter] = value

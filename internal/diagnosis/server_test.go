@@ -72,6 +72,7 @@ func TestNoWarningWithoutGrounds(t *testing.T) {
 		`args: [-m512], resources: {limits: {memory: "0"}}`,
 		`args: [-m512], image: prom/memcached-exporter`,
 		`command: [sleep, "100"]`,
+		`args: [/run.sh], envFrom: [{configMapRef: {name: sizes}}]`,
 		`command: [sh, -c, "nc -z memcached 11211"]`,
 		`args: [-m, $(SIZE)], env: [{name: SIZE, valueFrom: {fieldRef: {fieldPath: x}}}]`,
 		`command: [sh, -c, "memcached $FLAGS"]`,

@@ -12,6 +12,7 @@ func Strip(pod *corev1.Pod) {
 	}
 	pod.Status = corev1.PodStatus{
 		Phase:                 pod.Status.Phase,
+		Message:               pod.Status.Message,
 		Conditions:            pod.Status.Conditions,
 		InitContainerStatuses: stripStatuses(pod.Status.InitContainerStatuses),
 		ContainerStatuses:     stripStatuses(pod.Status.ContainerStatuses),

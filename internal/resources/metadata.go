@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,9 +21,21 @@ var Managed = labels.Set{"app.kubernetes.io/managed-by": "memcached-operator"}
 // Memcached is the label that memcached pods carry by convention, whoever made them.
 var Memcached = labels.Set{"app.kubernetes.io/name": "memcached"}
 
-// OwnerAnnotation repeats the owner's UID, so that a removed owner reference is drift to repair
-// rather than a name conflict.
-const OwnerAnnotation = "cache.example.com/owner-uid"
+// ownerAnnotation holds the owner's UID and the object's own name. With it, a removed owner reference is
+// drift to repair rather than a name conflict, and a user's copy under another name is not ours to prune.
+const ownerAnnotation = "cache.example.com/owner"
+
+// OwnerOf returns the UID of an object's owner, if any.
+func OwnerOf(object metav1.Object) string {
+	uid, name, annotated := strings.Cut(object.GetAnnotations()[ownerAnnotation], "/")
+	if annotated && name != object.GetName() {
+		return ""
+	}
+	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+		return string(owner.UID)
+	}
+	return uid
+}
 
 // ShardName is the name of a shard's Deployment and Service.
 func ShardName(cache *cachev1.Memcached, shard int) string {
@@ -61,7 +74,7 @@ func objectMeta(cache *cachev1.Memcached, name string) metav1.ObjectMeta {
 		Namespace:       cache.Namespace,
 		Name:            name,
 		Labels:          cacheLabels(cache),
-		Annotations:     map[string]string{OwnerAnnotation: string(cache.UID)},
+		Annotations:     map[string]string{ownerAnnotation: string(cache.UID) + "/" + name},
 		OwnerReferences: []metav1.OwnerReference{*owner},
 	}
 }

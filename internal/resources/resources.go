@@ -4,6 +4,7 @@ package resources
 
 import (
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,10 @@ type Layout struct {
 	Shards []*Revision
 	// Earlier are the other revisions to keep: a shard runs them, or may be sent back to them.
 	Earlier []*Revision
+	// Waiting are the shards whose Deployment is left as it is for now.
+	Waiting []int
+	// Port is the port of the Services.
+	Port int32
 	// Down counts the shards that have a pod, serve nothing, and need a person.
 	Down int
 }
@@ -33,11 +38,11 @@ func Build(cache *cachev1.Memcached, layout Layout) []client.Object {
 	if layout.Target == nil {
 		return nil
 	}
-	port := layout.Target.Port()
+	port := layout.Port
 	objects := records(cache, layout)
 	for shard, revision := range layout.Shards {
 		objects = append(objects, shardService(cache, shard, port))
-		if revision != nil {
+		if revision != nil && !slices.Contains(layout.Waiting, shard) {
 			objects = append(objects, Deployment(cache, shard, revision))
 		}
 	}

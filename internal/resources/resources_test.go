@@ -45,7 +45,7 @@ func build(cache *cachev1.Memcached) []client.Object {
 	revision := resources.NewRevision(cache, resources.Defaults{})
 	revision.Number = 1
 	shards := slices.Repeat([]*resources.Revision{revision}, resources.Replicas(cache))
-	return resources.Build(cache, resources.Layout{Target: revision, Shards: shards})
+	return resources.Build(cache, resources.Layout{Target: revision, Shards: shards, Port: revision.Port()})
 }
 
 func TestGolden(t *testing.T) {

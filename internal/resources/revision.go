@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -15,8 +16,11 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 )
 
-// ShardsAnnotation lists, on a ControllerRevision, the shards that run it.
-const ShardsAnnotation = "cache.example.com/shards"
+// The parts of a ControllerRevision that change.
+const (
+	shardsAnnotation = "cache.example.com/shards"
+	portAnnotation   = "cache.example.com/published-port"
+)
 
 // Revision is a pod as it was first built from a spec. It is kept in a ControllerRevision, so that
 // neither a repair nor a newer operator changes what a shard runs.
@@ -27,6 +31,9 @@ type Revision struct {
 	Number int64
 	// Shards are those on record as running it.
 	Shards []int
+	// PublishedPort is the port of the Services, or 0 for a revision that is not yet on record. It lags
+	// behind Port during a rollout.
+	PublishedPort int32
 	// Template is the pod.
 	Template corev1.PodTemplateSpec
 
@@ -55,7 +62,9 @@ func ReadRevision(stored *appsv1.ControllerRevision) (*Revision, error) {
 		return nil, fmt.Errorf("reading ControllerRevision %s: %w", stored.Name, err)
 	}
 	revision := &Revision{Name: stored.Name, Number: stored.Revision, Template: r.Template, data: stored.Data.Raw}
-	for word := range strings.SplitSeq(stored.Annotations[ShardsAnnotation], ",") {
+	port, _ := strconv.ParseUint(stored.Annotations[portAnnotation], 10, 16)
+	revision.PublishedPort = cmp.Or(int32(port), revision.Port())
+	for word := range strings.SplitSeq(stored.Annotations[shardsAnnotation], ",") {
 		if shard, err := strconv.ParseUint(word, 10, 8); err == nil {
 			revision.Shards = append(revision.Shards, int(shard))
 		}
@@ -71,7 +80,7 @@ func (r *Revision) Matches(annotations map[string]string) bool {
 // Image is the memcached image.
 func (r *Revision) Image() string { return r.server().Image }
 
-// Port is the port that clients connect to.
+// Port is the port that the pod listens on.
 func (r *Revision) Port() int32 { return r.server().Ports[0].ContainerPort }
 
 func (r *Revision) server() *corev1.Container { return &r.Template.Spec.Containers[0] }
@@ -90,7 +99,8 @@ func records(cache *cachev1.Memcached, layout Layout) []client.Object {
 	objects := make([]client.Object, 0, len(revisions))
 	for _, revision := range revisions {
 		meta := objectMeta(cache, revision.Name)
-		meta.Annotations[ShardsAnnotation] = strings.Join(shards[revision.Name], ",")
+		meta.Annotations[shardsAnnotation] = strings.Join(shards[revision.Name], ",")
+		meta.Annotations[portAnnotation] = strconv.Itoa(int(layout.Port))
 		objects = append(objects, &appsv1.ControllerRevision{
 			ObjectMeta: meta,
 			Revision:   revision.Number,

@@ -33,8 +33,11 @@ func scaleOperator(replicas int) {
 	kubectl("", "scale", "-n", OperatorNamespace, "deployment/"+OperatorName, fmt.Sprint("--replicas=", replicas))
 }
 
+// stopOperator first checks how the operator has fared, through all the specs since it started.
 func stopOperator() {
 	GinkgoHelper()
+	ExpectNoErrors(operatorLog())
+	Expect(operatorPods()).To(HaveEach(HaveField("Status.ContainerStatuses", HaveEach(HaveField("RestartCount", BeZero())))))
 	DeferCleanup(startOperator)
 	scaleOperator(0)
 	Eventually(operatorPods).Should(BeEmpty())
@@ -48,10 +51,6 @@ func startOperator() {
 }
 
 var _ = Describe("The operator", Label("core", "operator"), func() {
-	It("logged no error while the other specs ran", Serial, SpecPriority(1), func() {
-		ExpectNoErrors(operatorLog())
-	})
-
 	It("writes each object once, and nothing at rest or after a restart", Serial, func() {
 		stopOperator()
 		startOperator()
@@ -62,7 +61,6 @@ var _ = Describe("The operator", Label("core", "operator"), func() {
 		atRest := time.Now()
 		writes := func() []string { return audit.Writes(ns.Name, atRest) }
 		Consistently(writes, 5*time.Second).Should(BeEmpty())
-		ExpectNoErrors(operatorLog())
 		ExpectNoRepeats(operatorLog())
 
 		stopOperator()

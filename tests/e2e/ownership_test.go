@@ -77,10 +77,7 @@ spec:
 	},
 		Entry("a Service", "{apiVersion: v1, kind: Service, metadata: {name: pages-0}, spec: {ports: [{port: 80}]}}",
 			"Service pages-0"),
-		Entry("a Deployment", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: pages-0}, spec: {replicas: 0,
-			selector: {matchLabels: {a: b}},
-			template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`,
-			"Deployment pages-0"),
+		Entry("a Deployment", IdleDeployment("pages-0"), "Deployment pages-0"),
 	)
 
 	It("goes with it in a foreground deletion, and is not recreated", func() {

@@ -50,13 +50,27 @@ var _ = Describe("A pod that cannot be placed", Label("core", "placement"), func
 		Eventually(cache.Get).Should(BeReady())
 	})
 
-	It("is no different when the quota is on Services", func() {
-		quota := ns.Add("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {services: 1}}}")
-		Eventually(Fetch[corev1.ResourceQuota](ns, "tight")).Should(HaveField("Status.Used", Not(BeEmpty())))
-		cache := ns.NewCache("pages", "{}")
-		Eventually(cache.Get).Should(BeStalled("ObjectRejected", "Service pages-headless.*exceeded quota: tight"))
-		cluster.Remove(quota)
+	It("is an ERROR with the kubelet's reason when the node refuses it", func() {
+		kubectl("", "label", "namespace", ns.Name, "pod-security.kubernetes.io/enforce-", "pod-security.kubernetes.io/warn-")
+		cache := ns.ReadyCache("pages", "{}")
+		cache.Change(`{podTemplate: {securityContext: {sysctls: [{name: net.core.somaxconn, value: "4096"}]}}}`)
+		Eventually(cache.Get).Should(BeStalled("PodRejected", "net.core.somaxconn"))
+		cache.Change("{podTemplate: null}")
 		Eventually(cache.Get).Should(BeReady())
+	})
+
+	It("is not given to clients when a quota refuses its Service, and scaling back recovers", func() {
+		ns.Add("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {services: 3}}}")
+		Eventually(Fetch[corev1.ResourceQuota](ns, "tight")).Should(HaveField("Status.Used", Not(BeEmpty())))
+		cache := ns.NewCache("pages", "{replicas: 3}")
+		Eventually(cache.Get).Should(BeStalled("ObjectRejected", "Service pages-headless.*exceeded quota: tight"))
+		cache.Change("{replicas: 2}")
+		Eventually(cache.Get).Should(BeReady())
+
+		cache.Change("{replicas: 3}")
+		Eventually(cache.Get).Should(BeStalled("ObjectRejected", "Service pages-2"))
+		Expect(cache.Servers()).To(HaveLen(2))
+		Expect(Must(Fetch[corev1.Secret](ns, "pages-binding")()).Data["servers"]).NotTo(ContainSubstring("pages-2"))
 	})
 })
 

@@ -51,6 +51,7 @@ var _ = Describe("With no operator running, the API server", func() {
 		Entry(nil, "{memory: 16Mi, replicas: 0}"),
 		Entry(nil, "{memory: 67108864, maxItemSize: 33554432}"),
 		Entry(nil, `{memory: "67108864", maxItemSize: 32Mi}`),
+		Entry(nil, "{memory: 1181116006400m, maxItemSize: 1153433600m}"),
 		Entry(nil, `{image: ""}`),
 		Entry(nil, "{resources: {requests: {cpu: 1}, limits: {cpu: 1500m, memory: '129e7'}}}"),
 	)
@@ -70,6 +71,7 @@ var _ = Describe("With no operator running, the API server", func() {
 		Entry(nil, "{memory: -1Gi}", "spec.memory.*such as 512Mi"),
 		Entry(nil, "{memory: '1e999999999'}", "spec.memory.*such as 512Mi"),
 		Entry(nil, "{memory: 8Mi}", "spec.memory.*between 16Mi and 1Ti"),
+		Entry(nil, "{memory: 9000000000m}", "spec.memory.*between 16Mi and 1Ti"),
 		Entry(nil, "{memory: 0}", "spec.memory.*between 16Mi and 1Ti"),
 		Entry(nil, "{memory: 2Ti}", "spec.memory.*between 16Mi and 1Ti"),
 		Entry(nil, "{memory: 64Mi, maxItemSize: 40Mi}", "spec.maxItemSize.*at most half of spec.memory"),

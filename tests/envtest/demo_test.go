@@ -73,9 +73,10 @@ var _ = Describe("A Demo", func() {
 
 		cache.Change("{replicas: 3, threads: 2}")
 		Eventually(cache.Get).Should(HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(2))))
-		demo.Change("{replicas: 0, memory: 32Mi}")
+		demo.Change("{replicas: 0, memory: 1.1Gi}")
 		Eventually(demo.Get).Should(And(BeReady(), HaveField("Status.Servers", BeEmpty())))
-		Expect(cache.Get()).To(HaveField("Spec", And(HaveField("Memory.String()", "32Mi"), HaveField("Threads", int32(2)))))
+		Expect(cache.Get()).To(HaveField("Spec", And(
+			HaveField("Memory.Value()", int64(1181116007)), HaveField("Threads", int32(2)))))
 	})
 
 	It("reports its cache's errors as its own", func() {

@@ -44,9 +44,13 @@ var _ = Describe("A spec that the schema cannot judge", func() {
 		pods := Must(cache.PodUIDs())
 		cache.Change("{podTemplate: {labels: {team: no spaces allowed}}}")
 		Eventually(cache.Get).Should(BeStalled("ObjectRejected", `Deployment pages-0.*"no spaces allowed"`))
+		Expect(cache.PodUIDs()).To(Equal(pods))
+
+		By("still repairing the first shard")
+		cluster.Remove(Must(cache.Deployment(0)()))
+		Eventually(cache.Images).Should(HaveLen(2))
 		cache.Change("{podTemplate: null}")
 		Eventually(cache.Get).Should(BeReady())
-		Expect(cache.PodUIDs()).To(Equal(pods))
 	})
 })
 

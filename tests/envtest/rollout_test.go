@@ -1,6 +1,7 @@
 package envtest_test
 
 import (
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -39,6 +40,52 @@ var _ = Describe("A running cache", func() {
 		Expect(revisions()).To(HaveLen(1))
 		Eventually(cache.Events).Should(ContainElements(
 			"Normal RestartingShard: Restarting shard pages-0.", "Normal RestartingShard: Restarting shard pages-2."))
+	})
+
+	It("keeps the clients' port until every shard has the new one", func() {
+		cache.Change("{image: '" + MissingImage + "', port: 11311}")
+		Eventually(cache.Get).Should(BeStalled("ImagePullFailed", ""))
+		Expect(cache.Servers()).To(HaveEach(HaveSuffix(":11211")))
+		Expect(cache.Service(0)()).To(HaveField("Spec.Ports", ConsistOf(HaveField("Port", int32(11211)))))
+
+		cache.Change("{image: null, port: null}")
+		Eventually(cache.Get).Should(BeReady())
+		Expect(audit.Writes(ns.Name, time.Time{})).To(WithTransform(func(writes []string) int {
+			return strings.Count(strings.Join(writes, "\n"), "patch services")
+		}, Equal(4)), "each Service was written only when it was made")
+	})
+
+	It("does not restart again when the restart annotation is removed", func() {
+		before := Must(cache.PodUIDs())
+		cache.Annotate(cachev1.RestartedAtAnnotation, "now")
+		Eventually(cache.PodUIDs).ShouldNot(ContainElement(BeElementOf(before)))
+		Eventually(cache.Get).Should(BeReady())
+		restarted := Must(cache.PodUIDs())
+		cluster.Edit(cache.Object(), "{metadata: {annotations: null}}")
+		Consistently(cache.PodUIDs).Should(Equal(restarted))
+	})
+
+	It("undoes edits that were made during a pause one shard at a time", func() {
+		cache.Change("{rollout: {pauseSeconds: 3600}}")
+		cache.Annotate(cachev1.PausedAnnotation, "true")
+		Eventually(cache.Get).Should(HaveState("READY Paused"))
+		for shard := range 3 {
+			cluster.Edit(Must(cache.Deployment(shard)()), set(container+"/image", newer))
+		}
+		Eventually(cache.Pods).Should(And(HaveLen(3), HaveEach(And(
+			HaveField("Spec.Containers", ConsistOf(HaveField("Image", newer))), HaveField("Status.Phase", corev1.PodRunning)))))
+		Consistently(cache.Images, time.Second).Should(HaveEach(newer))
+
+		cache.Annotate(cachev1.PausedAnnotation, "false")
+		Eventually(cache.Get).Should(HaveState("PENDING RollingOut: 1 of 3"))
+		Consistently(cache.Images).Should(HaveExactElements(old, newer, newer))
+	})
+
+	It("leaves a user's copy of one of its objects alone", func() {
+		copied := Must(Fetch[corev1.Secret](ns, "pages-binding")())
+		copied.Name, copied.ResourceVersion = "copy", ""
+		Expect(cluster.Create(ctx, copied)).To(Succeed())
+		Consistently(Fetch[corev1.Secret](ns, "copy")).Should(HaveField("UID", copied.UID))
 	})
 
 	It("keeps its pods when a change leaves them as they are", func() {

@@ -84,15 +84,15 @@ spec:
                   rule: 'type(self) == int ? self <= 0 || self >= 1048576 : !self.matches(''^[1-9][0-9]{0,5}$'')'
                 - messageExpression: '''%s means thousandths of a byte; write %sMi''.format([self,
                     self.find(''[0-9]+'')])'
-                  rule: type(self) == int || !self.matches('^[0-9]+m$')
+                  rule: type(self) == int || !self.matches('^[0-9]{1,8}m$')
                 - message: must be a size such as 512Mi or 1.5Gi, with no space and
                     no B
                   rule: type(self) == int || self.matches('^[0-9]+(m|([.][0-9]+)?([kMGT]|[KMGT]i)?)$')
                 - message: must be between 16Mi and 1Ti
                   rule: 'type(self) == int ? (self > 0 && self < 1048576) || (self
                     >= 16777216 && self <= 1099511627776) : self.matches(''^[1-9][0-9]{0,5}$'')
-                    || !self.matches(''^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$'') ||
-                    !(quantity(self).isLessThan(quantity(''16Mi'')) || quantity(self).isGreaterThan(quantity(''1Ti'')))'
+                    || !self.matches(''^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$|^[0-9]{9,}m$'')
+                    || !(quantity(self).isLessThan(quantity(''16Mi'')) || quantity(self).isGreaterThan(quantity(''1Ti'')))'
               name:
                 description: Name is the name of the Memcached, by default the Demo's
                   own. It cannot be changed.

@@ -85,7 +85,8 @@ data:
       subdomain: pages-headless
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-a6cbac68673a5000
+    cache.example.com/published-port: "11211"
     cache.example.com/shards: "0"
   labels:
     app.kubernetes.io/instance: pages
@@ -105,7 +106,7 @@ revision: 1
 --- # Service pages-0
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-0
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator
@@ -136,7 +137,7 @@ status:
 --- # Deployment pages-0
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-0
     cache.example.com/revision: pages-a6cbac68673a5000
   labels:
     app.kubernetes.io/instance: pages
@@ -254,7 +255,7 @@ status: {}
 --- # Service pages-headless
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-headless
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator
@@ -284,7 +285,7 @@ status:
 --- # PodDisruptionBudget pages
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator
@@ -319,7 +320,7 @@ data:
   type: bWVtY2FjaGVk
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-binding
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator

@@ -115,7 +115,8 @@ data:
         whenUnsatisfiable: ScheduleAnyway
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-7724accf579bad76
+    cache.example.com/published-port: "11311"
     cache.example.com/shards: 0,1
   labels:
     app.kubernetes.io/instance: pages
@@ -135,7 +136,7 @@ revision: 1
 --- # Service pages-0
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-0
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator
@@ -166,7 +167,7 @@ status:
 --- # Deployment pages-0
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-0
     cache.example.com/revision: pages-7724accf579bad76
   labels:
     app.kubernetes.io/instance: pages
@@ -314,7 +315,7 @@ status: {}
 --- # Service pages-1
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-1
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator
@@ -345,7 +346,7 @@ status:
 --- # Deployment pages-1
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-1
     cache.example.com/revision: pages-7724accf579bad76
   labels:
     app.kubernetes.io/instance: pages
@@ -493,7 +494,7 @@ status: {}
 --- # Service pages-headless
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-headless
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator
@@ -523,7 +524,7 @@ status:
 --- # PodDisruptionBudget pages
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator
@@ -557,7 +558,7 @@ data:
   type: bWVtY2FjaGVk
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-binding
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator

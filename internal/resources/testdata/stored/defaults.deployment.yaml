@@ -1,6 +1,6 @@
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-0
     cache.example.com/revision: pages-a6cbac68673a5000
   labels:
     app.kubernetes.io/instance: pages

@@ -84,7 +84,8 @@ data:
       subdomain: pages-headless
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-a6cbac68673a5000
+    cache.example.com/published-port: "11211"
     cache.example.com/shards: "0"
   labels:
     app.kubernetes.io/instance: pages

@@ -114,7 +114,8 @@ data:
         whenUnsatisfiable: ScheduleAnyway
 metadata:
   annotations:
-    cache.example.com/owner-uid: the-uid
+    cache.example.com/owner: the-uid/pages-7724accf579bad76
+    cache.example.com/published-port: "11311"
     cache.example.com/shards: 0,1
   labels:
     app.kubernetes.io/instance: pages
