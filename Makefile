@@ -7,6 +7,9 @@ SCORECARD_IMG ?= $(IMAGE_TAG_BASE)-scorecard:v$(VERSION)
 
 CONTAINER_TOOL ?= docker
 PLATFORMS ?= linux/amd64,linux/arm64,linux/ppc64le,linux/s390x
+# config/default, config/namespaced (with WATCH_NAMESPACE) or config/pod-only.
+OVERLAY ?= config/default
+TEST_PACKAGES ?= ./...
 ignore-not-found ?= false
 
 SHELL := bash
@@ -72,7 +75,7 @@ verify: controller-gen crd-ref-docs kustomize operator-sdk opm ## Fail if a gene
 .PHONY: test
 test: kustomize ## Run the unit and envtest suites. Needs no root and no cluster.
 	assets=$$(hack/envtest-assets $(ENVTEST_K8S_VERSION)); \
-		KUBEBUILDER_ASSETS=$$assets KUSTOMIZE=$(abspath $(KUSTOMIZE)) go test -count=1 -vet=off ./... $(TEST_ARGS)
+		KUBEBUILDER_ASSETS=$$assets KUSTOMIZE=$(abspath $(KUSTOMIZE)) go test -count=1 -vet=off $(TEST_PACKAGES) $(TEST_ARGS)
 
 ##@ Build
 
@@ -100,7 +103,7 @@ docker-buildx: ## Build and push IMG for all PLATFORMS.
 .PHONY: build-installer
 build-installer: manifests kustomize ## Write dist/install.yaml, the operator for a cluster without OLM.
 	mkdir -p dist
-	hack/render config/default $(IMG) >dist/install.yaml
+	hack/render $(OVERLAY) $(IMG) >dist/install.yaml
 
 ##@ Your current cluster
 
@@ -113,12 +116,12 @@ uninstall: kustomize kubectl ## Remove the CRDs, and with them every cache.
 	$(KUSTOMIZE) build config/crd | $(KUBECTL) delete --ignore-not-found=$(ignore-not-found) -f -
 
 .PHONY: deploy
-deploy: manifests kustomize kubectl ## Deploy the operator from the image IMG.
-	hack/render config/default $(IMG) | $(KUBECTL) apply -f -
+deploy: manifests kustomize kubectl ## Deploy the operator from the image IMG, as OVERLAY describes it.
+	hack/render $(OVERLAY) $(IMG) | $(KUBECTL) apply -f -
 
 .PHONY: undeploy
 undeploy: kustomize kubectl ## Remove the operator and the CRDs, and with them every cache.
-	$(KUSTOMIZE) build config/default | $(KUBECTL) delete --ignore-not-found=$(ignore-not-found) -f -
+	$(KUSTOMIZE) build $(OVERLAY) | $(KUBECTL) delete --ignore-not-found=$(ignore-not-found) -f -
 
 include hack/cluster.mk
 include hack/olm.mk

@@ -101,7 +101,7 @@ type DemoStatus struct {
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="(has(self.spec) && has(self.spec.name) && size(self.spec.name) > 0) || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')",message="metadata.name cannot be a cache's name, which starts with a letter and has at most 54 lower-case letters, digits and hyphens; set spec.name"
-// +operator-sdk:csv:customresourcedefinitions:displayName="Demo",resources={{Memcached,v1,""}}
+// +operator-sdk:csv:customresourcedefinitions:displayName="Demo",resources={{Memcached,v1,""},{Event,v1,""}}
 type Demo struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

@@ -108,10 +108,10 @@ spec:
                 x-kubernetes-validations:
                 - messageExpression: '''%s means thousandths of a byte; write %sMi''.format([self,
                     self.find(''[0-9]+'')])'
-                  rule: type(self) == int || !self.matches('^[0-9]+m$')
+                  rule: type(self) == int || !self.matches('^[0-9]{1,8}m$')
                 - message: must be a size between 512Ki and 1Gi, such as 5Mi
                   rule: 'type(self) == int ? self >= 524288 && self <= 1073741824
-                    : self.matches(''^[0-9]+m$'') || (self.matches(''^[0-9]+([.][0-9]+)?([kMG]|[KMG]i)?$'')
+                    : self.matches(''^[0-9]{1,8}m$'') || (self.matches(''^[0-9]+([.][0-9]+)?([kMG]|[KMG]i)?$|^[0-9]+m$'')
                     && !quantity(self).isLessThan(quantity(''512Ki'')) && !quantity(self).isGreaterThan(quantity(''1Gi'')))'
               memory:
                 default: 64Mi
@@ -125,15 +125,15 @@ spec:
                   rule: 'type(self) == int ? self <= 0 || self >= 1048576 : !self.matches(''^[1-9][0-9]{0,5}$'')'
                 - messageExpression: '''%s means thousandths of a byte; write %sMi''.format([self,
                     self.find(''[0-9]+'')])'
-                  rule: type(self) == int || !self.matches('^[0-9]+m$')
+                  rule: type(self) == int || !self.matches('^[0-9]{1,8}m$')
                 - message: must be a size such as 512Mi or 1.5Gi, with no space and
                     no B
                   rule: type(self) == int || self.matches('^[0-9]+(m|([.][0-9]+)?([kMGT]|[KMGT]i)?)$')
                 - message: must be between 16Mi and 1Ti
                   rule: 'type(self) == int ? (self > 0 && self < 1048576) || (self
                     >= 16777216 && self <= 1099511627776) : self.matches(''^[1-9][0-9]{0,5}$'')
-                    || !self.matches(''^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$'') ||
-                    !(quantity(self).isLessThan(quantity(''16Mi'')) || quantity(self).isGreaterThan(quantity(''1Ti'')))'
+                    || !self.matches(''^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$|^[0-9]{9,}m$'')
+                    || !(quantity(self).isLessThan(quantity(''16Mi'')) || quantity(self).isGreaterThan(quantity(''1Ti'')))'
               podTemplate:
                 description: PodTemplate sets the metadata, placement and identity
                   of the shards' pods.
@@ -1059,6 +1059,20 @@ spec:
                             x-kubernetes-list-type: atomic
                         type: object
                     type: object
+                    x-kubernetes-validations:
+                    - message: each weight under nodeAffinity must be from 1 to 100
+                      rule: '!has(self.nodeAffinity) || !has(self.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution)
+                        || self.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution.all(t,
+                        t.weight >= 1 && t.weight <= 100)'
+                    - message: each weight under podAffinity must be from 1 to 100
+                      rule: '!has(self.podAffinity) || !has(self.podAffinity.preferredDuringSchedulingIgnoredDuringExecution)
+                        || self.podAffinity.preferredDuringSchedulingIgnoredDuringExecution.all(t,
+                        t.weight >= 1 && t.weight <= 100)'
+                    - message: each weight under podAntiAffinity must be from 1 to
+                        100
+                      rule: '!has(self.podAntiAffinity) || !has(self.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution)
+                        || self.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution.all(t,
+                        t.weight >= 1 && t.weight <= 100)'
                   annotations:
                     additionalProperties:
                       type: string
@@ -1552,15 +1566,21 @@ spec:
                       - topologyKey
                       - whenUnsatisfiable
                       type: object
+                    maxItems: 16
                     type: array
                     x-kubernetes-list-map-keys:
                     - topologyKey
                     - whenUnsatisfiable
                     x-kubernetes-list-type: map
+                    x-kubernetes-validations:
+                    - message: maxSkew and minDomains must be from 1 to 2147483647
+                      rule: 'self.all(c, [c.maxSkew, has(c.minDomains) ? c.minDomains
+                        : 1].all(n, n >= 1 && n <= 2147483647))'
                 type: object
               port:
                 default: 11211
-                description: Port is the plaintext port that clients connect to.
+                description: Port is the plaintext port that clients connect to. A
+                  new one takes effect once every shard has restarted.
                 format: int32
                 maximum: 65535
                 minimum: 1024
@@ -1640,7 +1660,7 @@ spec:
             - fieldPath: .maxItemSize
               message: must be at most half of spec.memory; lower it or raise spec.memory
               rule: '!has(self.memory) || !has(self.maxItemSize) || [self.memory,
-                self.maxItemSize].exists(s, type(s) == int ? s < 524288 : !s.matches(''^[0-9]+[.]?[0-9]*([kMGT]|[KMGT]i)$|^[0-9]{7,}$''))
+                self.maxItemSize].exists(s, type(s) == int ? s < 524288 : !s.matches(''^[0-9]+[.]?[0-9]*([kMGT]|[KMGT]i)$|^[0-9]{7,}$|^[0-9]{9,}m$''))
                 || [self.maxItemSize].map(s, type(s) == int ? quantity(''0'').add(s)
                 : quantity(s)).all(item, item.add(item).compareTo(type(self.memory)
                 == int ? quantity(''0'').add(self.memory) : quantity(self.memory))

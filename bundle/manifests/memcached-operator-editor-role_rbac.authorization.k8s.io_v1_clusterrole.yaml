@@ -10,6 +10,7 @@ rules:
   - cache.example.com
   resources:
   - memcacheds
+  - demos
   verbs:
   - get
   - list

@@ -12,6 +12,8 @@ rules:
   - memcacheds
   - memcacheds/status
   - memcacheds/scale
+  - demos
+  - demos/status
   verbs:
   - get
   - list

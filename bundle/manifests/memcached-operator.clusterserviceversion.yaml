@@ -6,6 +6,18 @@ metadata:
       [
         {
           "apiVersion": "cache.example.com/v1",
+          "kind": "Demo",
+          "metadata": {
+            "name": "preview"
+          },
+          "spec": {
+            "lifetime": "2h",
+            "memory": "64Mi",
+            "replicas": 1
+          }
+        },
+        {
+          "apiVersion": "cache.example.com/v1",
           "kind": "Memcached",
           "metadata": {
             "name": "pages"
@@ -45,6 +57,73 @@ spec:
     enabled: false
   customresourcedefinitions:
     owned:
+    - description: |-
+        Demo is a throwaway cache for a preview or a CI run. It owns one Memcached, in its own namespace or
+        another, and deletes itself when its lifetime ends.
+      displayName: Demo
+      kind: Demo
+      name: demos.cache.example.com
+      resources:
+      - kind: Event
+        name: ""
+        version: v1
+      - kind: Memcached
+        name: ""
+        version: v1
+      specDescriptors:
+      - description: |-
+          Lifetime is the time from the Demo's creation until it deletes itself and its cache, such as 90m,
+          1h30m or 2d. It may be changed.
+        displayName: Lifetime
+        path: lifetime
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Memory is the room for items in each shard, from 16Mi to 1Ti.
+        displayName: Memory per shard
+        path: memory
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Name is the name of the Memcached, by default the Demo's own.
+          It cannot be changed.
+        displayName: Cache name
+        path: name
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Replicas is the number of shards.
+        displayName: Shards
+        path: replicas
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:podCount
+      - description: |-
+          TargetNamespace is the namespace of the Memcached, by default the Demo's own. Another namespace
+          must consent with the annotation cache.example.com/allow-demos-from. It cannot be changed.
+        displayName: Target namespace
+        path: targetNamespace
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes:Namespace
+      statusDescriptors:
+      - description: Conditions are Ready, Reconciling and Stalled.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      - description: ExpiresAt is when the Demo deletes itself and its cache.
+        displayName: Expires at
+        path: expiresAt
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Servers are the shards' addresses, in shard order.
+        displayName: Servers
+        path: servers
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: ServiceState is READY when the cache serves, ERROR when a person
+          must act, and PENDING otherwise.
+        displayName: State
+        path: serviceState
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.phase
+      version: v1
     - description: 'Memcached is a cache: memcached shards with stable addresses,
         which clients spread keys over.'
       displayName: Memcached
@@ -115,7 +194,8 @@ spec:
         path: podTemplate
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: Port is the plaintext port that clients connect to.
+      - description: Port is the plaintext port that clients connect to. A new one
+          takes effect once every shard has restarted.
         displayName: Port
         path: port
         x-descriptors:
@@ -289,6 +369,9 @@ spec:
 
     When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
 
+    A `Demo` is a throwaway cache for a preview or a CI run, which deletes itself when its lifetime ends. The operator
+    also gives an Event for each new problem of any pod labelled `app.kubernetes.io/name=memcached`, whoever made it.
+
     ## Before you install
 
     The operator watches all namespaces. It needs no other operator.
@@ -308,6 +391,7 @@ spec:
         - apiGroups:
           - ""
           resources:
+          - namespaces
           - pods
           verbs:
           - list
@@ -339,10 +423,30 @@ spec:
         - apiGroups:
           - cache.example.com
           resources:
-          - memcacheds
+          - demos
           verbs:
+          - delete
           - get
           - list
+          - patch
+          - watch
+        - apiGroups:
+          - cache.example.com
+          resources:
+          - demos/status
+          - memcacheds/status
+          verbs:
+          - patch
+        - apiGroups:
+          - cache.example.com
+          resources:
+          - memcacheds
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
           - watch
         - apiGroups:
           - cache.example.com
@@ -351,17 +455,12 @@ spec:
           verbs:
           - update
         - apiGroups:
-          - cache.example.com
-          resources:
-          - memcacheds/status
-          verbs:
-          - patch
-        - apiGroups:
           - events.k8s.io
           resources:
           - events
           verbs:
           - create
+          - get
           - patch
         - apiGroups:
           - policy
@@ -417,6 +516,10 @@ spec:
                 env:
                 - name: RELATED_IMAGE_MEMCACHED
                   value: memcached:1.6.45
+                - name: WATCH_NAMESPACE
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.annotations['olm.targetNamespaces']
                 - name: GOMEMLIMIT
                   valueFrom:
                     resourceFieldRef:

@@ -4,7 +4,6 @@ package e2e_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -20,9 +19,7 @@ import (
 func deploy(overlay string, variables ...string) {
 	GinkgoHelper()
 	removeOperator()
-	DeferCleanup(removeOperator)
 	command := exec.Command("make", append([]string{"-C", Root, "deploy", "OVERLAY=" + overlay}, variables...)...)
-	command.Env = append(os.Environ(), "MAKEFLAGS=")
 	output, err := command.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), string(output))
 	startOperator()
@@ -57,7 +54,8 @@ var _ = Describe("An operator", Label("scope"), Serial, func() {
 		var kills []string
 		Expect(events()).To(ContainElement(HavePrefix("Warning OutOfMemory"), &kills))
 		Expect(kills).To(ConsistOf(MatchRegexp("limit of 24Mi.*With -m 64 it needs 188Mi")))
-		Expect(audit.Writes(ns.Name, time.Time{})).To(HaveExactElements(HavePrefix("create events"), HavePrefix("create events")))
+		Expect(audit.Writes(ns.Name, time.Time{})).
+			To(HaveExactElements(HavePrefix("create events"), HavePrefix("create events")))
 		ExpectNoErrors(operatorLog())
 	})
 

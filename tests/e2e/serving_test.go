@@ -94,7 +94,7 @@ var _ = Describe("A cache", Label("core", "serving"), func() {
 
 	It("is made by each sample", func() {
 		kubectl("", "apply", "-k", Root+"/config/samples")
-		for _, name := range []string{"pages", "memcached-sample"} {
+		for _, name := range []string{"pages", "memcached-sample", "preview"} {
 			Eventually(ns.Cache(name).Get).Should(BeReady())
 			expectServing(ns.Cache(name))
 		}

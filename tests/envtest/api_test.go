@@ -14,7 +14,7 @@ import (
 	. "github.com/example/memcached-operator/tests/fixture"
 )
 
-var _ = Describe("With no operator running, the API server", func() {
+var _ = Describe("With no operator running, the API server", Label("schema"), func() {
 	DescribeTable("answers a create with PENDING and the defaults", func(rest string) {
 		created := ns.Add("apiVersion: cache.example.com/v1\nkind: Memcached\nmetadata: {name: pages}\n" + rest)
 

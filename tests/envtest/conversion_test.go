@@ -16,7 +16,7 @@ func oldManifest(name, spec string) string {
 	return "{apiVersion: cache.example.com/v1alpha1, kind: Memcached, metadata: {name: " + name + "}, spec: " + spec + "}"
 }
 
-var _ = Describe("v1alpha1", func() {
+var _ = Describe("v1alpha1", Label("schema"), func() {
 	var cache Cache
 	var original cachev1.MemcachedSpec
 	getOld := func() (*v1alpha1.Memcached, error) { return Fetch[v1alpha1.Memcached](ns, "pages")() }

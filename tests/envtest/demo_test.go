@@ -12,7 +12,7 @@ import (
 	. "github.com/example/memcached-operator/tests/fixture"
 )
 
-var _ = Describe("With no operator running, a Demo", func() {
+var _ = Describe("With no operator running, a Demo", Label("schema"), func() {
 	It("is PENDING, with its defaults", func() {
 		created := ns.Add("apiVersion: cache.example.com/v1\nkind: Demo\nmetadata: {name: pr}")
 		Expect(yaml.Marshal(created.Object["status"])).To(MatchYAML("{serviceState: PENDING, observedGeneration: -1}"))

@@ -37,6 +37,9 @@ spec:
 
     When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
 
+    A `Demo` is a throwaway cache for a preview or a CI run, which deletes itself when its lifetime ends. The operator
+    also gives an Event for each new problem of any pod labelled `app.kubernetes.io/name=memcached`, whoever made it.
+
     ## Before you install
 
     The operator watches all namespaces. It needs no other operator.
