@@ -8,7 +8,8 @@ import (
 
 // OLM switches conversion off during an upgrade and after an uninstall. The API server then shows
 // the stored v1 spec under this version's name. Preserving unknown fields keeps that spec whole
-// through a write, and the two rules on Memcached refuse the writes that would lose something.
+// through a write, and the rules on Memcached refuse the writes that would lose something. The last is
+// for a typed client that read an empty spec in that time, and writes it back afterwards.
 // This version has no defaults, since they would alter a spec that is only passing through.
 
 // MemcachedSpec describes a cache. Use v1 for every other setting.
@@ -40,6 +41,7 @@ type MemcachedSpec struct {
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')",message="metadata.name becomes part of Service names: start it with a letter, and use at most 54 lower-case letters, digits and hyphens"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.spec) || has(oldSelf.spec.size) || (has(self.spec) && self.spec == oldSelf.spec)",message="spec cannot change through v1alpha1 while the conversion webhook is off; use apiVersion cache.example.com/v1"
 // +kubebuilder:validation:XValidation:rule="!has(self.spec) || size(dyn(self.spec)) == (has(self.spec.size) ? 1 : 0) + (has(self.spec.containerPort) ? 1 : 0) || (oldSelf.hasValue() && has(oldSelf.value().spec) && !has(oldSelf.value().spec.size))",optionalOldSelf=true,message="spec takes only size and containerPort in v1alpha1; for other fields use apiVersion cache.example.com/v1"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.spec) || !has(oldSelf.spec.size) || (has(self.spec) && has(self.spec.size) && has(self.spec.containerPort))",message="size and containerPort cannot be removed through v1alpha1; read the object again, or use apiVersion cache.example.com/v1"
 // +operator-sdk:csv:customresourcedefinitions:displayName="Memcached",resources={{Deployment,v1,""},{Service,v1,""},{Secret,v1,""},{PodDisruptionBudget,v1,""},{ControllerRevision,v1,""},{Pod,v1,""},{Event,v1,""}}
 type Memcached struct {
 	metav1.TypeMeta   `json:",inline"`

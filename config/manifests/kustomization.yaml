@@ -5,6 +5,3 @@ resources:
   - ../default
   - ../samples
   - ../scorecard
-patches:
-  - path: stale_read_patch.yaml
-    target: {kind: CustomResourceDefinition, name: memcacheds.cache.example.com}

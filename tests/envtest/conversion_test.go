@@ -58,6 +58,12 @@ var _ = Describe("v1alpha1", Label("schema"), func() {
 			}),
 		)
 
+		It("refuses an empty spec, as a client would have read it while conversion was off", func() {
+			stale := Must(getOld())
+			stale.Annotations, stale.Spec = nil, v1alpha1.MemcachedSpec{}
+			Expect(cluster.Update(ctx, stale)).To(MatchError(ContainSubstring("read the object again")))
+		})
+
 		It("refuses a v1 field rather than drop it", func() {
 			const message = "for other fields use apiVersion cache.example.com/v1"
 			Expect(cluster.Create(ctx, ns.Object(oldManifest("old", "{size: 1, memory: 1Gi}")))).

@@ -1982,6 +1982,10 @@ spec:
           rule: '!has(self.spec) || size(dyn(self.spec)) == (has(self.spec.size) ?
             1 : 0) + (has(self.spec.containerPort) ? 1 : 0) || (oldSelf.hasValue()
             && has(oldSelf.value().spec) && !has(oldSelf.value().spec.size))'
+        - message: size and containerPort cannot be removed through v1alpha1; read
+            the object again, or use apiVersion cache.example.com/v1
+          rule: '!has(oldSelf.spec) || !has(oldSelf.spec.size) || (has(self.spec)
+            && has(self.spec.size) && has(self.spec.containerPort))'
     served: true
     storage: false
     subresources:
