@@ -2,33 +2,43 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// quietOnShutdown makes debug lines of the errors that come after ctx has ended. Libraries log one for
-// each request and watch that a shutdown cuts short.
-func quietOnShutdown(ctx context.Context, logger logr.Logger) logr.Logger {
-	return logger.WithSink(shutdownSink{logger.GetSink(), ctx.Err})
+// withoutRoutineErrors makes debug lines of the errors that libraries log when nothing is wrong: for each
+// request that a shutdown cuts short, and for an Event whose namespace is going or gone.
+func withoutRoutineErrors(ctx context.Context, logger logr.Logger) logr.Logger {
+	return logger.WithSink(quietSink{logger.GetSink(), ctx.Err})
 }
 
-type shutdownSink struct {
+type quietSink struct {
 	logr.LogSink
 	stopping func() error
 }
 
-func (s shutdownSink) Error(err error, message string, keysAndValues ...any) {
-	if s.stopping() == nil {
+func (s quietSink) Error(err error, message string, keysAndValues ...any) {
+	if s.stopping() == nil && !namespaceEnding(err) {
 		s.LogSink.Error(err, message, keysAndValues...)
 	} else {
 		s.Info(1, message, append(keysAndValues, "error", err)...)
 	}
 }
 
-func (s shutdownSink) WithName(name string) logr.LogSink {
-	return shutdownSink{s.LogSink.WithName(name), s.stopping}
+func (s quietSink) WithName(name string) logr.LogSink {
+	return quietSink{s.LogSink.WithName(name), s.stopping}
 }
 
-func (s shutdownSink) WithValues(keysAndValues ...any) logr.LogSink {
-	return shutdownSink{s.LogSink.WithValues(keysAndValues...), s.stopping}
+func (s quietSink) WithValues(keysAndValues ...any) logr.LogSink {
+	return quietSink{s.LogSink.WithValues(keysAndValues...), s.stopping}
+}
+
+func namespaceEnding(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	gone := ok && apierrors.IsNotFound(err) && status.ErrStatus.Details != nil &&
+		status.ErrStatus.Details.Kind == "namespaces"
+	return gone || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }

@@ -33,7 +33,7 @@ func main() {
 		os.Exit(2)
 	}
 	ctx, logger := ctrl.SetupSignalHandler(), zap.New(zap.UseFlagOptions(&f.logging))
-	ctrl.SetLogger(quietOnShutdown(ctx, logger))
+	ctrl.SetLogger(withoutRoutineErrors(ctx, logger))
 	klog.SetLogger(ctrl.Log)
 
 	if err := run(ctx, f); err != nil && !errors.Is(err, context.Canceled) {

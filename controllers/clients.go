@@ -75,7 +75,9 @@ type stored[T any] struct {
 }
 
 // read returns an object once the cache shows all that was written for it.
-func read[T any](ctx context.Context, c clients, kind schema.GroupVersionKind, name client.ObjectKey) (stored[T], error) {
+func read[T any](
+	ctx context.Context, c clients, kind schema.GroupVersionKind, name client.ObjectKey,
+) (stored[T], error) {
 	if caughtUp, err := c.ledger.CaughtUp(ctx, name); !caughtUp {
 		return stored[T]{}, cmp.Or(err, errStale)
 	}

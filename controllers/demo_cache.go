@@ -39,7 +39,9 @@ func (r *DemoReconciler) provide(ctx context.Context, demo *cachev1.Demo) (demoS
 	return standing, err
 }
 
-func (r *DemoReconciler) keepCache(ctx context.Context, demo *cachev1.Demo, target client.ObjectKey) (demoStanding, error) {
+func (r *DemoReconciler) keepCache(
+	ctx context.Context, demo *cachev1.Demo, target client.ObjectKey,
+) (demoStanding, error) {
 	existing := raw(memcachedKind)
 	if err := r.cached.Get(ctx, target, existing); apierrors.IsNotFound(err) {
 		return r.createCache(ctx, demo, target)
@@ -61,7 +63,8 @@ func (r *DemoReconciler) keepCache(ctx context.Context, demo *cachev1.Demo, targ
 		return demoStanding{}, err
 	}
 	have := cachev1.MemcachedSpec{Replicas: cache.object.Spec.Replicas, Memory: cache.object.Spec.Memory}
-	if cache.unreadable != nil || equality.Semantic.DeepEqual(have, demoSpec(demo)) {
+	readable := cache.unreadable == nil // if not, the cache's own status says why
+	if !readable || equality.Semantic.DeepEqual(have, demoSpec(demo)) {
 		return follow(cache.object), nil
 	}
 

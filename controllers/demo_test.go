@@ -13,7 +13,7 @@ import (
 
 func TestConsent(t *testing.T) {
 	for annotation, want := range map[string]bool{
-		"foo": true, "ci,foo": true, " ci, foo ,\n": true, "*": true, "ci,*": true,
+		"foo": true, "ci,foo": true, "ci, foo ,\nbar": true, "*": true, "ci,*": true,
 		"": false, "foobar": false, "fo*": false, "true": false,
 	} {
 		NewWithT(t).Expect(allows(annotation, "foo")).To(Equal(want), "%q", annotation)

@@ -97,11 +97,7 @@ func assessShard(
 	if deployment == nil {
 		return s
 	}
-	var refused *diagnosis.Problem
 	for _, pod := range pods {
-		if revision != nil && revision.Matches(pod.Annotations) {
-			refused = cmp.Or(refused, diagnosis.RefusedByNode(pod, now))
-		}
 		// A pod on a lost node stays past its deadline, and must not hold up a rollout for good.
 		stopping := pod.DeletionTimestamp != nil
 		if diagnosis.Ended(pod) || stopping && !now.Before(pod.DeletionTimestamp.Time) {
@@ -127,9 +123,19 @@ func assessShard(
 		deployment.DeletionTimestamp == nil
 	s.settled = observed && vouched && s.pods == 1 && s.serving && !s.replacing
 	if observed && !s.settled {
-		s.problem = cmp.Or(s.problem, refused, deploymentProblem(deployment))
+		s.problem = cmp.Or(s.problem, refusedByNode(revision, pods, now), deploymentProblem(deployment))
 	}
 	return s
+}
+
+func refusedByNode(revision *resources.Revision, pods []*corev1.Pod, now time.Time) *diagnosis.Problem {
+	for _, pod := range pods {
+		if problem := diagnosis.RefusedByNode(pod, now); problem != nil && revision != nil &&
+			revision.Matches(pod.Annotations) {
+			return problem
+		}
+	}
+	return nil
 }
 
 // deploymentProblem covers what keeps a pod from existing at all.

@@ -16,6 +16,6 @@ const (
 	PausedAnnotation = "cache.example.com/paused"
 )
 
-// AllowDemosFromAnnotation, on a namespace, lists the namespaces whose Demos may put a cache in it,
+// AllowDemosFromAnnotation on a namespace lists the namespaces whose Demos may put a cache in it,
 // separated by commas. "*" stands for all.
 const AllowDemosFromAnnotation = "cache.example.com/allow-demos-from"

@@ -18,7 +18,9 @@ func TestLifetime(t *testing.T) {
 	} {
 		g.Expect(text.Duration()).To(Equal(want), string(text))
 	}
-	for _, text := range []cachev1.Lifetime{"", "0", "0s", "60", "d", "-1h", "-1d", "2d-1h", "1h2d", "1 h", "1w", "999999d"} {
+	for _, text := range []cachev1.Lifetime{
+		"", "0", "0s", "60", "d", "-1h", "-1d", "2d-1h", "1h2d", "1 h", "1w", "999999d",
+	} {
 		g.Expect(text.Duration()).Error().To(MatchError(ContainSubstring("such as 90m")), string(text))
 	}
 }

@@ -37,7 +37,8 @@ func scaleOperator(replicas int) {
 func stopOperator() {
 	GinkgoHelper()
 	ExpectNoErrors(operatorLog())
-	Expect(operatorPods()).To(HaveEach(HaveField("Status.ContainerStatuses", HaveEach(HaveField("RestartCount", BeZero())))))
+	Expect(operatorPods()).
+		To(HaveEach(HaveField("Status.ContainerStatuses", HaveEach(HaveField("RestartCount", BeZero())))))
 	DeferCleanup(startOperator)
 	scaleOperator(0)
 	Eventually(operatorPods).Should(BeEmpty())

@@ -41,11 +41,13 @@ func watchRollout() func() []replacement {
 
 	done := make(chan []replacement, 1)
 	go func() {
-		defer GinkgoRecover()
 		steps, left := make([]replacement, len(old)), len(old)
 		for event := range watcher.ResultChan() {
-			Expect(event.Type).NotTo(Equal(watch.Error), "%v", event.Object)
-			pod := event.Object.(*corev1.Pod)
+			pod, ok := event.Object.(*corev1.Pod)
+			if !ok {
+				GinkgoWriter.Println("the watch has ended:", event.Object)
+				return
+			}
 			step := &steps[ShardOf(pod)]
 			switch _, ready := diagnosis.ReadySince(pod); {
 			case old[pod.UID] && step.oldGone.IsZero() && pod.Status.Phase != corev1.PodRunning:

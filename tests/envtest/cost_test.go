@@ -33,7 +33,9 @@ var _ = Describe("The operator's cache", func() {
 
 		ours := HaveEach(And(HaveField("Name", HavePrefix("pages-")), HaveField("ManagedFields", BeEmpty())))
 		pods := &corev1.PodList{}
-		for _, list := range []client.ObjectList{&corev1.SecretList{}, &corev1.ServiceList{}, &appsv1.DeploymentList{}, pods} {
+		for _, list := range []client.ObjectList{
+			&corev1.SecretList{}, &corev1.ServiceList{}, &appsv1.DeploymentList{}, pods,
+		} {
 			Expect(held.List(ctx, list, client.InNamespace(ns.Name))).To(Succeed())
 			Expect(list).To(HaveField("Items", ours))
 		}

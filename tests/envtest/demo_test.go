@@ -21,7 +21,9 @@ var _ = Describe("With no operator running, a Demo", Label("schema"), func() {
 
 	It("is accepted with each lifetime that the operator can read", func() {
 		demo := ns.NewDemo("pr", "{}")
-		for _, lifetime := range []string{"90m", "1h30m", "2d", "1d12h", "1.5h", "45s", "9999.999d999999.999h999999m99999999s"} {
+		for _, lifetime := range []string{
+			"90m", "1h30m", "2d", "1d12h", "1.5h", "45s", "9999.999d999999.999h999999m99999999s",
+		} {
 			demo.Change("{lifetime: " + lifetime + "}")
 			Expect(Must(demo.Get()).Spec.Lifetime.Duration()).To(BeNumerically(">", 0))
 		}

@@ -20,8 +20,8 @@ var _ = Describe("The pod controller", func() {
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{status}
 		Expect(cluster.Status().Update(ctx, pod)).To(Succeed())
 	}
-	sample := func(metric, reason string, value int) OmegaMatcher {
-		return ContainSubstring("memcached_operator_%s{namespace=%q,reason=%q} %d\n", metric, ns.Name, reason, value)
+	one := func(metric, reason string) OmegaMatcher {
+		return ContainSubstring("memcached_operator_%s{namespace=%q,reason=%q} 1\n", metric, ns.Name, reason)
 	}
 
 	It("gives one Event for each new problem, counts pods, and stays quiet after a restart", func() {
@@ -29,7 +29,7 @@ var _ = Describe("The pod controller", func() {
 		pod := ns.Add(PlainPod("chart", defaultImage, "100Mi", "[-m512]"))
 		events := func() ([]string, error) { return ns.Events("Pod", "chart") }
 		Eventually(events).Should(ConsistOf(MatchRegexp("^Warning LimitTooSmall: .*needs 716Mi")))
-		Eventually(running.scrape).Should(sample("failing_pods", "LimitTooSmall", 1))
+		Eventually(running.scrape).Should(one("failing_pods", "LimitTooSmall"))
 
 		killed := corev1.ContainerState{
 			Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", FinishedAt: metav1.Now()},
@@ -39,12 +39,12 @@ var _ = Describe("The pod controller", func() {
 			setStatus("chart", corev1.ContainerStatus{RestartCount: restarts + 1, Ready: true, LastTerminationState: killed})
 		}
 		Eventually(running.scrape).Should(And(
-			sample("failing_pods", "OutOfMemory", 1), sample("pod_problems_total", "OutOfMemory", 1)))
+			one("failing_pods", "OutOfMemory"), one("pod_problems_total", "OutOfMemory")))
 		Eventually(events).Should(ConsistOf(HavePrefix("Warning LimitTooSmall"), HavePrefix("Warning OutOfMemory")))
 
 		running.stop()
 		running = startOperator("--controllers=pod")
-		Eventually(running.scrape).Should(sample("failing_pods", "OutOfMemory", 1))
+		Eventually(running.scrape).Should(one("failing_pods", "OutOfMemory"))
 		Consistently(func() []string { return audit.Writes(ns.Name, time.Time{}) }).
 			Should(HaveExactElements(HavePrefix("create events"), HavePrefix("create events")))
 

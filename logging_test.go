@@ -1,0 +1,34 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+)
+
+func TestOnlyRoutineErrorsAreLeftOut(t *testing.T) {
+	ctx, shutDown := context.WithCancel(t.Context())
+	var out bytes.Buffer
+	logger := withoutRoutineErrors(ctx, zap.New(zap.WriteTo(&out))).WithName("events").WithValues("a", "b")
+	logged := func(err error) string {
+		out.Reset()
+		logger.Error(err, "failed")
+		return out.String()
+	}
+	terminating := apierrors.NewForbidden(corev1.Resource("events"), "e", errors.New("no"))
+	terminating.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: corev1.NamespaceTerminatingCause}}
+
+	g := NewWithT(t)
+	g.Expect(logged(apierrors.NewNotFound(corev1.Resource("secrets"), "s"))).To(ContainSubstring(`"level":"error"`))
+	g.Expect(logged(apierrors.NewNotFound(corev1.Resource("namespaces"), "shop"))).To(BeEmpty())
+	g.Expect(logged(terminating)).To(BeEmpty())
+	shutDown()
+	g.Expect(logged(context.Canceled)).To(BeEmpty())
+}
