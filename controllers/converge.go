@@ -61,7 +61,7 @@ func (r *MemcachedReconciler) writeAll(
 		}
 		failure := failed(key, err)
 		result.unfinished, result.rejected, result.err = true, cmp.Or(result.rejected, failure.rejected), failure.err
-		if key.Kind == "Service" && change.Live == nil && change.Wish.GetLabels()[cachev1.ShardLabel] != "" {
+		if key.Kind == "Service" && change.Wish.GetLabels()[cachev1.ShardLabel] != "" {
 			result.addressMissing = true
 		}
 		if key.Kind == "ControllerRevision" || failure.err != nil {

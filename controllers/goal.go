@@ -34,6 +34,8 @@ type goal struct {
 	held bool
 	// problem is why the goal is held, if a person must act.
 	problem *diagnosis.Problem
+	// err is why it is held, if a retry may help.
+	err error
 	// blockedByOthers means that it is held by something that no watch reports on.
 	blockedByOthers bool
 	// taken are the names, among those it needs, that foreign objects have.
@@ -65,10 +67,8 @@ func (r *MemcachedReconciler) chooseGoal(ctx context.Context, seen *inventory, u
 	} else if newest.Name != target.Name {
 		target.Number, target.PublishedPort = newest.Number+1, newest.PublishedPort
 		if !suspended && replicas > 0 && seen.recorded[target.Name] == nil {
-			if trial := r.tryOut(ctx, seen, &target); trial.err != nil {
-				return goal{}, trial.err
-			} else if trial.rejected != nil {
-				return r.hold(ctx, seen, goal{blockedByOthers: true, problem: trial.rejected})
+			if trial := r.tryOut(ctx, seen, &target); trial.unfinished {
+				return r.hold(ctx, seen, goal{blockedByOthers: true, problem: trial.rejected, err: trial.err})
 			}
 		}
 	}
@@ -78,16 +78,17 @@ func (r *MemcachedReconciler) chooseGoal(ctx context.Context, seen *inventory, u
 	}, nil
 }
 
-// withLastRestart returns the cache with the restart annotation that it last had. GitOps tools remove what
-// `kubectl annotate` added, and that must not restart the shards again.
+// withLastRestart gives a cache without the restart annotation that of the last restart that worked. GitOps
+// tools remove what `kubectl annotate` added, and that must not restart the shards again.
 func withLastRestart(seen *inventory) *cachev1.Memcached {
-	newest := seen.newest()
-	if newest == nil || seen.cache.Annotations[cachev1.RestartedAtAnnotation] != "" {
+	revisions := seen.revisions()
+	if len(revisions) == 0 || seen.cache.Annotations[cachev1.RestartedAtAnnotation] != "" {
 		return seen.cache
 	}
+	last := revisions[max(slices.IndexFunc(revisions, seen.serves), 0)]
 	cache := seen.cache.DeepCopy()
 	metav1.SetMetaDataAnnotation(&cache.ObjectMeta,
-		cachev1.RestartedAtAnnotation, newest.Template.Annotations[cachev1.RestartedAtAnnotation])
+		cachev1.RestartedAtAnnotation, last.Template.Annotations[cachev1.RestartedAtAnnotation])
 	return cache
 }
 

@@ -2,6 +2,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -64,7 +65,7 @@ func (r *MemcachedReconciler) reconcile(ctx context.Context, name client.ObjectK
 
 	layout, wait := planRollout(shards, goal, seen.revisions(), seen.now)
 	outcome := r.converge(ctx, seen, goal, layout)
-	if isRoutine(outcome.err) {
+	if outcome.err = cmp.Or(outcome.err, goal.err); isRoutine(outcome.err) {
 		return 0, outcome.err
 	}
 	if err := r.report(ctx, seen, goal, outcome); err != nil {

@@ -18,6 +18,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/apply"
+	"github.com/example/memcached-operator/internal/diagnosis"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
@@ -142,6 +143,14 @@ func (inv *inventory) newest() *resources.Revision {
 		return revisions[0]
 	}
 	return nil
+}
+
+// serves reports whether a pod of a revision is ready.
+func (inv *inventory) serves(revision *resources.Revision) bool {
+	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(inv.pods))...), func(pod *corev1.Pod) bool {
+		_, ready := diagnosis.ReadySince(pod)
+		return ready && revision.Matches(pod.Annotations)
+	})
 }
 
 // size is the number of shards that the cache has now.

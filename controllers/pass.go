@@ -76,7 +76,7 @@ func backOffUpTo(period time.Duration) controller.Options {
 type outcome struct {
 	// unfinished means that writes are still needed.
 	unfinished bool
-	// addressMissing means that a shard's Service could not be made.
+	// addressMissing means that a shard's Service could not be written.
 	addressMissing bool
 	// rejected is a refusal that a retry alone will not fix.
 	rejected *diagnosis.Problem

@@ -17,13 +17,16 @@ func planRollout(
 		return layout, 0
 	}
 	shards = slices.Clone(shards)
+	var next []int
 	if !g.held {
 		startNewShards(shards, g.target)
-		var next []int
 		next, wait = nextShards(shards, g, now)
 		for _, i := range next {
-			shards[i].revision, shards[i].settled, shards[i].edited = g.target, false, false
+			shards[i].revision, shards[i].settled = g.target, false
 		}
+	}
+	if len(next) == 0 {
+		wait = sooner(wait, releaseRepair(shards, g, now))
 	}
 
 	layout.Target = g.target
@@ -43,10 +46,11 @@ func planRollout(
 	}
 	// Until every shard has arrived, clients keep their port, and a reverted spec must find the pod that it
 	// had before.
-	if done {
+	layout.Port = g.target.PublishedPort
+	if done && !slices.ContainsFunc(shards, func(s shard) bool { return s.noService }) {
 		layout.Port = g.target.Port()
-	} else {
-		layout.Port = g.target.PublishedPort
+	}
+	if !done {
 		layout.Earlier = slices.DeleteFunc(slices.Clone(recorded), func(revision *resources.Revision) bool {
 			return revision.Name == g.target.Name
 		})
@@ -74,11 +78,10 @@ func nextShards(shards []shard, g goal, now time.Time) (next []int, wait time.Du
 	var outdated []int
 	busy := false
 	for i, s := range shards {
-		if !s.runs(g.target) || s.edited {
+		if !s.runs(g.target) {
 			outdated = append(outdated, i)
-		} else if !s.settled {
-			busy = true
 		}
+		busy = busy || s.edited || s.runs(g.target) && !s.settled
 	}
 
 	// A successor that fails is replaced at once: it may hold the very quota that another shard waits
@@ -93,24 +96,37 @@ func nextShards(shards []shard, g goal, now time.Time) (next []int, wait time.Du
 	}
 
 	first := slices.MinFunc(outdated, func(a, b int) int { return cmp.Compare(turn(shards[a]), turn(shards[b])) })
-	// The time of readiness was rounded down to the second.
-	if wait = lastRestart(shards, first).Add(g.pause + time.Second).Sub(now); g.pause > 0 && wait > 0 {
+	if wait = pauseLeft(shards, first, g.pause, now); wait > 0 {
 		return nil, wait
 	}
 	return []int{first}, 0
 }
 
-// lastRestart is when a shard other than the next last turned ready, or zero before a rollout's first step.
-func lastRestart(shards []shard, next int) (last time.Time) {
+// releaseRepair lets one shard that was edited by hand go back to its revision, which restarts it. Unlike
+// a step of a rollout, that does not wait for a failing shard or a usable spec.
+func releaseRepair(shards []shard, g goal, now time.Time) (wait time.Duration) {
+	next := slices.IndexFunc(shards, func(s shard) bool { return s.edited })
+	changingPods := func(s shard) bool { return s.exists && !s.settled && !s.edited && s.problem == nil }
+	if next < 0 || slices.ContainsFunc(shards, changingPods) {
+		return 0
+	}
+	wait = pauseLeft(shards, next, g.pause, now)
+	shards[next].edited = wait > 0
+	return wait
+}
+
+// pauseLeft is how long the next shard must wait for the others to warm up. A first step never waits.
+func pauseLeft(shards []shard, next int, pause time.Duration, now time.Time) (left time.Duration) {
 	underWay := slices.ContainsFunc(shards, func(s shard) bool {
 		return s.revision != shards[next].revision && !s.runs(shards[next].revision) || s.edited != shards[next].edited
 	})
 	for i, s := range shards {
-		if underWay && i != next && s.readyAt.After(last) {
-			last = s.readyAt
+		if pause > 0 && underWay && i != next {
+			// The time of readiness was rounded down to the second.
+			left = max(left, s.readyAt.Add(pause+time.Second).Sub(now))
 		}
 	}
-	return last
+	return left
 }
 
 // turn puts first a shard that is already between two pods, so that no second one joins it.
@@ -118,7 +134,7 @@ func turn(s shard) int {
 	switch {
 	case s.replacing:
 		return 0
-	case !s.settled && !s.edited:
+	case !s.settled:
 		return 1
 	}
 	return 2

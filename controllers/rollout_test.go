@@ -110,8 +110,30 @@ func TestEarlierRevisionsAreKeptUntilEveryShardHasArrived(t *testing.T) {
 func TestShardsThatWereEditedByHandAreRestartedOneAtATime(t *testing.T) {
 	for shards, waiting := range map[string][]int{
 		"T:edited T:edited T:edited": {1, 2}, "T:starting T:edited": {1}, "T T:edited": nil, "T:fresh T:edited": {1},
+		"T:stuck A:edited A:edited": {2}, "A:edited A": nil,
 	} {
-		layout, _ := planRollout(parseShards(shards), goal{target: named("T"), pause: time.Minute}, nil, now)
-		NewWithT(t).Expect(layout.Waiting).To(Equal(waiting), shards)
+		for _, held := range []bool{false, true} {
+			before := parseShards(shards)
+			layout, _ := planRollout(before, goal{target: named("T"), pause: time.Minute, held: held}, nil, now)
+			NewWithT(t).Expect(layout.Waiting).To(Equal(waiting), shards)
+			for i, s := range before {
+				NewWithT(t).Expect(layout.Shards[i]).To(BeIdenticalTo(s.revision), "%s: repairs come before a rollout", shards)
+			}
+		}
 	}
+}
+
+func TestANewPortWaitsForEveryShardAndService(t *testing.T) {
+	target := named("T")
+	target.PublishedPort = 9999
+	port := func(shards []shard) int32 {
+		layout, _ := planRollout(shards, goal{target: target}, nil, now)
+		return layout.Port
+	}
+	g := NewWithT(t)
+	g.Expect(port(parseShards("T T:rolling"))).To(BeEquivalentTo(9999))
+	arrived := parseShards("T T")
+	g.Expect(port(arrived)).To(BeEquivalentTo(11211))
+	arrived[1].noService = true
+	g.Expect(port(arrived)).To(BeEquivalentTo(9999))
 }

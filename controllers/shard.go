@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/apply"
 	"github.com/example/memcached-operator/internal/diagnosis"
 	"github.com/example/memcached-operator/internal/resources"
 )
@@ -21,6 +22,8 @@ type shard struct {
 	revision *resources.Revision
 	// exists means that it has a Deployment.
 	exists bool
+	// noService means that it has no address yet.
+	noService bool
 	// pods counts those that run or are about to, stopping ones included.
 	pods int
 	// serving means that a pod answers, of whatever revision.
@@ -48,6 +51,7 @@ func (r *MemcachedReconciler) assess(ctx context.Context, seen *inventory, n int
 	for i := range shards {
 		s, deployment := &shards[i], seen.deployment(i)
 		*s = assessShard(revisionOf(i, deployment, revisions, g.target), deployment, seen.pods[i], seen.now)
+		s.noService = seen.owned[apply.Key{Kind: "Service", Name: resources.ShardName(seen.cache, i)}] == nil
 		if !s.settled || s.revision == nil {
 			continue
 		}

@@ -81,6 +81,31 @@ var _ = Describe("A running cache", func() {
 		Consistently(cache.Images).Should(HaveExactElements(old, newer, newer))
 	})
 
+	It("takes a change that was made during a pause, after an edit that clashes with it", func() {
+		cache.Annotate(cachev1.PausedAnnotation, "true")
+		Eventually(cache.Get).Should(HaveState("READY Paused"))
+		before := Must(cache.PodUIDs())
+		for shard := range 2 {
+			cluster.Edit(Must(cache.Deployment(shard)()), set(container+"/readinessProbe", "{exec: {command: [x]}}"))
+		}
+		Eventually(cache.PodUIDs).ShouldNot(ContainElement(BeElementOf(before[:2])))
+		cache.Change("{image: '" + newer + "'}")
+		cache.Annotate(cachev1.PausedAnnotation, "false")
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.Images()).To(HaveEach(newer))
+	})
+
+	It("goes back when a restart fails and its annotation is removed", func() {
+		pods := Must(cache.PodUIDs())
+		running.stop()
+		startOperator("RELATED_IMAGE_MEMCACHED=" + MissingImage)
+		cache.Annotate(cachev1.RestartedAtAnnotation, "now")
+		Eventually(cache.Get).Should(BeStalled("ImagePullFailed", ""))
+		cluster.Edit(cache.Object(), "{metadata: {annotations: null}}")
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.PodUIDs()).To(Equal(pods))
+	})
+
 	It("leaves a user's copy of one of its objects alone", func() {
 		copied := Must(Fetch[corev1.Secret](ns, "pages-binding")())
 		copied.Name, copied.ResourceVersion = "copy", ""
