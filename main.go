@@ -7,9 +7,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
+	"github.com/go-logr/logr"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // lets `make run` use any kubeconfig
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -35,6 +37,7 @@ func main() {
 	ctx, logger := ctrl.SetupSignalHandler(), zap.New(zap.UseFlagOptions(&f.logging))
 	ctrl.SetLogger(withoutRoutineErrors(ctx, logger))
 	klog.SetLogger(ctrl.Log)
+	slog.SetDefault(slog.New(logr.ToSlogHandler(ctrl.Log))) // for net/http, which notes each dropped connection
 
 	if err := run(ctx, f); err != nil && !errors.Is(err, context.Canceled) {
 		logger.Error(err, "The operator cannot run")

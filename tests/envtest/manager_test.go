@@ -2,6 +2,7 @@ package envtest_test
 
 import (
 	"crypto/tls"
+	"net"
 	"net/http"
 	"time"
 
@@ -48,6 +49,10 @@ var _ = Describe("The manager", func() {
 			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: memcached-operator-metrics-reader},
 			subjects: [{kind: ServiceAccount, name: prometheus, namespace: ` + ns.Name + `}]}`)
 		ns.ReadyCache("pages", "{}")
+
+		By("dropping a connection, which must not put a line that is not JSON in the log")
+		Expect(Must(net.Dial("tcp", running.metrics)).Close()).To(Succeed())
+		Eventually(running.log).Should(ContainSubstring("TLS handshake error"))
 
 		Eventually(scrape).WithArguments("").Should(HaveHTTPStatus(http.StatusUnauthorized))
 		Eventually(scrape).WithArguments(ns.Token("stranger")).Should(HaveHTTPStatus(http.StatusForbidden))
