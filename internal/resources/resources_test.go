@@ -140,7 +140,7 @@ func TestMemoryResourcesAreDerivedUnlessGiven(t *testing.T) {
 func TestValidate(t *testing.T) {
 	g := NewWithT(t)
 	for spec, want := range map[string]string{
-		"{memory: 1Gi, resources: {limits: {memory: 1Gi}}}":                 "spec.resources.limits.memory is 1Gi.*need 1320Mi",
+		"{memory: 1Gi, resources: {limits: {memory: 1Gi}}}":                 "limits.memory is 1Gi.*need 1320Mi",
 		"resources: {limits: {memory: 512m}}":                               "is 512m.*need 188Mi",
 		"resources: {requests: {memory: 2Gi}, limits: {memory: 1Gi}}":       "spec.resources.requests.memory is 2Gi",
 		"podTemplate: {annotations: {cache.example.com/restarted-at: now}}": "move .* to metadata",
