@@ -50,13 +50,13 @@ var _ = Describe("The manager", func() {
 			subjects: [{kind: ServiceAccount, name: prometheus, namespace: ` + ns.Name + `}]}`)
 		ns.ReadyCache("pages", "{}")
 
-		By("dropping a connection, which must not put a line that is not JSON in the log")
-		Expect(Must(net.Dial("tcp", running.metrics)).Close()).To(Succeed())
-		Eventually(running.log).Should(ContainSubstring("TLS handshake error"))
-
 		Eventually(scrape).WithArguments("").Should(HaveHTTPStatus(http.StatusUnauthorized))
 		Eventually(scrape).WithArguments(ns.Token("stranger")).Should(HaveHTTPStatus(http.StatusForbidden))
 		Eventually(scrape).WithArguments(ns.Token("prometheus")).Should(HaveHTTPBody(
 			MatchRegexp(`resource_created_at_seconds\{.*kind="Memcached",name="pages"`)))
+
+		By("dropping a connection, which must not put a line that is not JSON in the log")
+		Expect(Must(net.Dial("tcp", running.metrics)).Close()).To(Succeed())
+		Eventually(running.log).Should(ContainSubstring("TLS handshake error"))
 	})
 })
