@@ -129,6 +129,7 @@ var _ = Describe("A Demo", func() {
 	})
 
 	It("that was stored with an unreadable spec stops no other", func() {
+		running.stop()
 		crd := Must(Fetch[apiextensionsv1.CustomResourceDefinition](Namespace{Cluster: cluster}, "demos.cache.example.com")())
 		const rules = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/lifetime/x-kubernetes-validations"
 		original := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["lifetime"].XValidations
@@ -140,7 +141,6 @@ var _ = Describe("A Demo", func() {
 		DeferCleanup(func() { cluster.Remove(number) })
 		words := ns.NewDemo("words", "{lifetime: soon}")
 
-		running.stop()
 		startOperator()
 		Eventually(ns.NewDemo("good", "{}").Get).Should(BeReady())
 		Eventually(words.Get).Should(BeStalled("InvalidSpec", `spec.lifetime: "soon"`))
