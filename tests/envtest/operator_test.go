@@ -117,9 +117,15 @@ func (o *operator) awaitReconciles(n int) {
 	Eventually(o.reconciles).Should(BeNumerically(">=", Must(o.reconciles())+n))
 }
 
+// lastPort counts up from below the ephemeral range, where any connection could take a port before its use.
+var lastPort = 21000
+
 func freeAddress() string {
-	GinkgoHelper()
-	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
+	for {
+		lastPort++
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", lastPort)); err == nil {
+			Expect(listener.Close()).To(Succeed())
+			return listener.Addr().String()
+		}
+	}
 }
