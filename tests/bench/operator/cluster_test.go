@@ -42,6 +42,13 @@ func startAPIServer(size int) *Cluster {
 	return cluster
 }
 
+func startCluster(size int) *Cluster {
+	GinkgoHelper()
+	cluster := startAPIServer(size)
+	runPods(cluster, size)
+	return cluster
+}
+
 // runPods adds the scheduler, the controllers that act on a cache's objects, and kwok's nodes.
 func runPods(cluster *Cluster, size int) {
 	GinkgoHelper()

@@ -18,7 +18,7 @@ import (
 
 // contender is one way to get caches.
 type contender struct {
-	name, label string
+	name string
 	// start is nil if there is no operator.
 	start func(*Cluster) manager
 	// ask makes one cache, or asks for it.
@@ -48,14 +48,14 @@ var (
 )
 
 var ours = contender{
-	name: "this operator", label: "ours", ready: readyCaches,
+	name: "this operator", ready: readyCaches,
 	start: func(cluster *Cluster) manager { return startOperator(cluster) },
 	ask:   func(cluster *Cluster, name client.ObjectKey) error { return cluster.Create(ctx, newCache(name)) },
 }
 
 // bare creates the Memcached and the objects that the operator would. It reads nothing and writes no status.
 var bare = contender{
-	name: "bare client", label: "bare", ready: readyPods,
+	name: "bare client", ready: readyPods,
 	ask: func(cluster *Cluster, name client.ObjectKey) error {
 		cache := newCache(name)
 		if err := cluster.Create(ctx, cache); err != nil {
@@ -76,7 +76,7 @@ var bare = contender{
 
 // scaffold makes one Deployment of three pods, and nothing else.
 var scaffold = contender{
-	name: "SDK scaffold", label: "scaffold", ready: readyPods, start: startScaffold,
+	name: "SDK scaffold", ready: readyPods, start: startScaffold,
 	ask: func(cluster *Cluster, name client.ObjectKey) error {
 		return cluster.Create(ctx, Namespace{Cluster: cluster, Name: name.Namespace}.Object(fmt.Sprintf(
 			`{apiVersion: cache.example.org/v1alpha1, kind: Memcached, metadata: {name: %s},

@@ -23,14 +23,13 @@ func sizeLabel(size int) string {
 var _ = Describe("Converging", Ordered, Label("converge"), func() {
 	var trials []trial
 	for _, size := range []int{*caches / 10, *caches} {
-		for _, c := range []contender{bare, ours, scaffold} {
-			It(fmt.Sprintf("%s, %d caches", c.name, size), Label(sizeLabel(size), c.label), func() {
-				cluster := startAPIServer(size)
-				runPods(cluster, size)
-				t, _ := race(cluster, c, size, c.ready)
-				trials = append(trials, t)
-			})
-		}
+		It(fmt.Sprintf("%d caches", size), Label(sizeLabel(size)), func() {
+			var entrants []*entrant
+			for _, c := range []contender{bare, ours, scaffold} {
+				entrants = append(entrants, enter(c, size, startCluster, c.ready))
+			}
+			trials = append(trials, race(entrants...)...)
+		})
 	}
 
 	AfterAll(func() {
@@ -46,16 +45,13 @@ var _ = Describe("Converging", Ordered, Label("converge"), func() {
 var _ = Describe("Writing alone", Ordered, Label("write"), func() {
 	var trials []trial
 	for _, size := range []int{*caches / 10, *caches} {
-		for _, c := range []contender{bare, ours} {
-			It(fmt.Sprintf("%s, %d caches", c.name, size), Label(sizeLabel(size), c.label), func() {
-				cluster := startAPIServer(size)
-				t, m := race(cluster, c, size, bindings)
-				trials = append(trials, t)
-				if c.name == ours.name && size == *caches {
-					measureRest(cluster, m)
-				}
-			})
-		}
+		It(fmt.Sprintf("%d caches", size), Label(sizeLabel(size)), func() {
+			limit, operator := enter(bare, size, startAPIServer, bindings), enter(ours, size, startAPIServer, bindings)
+			trials = append(trials, race(limit, operator)...)
+			if size == *caches {
+				measureRest(operator.cluster, operator.manager)
+			}
+		})
 	}
 	AfterAll(func() { table("Until every object is written, with no other controller. "+units, rows(trials)...) })
 })

@@ -35,3 +35,13 @@ func (l load) elsewhere() float64 {
 	now := loadNow()
 	return max(0, (now.machine-l.machine)-(now.trial-l.trial)) / now.at.Sub(l.at).Seconds()
 }
+
+// children are the processes that this one has started.
+func children() (pids []int) {
+	for _, process := range Must(procfs.AllProcs()) {
+		if stat, err := process.Stat(); err == nil && stat.PPID == os.Getpid() {
+			pids = append(pids, stat.PID)
+		}
+	}
+	return pids
+}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -26,9 +25,9 @@ type trial struct {
 	size int
 	// curve has the number of caches that were done at each moment, and ends when all were.
 	curve []point
-	// cpu is that of the whole cluster, in seconds, and elsewhere is in cores.
-	cpu, elsewhere float64
-	operator       *cost
+	// cpu is that of the whole cluster, in seconds, and machine that of all programs.
+	cpu, machine float64
+	operator     *cost
 }
 
 type point struct{ seconds, caches float64 }
@@ -39,51 +38,15 @@ type cost struct {
 	reads, writes   int
 }
 
-func (t trial) seconds() float64 { return t.curve[len(t.curve)-1].seconds }
-
-// race asks for all the caches at once, and returns when a gauge shows them. It also returns the operator, if any.
-func race(cluster *Cluster, c contender, size int, done gauge) (t trial, m manager) {
-	GinkgoHelper()
-	if c.start != nil {
-		m = c.start(cluster)
-	}
-	count := follow(cluster, done)
-	// One cache goes first, to see that every component is up.
-	Expect(c.ask(cluster, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "first"})).To(Succeed())
-	Eventually(count).WithTimeout(time.Minute).Should(Equal(shards))
-
-	var before cost
-	if c.start != nil {
-		before = m.cost()
-	}
-	t = trial{name: c.name, size: size, curve: []point{{}}}
-	start, asked := loadNow(), make(chan struct{})
-	go func() {
-		defer GinkgoRecover()
-		defer close(asked)
-		inParallel(size, func(i int) error { return c.ask(cluster, nth(i)) })
-	}()
-	reported := start.at
-	Eventually(func() float64 {
-		made := float64(count()-shards) / shards
-		t.curve = append(t.curve, point{time.Since(start.at).Seconds(), made})
-		if time.Since(reported) > 15*time.Second || int(made) == size {
-			progress("%s: %.0f of %d caches", c.name, made, size)
-			reported = time.Now()
-		}
-		return made
-	}).WithPolling(50 * time.Millisecond).Should(BeEquivalentTo(size))
-	<-asked
-
-	t.cpu, t.elsewhere = loadNow().trial-start.trial, start.elsewhere()
-	if c.start != nil {
-		after := m.cost()
-		t.operator = &cost{after.cpu - before.cpu, after.peakMemory, after.reads - before.reads, after.writes - before.writes}
-	}
-	return t, m
-}
+func (t trial) last() point      { return t.curve[len(t.curve)-1] }
+func (t trial) seconds() float64 { return t.last().seconds }
+func (t trial) finished() bool   { return int(t.last().caches) == t.size }
 
 func (m manager) cost() cost { return cost{m.cpu(), m.peakMemory(), m.reads(), m.writes()} }
+
+func (c cost) since(before cost) cost {
+	return cost{c.cpu - before.cpu, c.peakMemory, c.reads - before.reads, c.writes - before.writes}
+}
 
 // follow returns a function that reads a gauge, of the objects made from now on, with no request.
 func follow(cluster *Cluster, g gauge) func() int {
@@ -128,7 +91,7 @@ func rows(trials []trial) []string {
 				1000*o.cpu/each, float64(o.reads)/each, float64(o.writes)/each, o.peakMemory)
 		}
 		rows = append(rows, fmt.Sprintf("%s\t%d\t%.1f\t%s\t%.0f ms\t%s\t%s\t%.2f cores",
-			t.name, t.size, t.seconds(), rate, 1000*t.cpu/each, cpuRate, own, t.elsewhere))
+			t.name, t.size, t.seconds(), rate, 1000*t.cpu/each, cpuRate, own, max(0, t.machine-t.cpu)/t.seconds()))
 	}
 	return rows
 }
