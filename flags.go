@@ -77,7 +77,7 @@ func parseFlags(set *flag.FlagSet, args []string, watchNamespace string) (flags,
 		"Folder with the webhook's mounted tls.crt and tls.key, if not where OLM puts them.")
 	set.DurationVar(&f.resyncPeriod, "resync-period", controllers.DefaultResyncPeriod,
 		"Longest time between two reconciles of an object.")
-	set.IntVar(&f.concurrency, "max-concurrent-reconciles", 8, "Number of objects of a kind to reconcile at once.")
+	set.IntVar(&f.concurrency, "max-concurrent-reconciles", 32, "Number of objects of a kind to reconcile at once.")
 	f.logging.BindFlags(set)
 
 	switch err := set.Parse(args); {

@@ -31,11 +31,12 @@ type clients struct {
 
 // newClients takes the labels that the controller's objects need in order to be cached.
 func newClients(mgr ctrl.Manager, cached client.Reader, cachedIf labels.Selector) clients {
+	live := retryingReader{mgr.GetAPIReader()}
 	return clients{
 		client: client.WithFieldOwner(mgr.GetClient(), apply.FieldManager),
 		cached: cached,
-		live:   mgr.GetAPIReader(),
-		ledger: apply.NewLedger(cached, mgr.GetAPIReader(), cachedIf),
+		live:   live,
+		ledger: apply.NewLedger(cached, live, cachedIf),
 		events: mgr.GetEventRecorder(apply.FieldManager),
 	}
 }

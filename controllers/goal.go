@@ -8,10 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/apply"
@@ -121,50 +119,6 @@ func (r *MemcachedReconciler) hold(ctx context.Context, seen *inventory, g goal)
 		g.taken = append(g.taken, apply.KeyOf(object))
 	}
 	return g, err
-}
-
-// lookUpAll finds every object that a cache of this size needs, and the revisions that its shards name.
-func (r *MemcachedReconciler) lookUpAll(
-	ctx context.Context, seen *inventory, replicas int, target *resources.Revision,
-) ([]client.Object, error) {
-	foreign, err := r.lookUp(ctx, seen, seen.stubs(replicas, target)...)
-	if err != nil {
-		return nil, err
-	}
-	names := []string{target.Name}
-	for shard := range replicas {
-		if deployment := seen.deployment(shard); deployment != nil {
-			if name := deployment.Annotations[resources.RevisionAnnotation]; name != "" && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	for _, name := range names {
-		stub := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Namespace: seen.cache.Namespace, Name: name}}
-		taken, err := r.lookUp(ctx, seen, stub)
-		if err != nil {
-			return nil, err
-		}
-		if name == target.Name {
-			foreign = append(foreign, taken...)
-		}
-	}
-	return foreign, nil
-}
-
-// nameConflict returns nil if all that is in the way belongs to a deleted Memcached of the same name,
-// and so is about to be collected.
-func nameConflict(seen *inventory, foreign []client.Object) *diagnosis.Problem {
-	for _, object := range foreign {
-		owner := metav1.GetControllerOfNoCopy(object)
-		if owner != nil && owner.APIVersion == memcachedKind.GroupVersion().String() &&
-			owner.Kind == memcachedKind.Kind && owner.Name == seen.cache.Name {
-			continue
-		}
-		return diagnosis.Problemf(cachev1.ReasonNameConflict,
-			"%s exists and does not belong to this cache. Delete it, or give the cache another name.", apply.KeyOf(object))
-	}
-	return nil
 }
 
 // isPaused errs on the side of leaving the cache alone.

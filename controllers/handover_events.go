@@ -85,7 +85,7 @@ func agentStatus(pod *corev1.Pod) corev1.ContainerStatus {
 // replacesNoPod reports whether a new pod has nobody to take over from, in a shard that is not new itself.
 func (r *MemcachedReconciler) replacesNoPod(ctx context.Context, pod *corev1.Pod) bool {
 	const firstPodComesWithin = 10 * time.Second
-	shard := resources.ShardOf(pod)
+	shard := resources.ShardNameOf(pod)
 	var deployment appsv1.Deployment
 	if r.cached.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: shard}, &deployment) != nil ||
 		deployment.Generation == 1 && pod.CreationTimestamp.Sub(deployment.CreationTimestamp.Time) < firstPodComesWithin {
@@ -95,7 +95,8 @@ func (r *MemcachedReconciler) replacesNoPod(ctx context.Context, pod *corev1.Pod
 	err := r.cached.List(ctx, &pods,
 		client.InNamespace(pod.Namespace), client.MatchingFields{byCache: pod.Labels[cachev1.NameLabel]})
 	return err == nil && !slices.ContainsFunc(pods.Items, func(other corev1.Pod) bool {
-		return other.UID != pod.UID && resources.ShardOf(&other) == shard && handsOver(&other) && !diagnosis.Ended(&other)
+		return other.UID != pod.UID && resources.ShardNameOf(&other) == shard &&
+			handsOver(&other) && !diagnosis.Ended(&other)
 	})
 }
 
@@ -104,7 +105,7 @@ func (r *MemcachedReconciler) announceOutcome(ctx context.Context, pod *corev1.P
 	if r.cached.Get(ctx, name, cache) != nil || cache.GetDeletionTimestamp() != nil {
 		return
 	}
-	kind, reason, message := describeOutcome(resources.ShardOf(pod), outcome)
+	kind, reason, message := describeOutcome(resources.ShardNameOf(pod), outcome)
 	r.metrics.countHandover(outcome)
 	log.FromContext(ctx).Info("Handover ended", "Memcached", name, "pod", pod.Name, "detail", message)
 	r.events.Eventf(cache, pod, kind, reason, "Handover", "%s", clip(message))

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"time"
 
 	libhandler "github.com/operator-framework/operator-lib/handler"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -95,8 +97,7 @@ func (r *MemcachedReconciler) reconcile(ctx context.Context, name client.ObjectK
 
 // SetupWithManager adds the controller to a manager that was made with a Scope's CacheOptions.
 func (r *MemcachedReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
-	toOwner := handler.EnqueueRequestForOwner(
-		mgr.GetScheme(), mgr.GetRESTMapper(), &cachev1.Memcached{}, handler.OnlyControllerOwner())
+	toOwner := handler.EnqueueRequestsFromMapFunc(ownedToCache)
 	r.podMonitors = &podMonitorCache{Reader: mgr.GetCache(), cluster: mgr, scope: r.Scope, toOwner: toOwner}
 	r.clients = newClients(mgr, r.podMonitors, resources.Managed.AsSelector())
 	r.applier, r.metrics = apply.NewApplier(r.client), newCacheMetrics()
@@ -112,16 +113,35 @@ func (r *MemcachedReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Man
 		return fmt.Errorf("indexing the cache: %w", err)
 	}
 
+	toItself := &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}
 	blueprint := ctrl.NewControllerManagedBy(mgr).Named("memcached").
-		Watches(raw(memcachedKind), hurrying{&libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, edited},
-			builder.WithPredicates(notStatus)).
-		Watches(&corev1.Pod{}, announcingHandovers{handler.EnqueueRequestsFromMapFunc(podToCache), r}).
+		Watches(raw(memcachedKind), pacing{toItself, paceOfCache}, builder.WithPredicates(notStatus)).
+		Watches(&corev1.Pod{}, announcingHandovers{pacing{handler.EnqueueRequestsFromMapFunc(podToCache), paceOfPod}, r}).
 		WatchesRawSource(r.podMonitors).
 		WatchesRawSource(r.secretWatches)
 	for _, kind := range ownedKinds() {
-		blueprint.Watches(kind.object, hurrying{toOwner, r.lastToSettle})
+		blueprint.Watches(kind.object, pacing{toOwner, r.paceOfOwned})
 	}
 	return blueprint.WithOptions(backOffUpTo(r.ResyncPeriod)).Complete(r)
+}
+
+// ownedToCache stands in for handler.EnqueueRequestForOwner, whose REST mapping of each event makes a tenth of the
+// operator's garbage.
+func ownedToCache(_ context.Context, object client.Object) []ctrl.Request {
+	name := controllingCache(object)
+	if name == "" {
+		return nil
+	}
+	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}}}
+}
+
+// controllingCache is the name of the Memcached that controls an object, if one does.
+func controllingCache(object client.Object) string {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil || owner.Kind != memcachedKind.Kind || path.Dir(owner.APIVersion) != memcachedKind.Group {
+		return ""
+	}
+	return owner.Name
 }
 
 func podToCache(_ context.Context, pod client.Object) []ctrl.Request {

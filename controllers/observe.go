@@ -3,7 +3,6 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,10 +10,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
@@ -53,14 +50,14 @@ type inventory struct {
 	hasPodMonitors bool
 }
 
-// observe reads a cache's objects and pods.
+// observe reads a cache's objects and pods. They share their maps and slices with the informers: change none.
 func (r *MemcachedReconciler) observe(ctx context.Context, cache *cachev1.Memcached) (*inventory, error) {
 	seen := &inventory{
 		cache: cache, now: time.Now(), owned: map[apply.Key]client.Object{},
 		recorded: map[string]*resources.Revision{}, pods: map[int][]*corev1.Pod{},
 		secrets: map[string]*corev1.Secret{}, hasPodMonitors: r.podMonitors.served(),
 	}
-	here := client.InNamespace(cache.Namespace)
+	here := &client.ListOptions{Namespace: cache.Namespace, UnsafeDisableDeepCopy: new(true)}
 	kinds := ownedKinds()
 	if seen.hasPodMonitors {
 		kinds = append(kinds, podMonitorKind())
@@ -86,33 +83,6 @@ func (r *MemcachedReconciler) observe(ctx context.Context, cache *cachev1.Memcac
 		}
 	}
 	return seen, nil
-}
-
-// lookUp asks the API server for the objects that the cache lacks. The cache sees neither ours with
-// their labels removed, which lookUp adds, nor foreign ones, which it returns.
-func (r *MemcachedReconciler) lookUp(
-	ctx context.Context, seen *inventory, stubs ...client.Object,
-) (foreign []client.Object, err error) {
-	for _, object := range stubs {
-		if seen.owned[apply.KeyOf(object)] != nil {
-			continue
-		}
-		// A new cache needs all of its reads to succeed in one pass, which few would while the API server is unwell.
-		err := retry.OnError(retry.DefaultBackoff, func(err error) bool { return !apierrors.IsNotFound(err) },
-			func() error { return r.live.Get(ctx, client.ObjectKeyFromObject(object), object) })
-		switch {
-		case apierrors.IsNotFound(err):
-		case err != nil:
-			return nil, fmt.Errorf("reading %s: %w", apply.KeyOf(object), err)
-		case resources.OwnerOf(object) != string(seen.cache.UID):
-			foreign = append(foreign, object)
-		default:
-			if err := seen.add(object); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return foreign, nil
 }
 
 func (inv *inventory) add(object client.Object) error {

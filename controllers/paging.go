@@ -27,8 +27,7 @@ func newPagingInformer(
 				return nil, err
 			}
 			return page, meta.EachListItem(page, func(item runtime.Object) error {
-				item.(metav1.Object).SetManagedFields(nil)
-				_, err := stripPod(item)
+				_, err := strip(item)
 				return err
 			})
 		},

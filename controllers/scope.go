@@ -10,6 +10,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -69,17 +70,14 @@ func (s Scope) CacheOptions() cache.Options {
 	if s.AllMemcachedPods {
 		pods = resources.Memcached
 	}
-	byObject := map[client.Object]cache.ByObject{
-		&corev1.Pod{}:       {Label: pods.AsSelector(), Transform: stripPod},
-		&corev1.Namespace{}: {Transform: stripNamespace},
-	}
+	byObject := map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: pods.AsSelector()}}
 	for _, kind := range ownedKinds() {
 		byObject[kind.object] = cache.ByObject{Label: managed}
 	}
 	return cache.Options{
 		DefaultNamespaces: s.cacheNamespaces(),
 		ByObject:          byObject,
-		DefaultTransform:  cache.TransformStripManagedFields(),
+		DefaultTransform:  strip,
 		NewInformer:       newPagingInformer,
 		// A stray read must fail rather than start a watch on every object of its kind.
 		ReaderFailOnMissingInformer: true,
@@ -97,20 +95,20 @@ func (s Scope) cacheNamespaces() map[string]cache.Config {
 	return namespaces
 }
 
-func stripPod(object any) (any, error) {
-	if pod, ok := object.(*corev1.Pod); ok {
-		pod.ManagedFields, pod.OwnerReferences = nil, nil
-		pod.Annotations = map[string]string{resources.TemplateAnnotation: pod.Annotations[resources.TemplateAnnotation]}
-		diagnosis.Strip(pod)
+// strip drops what the operator never reads of an object. Stripping it again changes nothing.
+func strip(object any) (any, error) {
+	if object, ok := object.(metav1.Object); ok {
+		object.SetManagedFields(nil)
+	}
+	switch object := object.(type) {
+	case *corev1.Pod:
+		object.OwnerReferences, object.Annotations = nil, only(resources.TemplateAnnotation, object.Annotations)
+		diagnosis.Strip(object)
+	case *corev1.Namespace:
+		object.Labels, object.Status = nil, corev1.NamespaceStatus{}
+		object.Annotations = only(cachev1.AllowDemosFromAnnotation, object.Annotations)
 	}
 	return object, nil
 }
 
-func stripNamespace(object any) (any, error) {
-	if namespace, ok := object.(*corev1.Namespace); ok {
-		const consent = cachev1.AllowDemosFromAnnotation
-		namespace.ManagedFields, namespace.Labels, namespace.Status = nil, nil, corev1.NamespaceStatus{}
-		namespace.Annotations = map[string]string{consent: namespace.Annotations[consent]}
-	}
-	return object, nil
-}
+func only(key string, of map[string]string) map[string]string { return map[string]string{key: of[key]} }

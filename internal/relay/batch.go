@@ -38,7 +38,6 @@ type batcher struct {
 	mu      sync.Mutex
 	waiting []*get
 	idle    []*lane
-	busy    int
 	// backlog is the size of the waiting requests.
 	backlog int
 }
@@ -96,9 +95,8 @@ func (b *batcher) enqueue(g *get) (l *lane) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.waiting, b.backlog = append(b.waiting, g), b.backlog+len(g.request)
-	if last := len(b.idle) - 1; last >= 0 && b.backlog >= b.busy*fullBatchBytes {
-		l, b.idle = b.idle[last], b.idle[:last]
-		b.busy++
+	if idle := len(b.idle); idle > 0 && b.backlog >= (lanes-idle)*fullBatchBytes {
+		l, b.idle = b.idle[idle-1], b.idle[:idle-1]
 	}
 	return l
 }
@@ -124,7 +122,6 @@ func (b *batcher) load(l *lane) bool {
 	b.waiting, b.backlog = append(b.waiting[:0], b.waiting[len(l.batch):]...), b.backlog-len(l.requests)
 	if len(l.batch) == 0 {
 		b.idle = append(b.idle, l)
-		b.busy--
 	}
 	return len(l.batch) > 0
 }

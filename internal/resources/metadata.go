@@ -42,8 +42,8 @@ func ShardName(cache *cachev1.Memcached, shard int) string {
 	return fmt.Sprintf("%s-%d", cache.Name, shard)
 }
 
-// ShardOf is the ShardName of a pod's shard.
-func ShardOf(pod metav1.Object) string {
+// ShardNameOf is the ShardName of a pod's shard.
+func ShardNameOf(pod metav1.Object) string {
 	return pod.GetLabels()[cachev1.NameLabel] + "-" + pod.GetLabels()[cachev1.ShardLabel]
 }
 

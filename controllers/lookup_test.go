@@ -1,0 +1,51 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/apply"
+)
+
+func TestLookUpOnAnAPIServerThatLagsAndFails(t *testing.T) {
+	cache := &cachev1.Memcached{ObjectMeta: metav1.ObjectMeta{Name: "pages", UID: "1"}}
+	stub := func(name string) client.Object { return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}} }
+	foreign, ours, deleted := stub("foreign"), stub("ours"), stub("deleted")
+	for _, object := range []client.Object{ours, deleted} {
+		object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(cache, memcachedKind)})
+	}
+	for _, object := range []client.Object{foreign, ours, deleted} {
+		object.SetUID("2")
+	}
+	lagging := fake.NewClientBuilder().WithObjects(foreign, ours, deleted).Build()
+	var failed atomic.Bool
+	var r MemcachedReconciler
+	r.live = retryingReader{fake.NewClientBuilder().WithObjects(foreign, ours).WithInterceptorFuncs(interceptor.Funcs{
+		Get: func(ctx context.Context, current client.WithWatch, key client.ObjectKey, into client.Object,
+			options ...client.GetOption,
+		) error {
+			switch {
+			case !failed.Swap(true):
+				return errors.New("the first read fails")
+			case new(client.GetOptions).ApplyOptions(options).AsGetOptions().ResourceVersion == "0":
+				return lagging.Get(ctx, key, into)
+			}
+			return current.Get(ctx, key, into)
+		},
+	}).Build()}
+
+	g, seen := NewWithT(t), &inventory{cache: cache, owned: map[apply.Key]client.Object{}}
+	g.Expect(r.lookUp(t.Context(), seen, stub("free"), stub("foreign"), stub("ours"), stub("deleted"))).
+		To(ConsistOf(HaveField("Name", "foreign")))
+	g.Expect(seen.owned).To(And(HaveLen(1), HaveKey(apply.KeyOf(ours))))
+}
