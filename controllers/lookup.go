@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -55,7 +56,7 @@ func (r *MemcachedReconciler) lookUp(
 	ctx context.Context, seen *inventory, stubs ...client.Object,
 ) (foreign []client.Object, err error) {
 	stubs = slices.DeleteFunc(stubs, func(stub client.Object) bool { return seen.owned[apply.KeyOf(stub)] != nil })
-	var reads errgroup.Group
+	reads, ctx := errgroup.WithContext(ctx)
 	reads.SetLimit(lookUpsAtOnce)
 	for _, stub := range stubs {
 		reads.Go(func() error { return r.fillIn(ctx, stub) })
@@ -78,13 +79,16 @@ func (r *MemcachedReconciler) lookUp(
 	return foreign, nil
 }
 
-// fillIn leaves the stub of an object that does not exist as it is. That is the usual answer, and it is taken from the
-// API server's own cache, which spares etcd. An object too new for that cache is no likelier than one that appears
-// before our write, which is not forced. What is found is read again, in case it has just been deleted.
-func (r *MemcachedReconciler) fillIn(ctx context.Context, stub client.Object) error {
+// fillIn leaves the stub of an object that does not exist as it is.
+func (r *MemcachedReconciler) fillIn(ctx context.Context, stub client.Object) (err error) {
 	name := client.ObjectKeyFromObject(stub)
-	err := r.live.Get(ctx, name, stub.DeepCopyObject().(client.Object),
-		&client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}})
+	switch stub.(type) {
+	case *appsv1.Deployment, *policyv1.PodDisruptionBudget, *appsv1.ControllerRevision:
+		// "Not found" from the API server's own cache will do, which spares etcd: were such an object to exist after
+		// all, its selector or data would conflict with our first write. Other kinds could merge with it.
+		anyVersion := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}}
+		err = r.live.Get(ctx, name, stub.DeepCopyObject().(client.Object), anyVersion)
+	}
 	if err == nil {
 		err = r.live.Get(ctx, name, stub)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,18 +20,24 @@ import (
 
 func TestLookUpOnAnAPIServerThatLagsAndFails(t *testing.T) {
 	cache := &cachev1.Memcached{ObjectMeta: metav1.ObjectMeta{Name: "pages", UID: "1"}}
-	stub := func(name string) client.Object { return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}} }
-	foreign, ours, deleted := stub("foreign"), stub("ours"), stub("deleted")
+	stub := func(name string) client.Object {
+		if name == "new" {
+			return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		}
+		return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	}
+	foreign, justMade, ours, deleted := stub("foreign"), stub("new"), stub("ours"), stub("deleted")
 	for _, object := range []client.Object{ours, deleted} {
 		object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(cache, memcachedKind)})
 	}
-	for _, object := range []client.Object{foreign, ours, deleted} {
+	for _, object := range []client.Object{foreign, justMade, ours, deleted} {
 		object.SetUID("2")
 	}
 	lagging := fake.NewClientBuilder().WithObjects(foreign, ours, deleted).Build()
 	var failed atomic.Bool
 	var r MemcachedReconciler
-	r.live = retryingReader{fake.NewClientBuilder().WithObjects(foreign, ours).WithInterceptorFuncs(interceptor.Funcs{
+	builder := fake.NewClientBuilder().WithObjects(foreign, justMade, ours)
+	r.live = retryingReader{builder.WithInterceptorFuncs(interceptor.Funcs{
 		Get: func(ctx context.Context, current client.WithWatch, key client.ObjectKey, into client.Object,
 			options ...client.GetOption,
 		) error {
@@ -45,7 +52,7 @@ func TestLookUpOnAnAPIServerThatLagsAndFails(t *testing.T) {
 	}).Build()}
 
 	g, seen := NewWithT(t), &inventory{cache: cache, owned: map[apply.Key]client.Object{}}
-	g.Expect(r.lookUp(t.Context(), seen, stub("free"), stub("foreign"), stub("ours"), stub("deleted"))).
-		To(ConsistOf(HaveField("Name", "foreign")))
+	g.Expect(r.lookUp(t.Context(), seen, stub("free"), stub("foreign"), stub("new"), stub("ours"), stub("deleted"))).
+		To(ConsistOf(HaveField("Name", "foreign"), HaveField("Name", "new")))
 	g.Expect(seen.owned).To(And(HaveLen(1), HaveKey(apply.KeyOf(ours))))
 }

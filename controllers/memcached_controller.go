@@ -125,8 +125,7 @@ func (r *MemcachedReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Man
 	return blueprint.WithOptions(backOffUpTo(r.ResyncPeriod)).Complete(r)
 }
 
-// ownedToCache stands in for handler.EnqueueRequestForOwner, whose REST mapping of each event makes a tenth of the
-// operator's garbage.
+// ownedToCache stands in for handler.EnqueueRequestForOwner, which spends a REST mapping on each event.
 func ownedToCache(_ context.Context, object client.Object) []ctrl.Request {
 	name := controllingCache(object)
 	if name == "" {

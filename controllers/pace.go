@@ -79,16 +79,18 @@ func paceOfCache(_ context.Context, before, _ client.Object) pace {
 }
 
 func paceOfPod(_ context.Context, before, after client.Object) pace {
+	wasReady := false
 	if was, existed := before.(*corev1.Pod); existed {
-		if _, ready := diagnosis.ReadySince(was); ready {
-			return inTurn
-		}
+		_, wasReady = diagnosis.ReadySince(was)
 	}
-	if pod := after.(*corev1.Pod); pod.DeletionTimestamp != nil || diagnosis.Ended(pod) ||
-		diagnosis.Pod(pod, time.Now()) != nil {
-		return inTurn
+	if !wasReady && isWell(after.(*corev1.Pod), time.Now()) {
+		return later
 	}
-	return later
+	return inTurn
+}
+
+func isWell(pod *corev1.Pod, now time.Time) bool {
+	return pod.DeletionTimestamp == nil && !diagnosis.Ended(pod) && diagnosis.Pod(pod, now) == nil
 }
 
 // paceOfOwned lets what is begun get finished: the Deployment that its cache was waiting for goes first.
@@ -103,9 +105,11 @@ func (r *MemcachedReconciler) paceOfOwned(ctx context.Context, before, after cli
 		}
 	case *appsv1.Deployment:
 		switch was := before.(*appsv1.Deployment); {
-		case vouches(is) && !vouches(was) && r.allVouch(ctx, is):
+		case vouches(was), equality.Semantic.DeepEqual(was.Status, is.Status), deploymentProblem(is) != nil:
+			return inTurn
+		case vouches(is) && r.allVouch(ctx, is):
 			return first
-		case !vouches(was) && deploymentProblem(is) == nil && !equality.Semantic.DeepEqual(was.Status, is.Status):
+		default:
 			return later
 		}
 	}

@@ -108,7 +108,7 @@ func (p *podMonitorCache) open(ctx context.Context, q queue) error {
 	monitors, err := cache.New(p.cluster.GetConfig(), cache.Options{
 		HTTPClient: p.cluster.GetHTTPClient(), Scheme: p.cluster.GetScheme(), Mapper: p.cluster.GetRESTMapper(),
 		DefaultNamespaces: p.scope.cacheNamespaces(), DefaultLabelSelector: resources.Managed.AsSelector(),
-		DefaultTransform: cache.TransformStripManagedFields(),
+		DefaultTransform: strip,
 	})
 	if err != nil {
 		return err

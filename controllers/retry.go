@@ -12,7 +12,11 @@ import (
 // few would while the API server is unwell.
 type retryingReader struct{ client.Reader }
 
-func (r retryingReader) Get(ctx context.Context, key client.ObjectKey, into client.Object, opts ...client.GetOption) error {
-	return retry.OnError(retry.DefaultBackoff, func(err error) bool { return !apierrors.IsNotFound(err) },
-		func() error { return r.Reader.Get(ctx, key, into, opts...) })
+func (r retryingReader) Get(
+	ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption,
+) error {
+	mayPass := func(err error) bool {
+		return ctx.Err() == nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err)
+	}
+	return retry.OnError(retry.DefaultBackoff, mayPass, func() error { return r.Reader.Get(ctx, key, into, options...) })
 }

@@ -102,13 +102,15 @@ func strip(object any) (any, error) {
 	}
 	switch object := object.(type) {
 	case *corev1.Pod:
-		object.OwnerReferences, object.Annotations = nil, only(resources.TemplateAnnotation, object.Annotations)
+		object.OwnerReferences, object.Annotations = nil, keepOnly(object.Annotations, resources.TemplateAnnotation)
 		diagnosis.Strip(object)
 	case *corev1.Namespace:
 		object.Labels, object.Status = nil, corev1.NamespaceStatus{}
-		object.Annotations = only(cachev1.AllowDemosFromAnnotation, object.Annotations)
+		object.Annotations = keepOnly(object.Annotations, cachev1.AllowDemosFromAnnotation)
 	}
 	return object, nil
 }
 
-func only(key string, of map[string]string) map[string]string { return map[string]string{key: of[key]} }
+func keepOnly(annotations map[string]string, key string) map[string]string {
+	return map[string]string{key: annotations[key]}
+}

@@ -20,9 +20,10 @@ test-race: memcached memccapable ## Test the relay and handovers under the race 
 fuzz: ## Fuzz each parser for FUZZ_TIME.
 	hack/fuzz $(FUZZ_TIME)
 
+# Each of the seven runs has new processes, because one memcached can stay a tenth faster than the next.
 .PHONY: bench-relay
 bench-relay: memcached ## Measure the relay's throughput, latency and memory, beside memcached alone.
-	go test -vet=off -tags agent -bench 'Throughput|Latency' -benchtime 31x ./tests/bench/relay
+	go test -vet=off -tags agent -bench 'Throughput|Latency' -benchtime 15x -count 7 ./tests/bench/relay
 	go test -vet=off -tags agent -bench Memory -benchtime 2x ./tests/bench/relay
 
 .PHONY: bench-agent

@@ -41,7 +41,7 @@ spec:
               value: ""
             # The heap is mostly the cache of watched objects. Go's default would keep as much again for garbage.
             - name: GOGC
-              value: "40"
+              value: "35"
             - name: GOMEMLIMIT
               valueFrom:
                 resourceFieldRef: {resource: limits.memory, divisor: "1"}

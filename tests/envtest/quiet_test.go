@@ -9,6 +9,9 @@ import (
 	. "github.com/example/memcached-operator/tests/fixture"
 )
 
+// pastProgressDelay outlasts the pass that a pod's start may still have queued.
+const pastProgressDelay = 4 * time.Second
+
 var _ = Describe("The operator", func() {
 	It("writes each object of a new cache once, and nothing at rest or after a restart", func() {
 		first := startOperator("--resync-period=1s")
@@ -59,7 +62,7 @@ var _ = Describe("The operator", func() {
 		running := startOperator()
 		cache := ns.ReadyCache("pages", "{}")
 		Eventually(func(g Gomega) {
-			g.Consistently(running.reconciles, time.Second).Should(Equal(Must(running.reconciles())))
+			g.Consistently(running.reconciles, pastProgressDelay).Should(Equal(Must(running.reconciles())))
 		}).Should(Succeed())
 
 		tampered := Must(cache.Get())

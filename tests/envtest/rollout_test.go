@@ -79,7 +79,7 @@ var _ = Describe("A running cache", func() {
 
 		cache.Annotate(cachev1.PausedAnnotation, "false")
 		Eventually(cache.Get).Should(HaveState("PENDING RollingOut: 1 of 3"))
-		Consistently(cache.Images).Should(HaveExactElements(old, newer, newer))
+		Consistently(cache.Images, pastProgressDelay).Should(HaveExactElements(old, newer, newer))
 	})
 
 	It("takes a change that was made during a pause, after an edit that clashes with it", func() {
@@ -207,7 +207,7 @@ var _ = Describe("A running cache", func() {
 			cache.Change("{rollout: {pauseSeconds: 3600}}")
 			cluster.Remove(&Must(revisions())[0])
 			Eventually(cache.Get).Should(HaveState("PENDING RollingOut: 1 of 3"))
-			Consistently(cache.Images).Should(HaveExactElements(newer, old, old))
+			Consistently(cache.Images, pastProgressDelay).Should(HaveExactElements(newer, old, old))
 		})
 	})
 })
