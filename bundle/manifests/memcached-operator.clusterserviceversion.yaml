@@ -625,7 +625,7 @@ spec:
                     fieldRef:
                       fieldPath: metadata.annotations['olm.targetNamespaces']
                 - name: GOGC
-                  value: "30"
+                  value: "35"
                 - name: GOMEMLIMIT
                   valueFrom:
                     resourceFieldRef:
