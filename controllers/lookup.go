@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,7 +17,7 @@ import (
 	"github.com/example/memcached-operator/internal/resources"
 )
 
-// lookUpsAtOnce covers a cache of three shards in one round trip.
+// lookUpsAtOnce covers the stubs of a cache of three shards.
 const lookUpsAtOnce = 10
 
 // lookUpAll finds every object that a cache of this size needs, and the revisions that its shards name.
@@ -83,7 +82,7 @@ func (r *MemcachedReconciler) lookUp(
 func (r *MemcachedReconciler) fillIn(ctx context.Context, stub client.Object) (err error) {
 	name := client.ObjectKeyFromObject(stub)
 	switch stub.(type) {
-	case *appsv1.Deployment, *policyv1.PodDisruptionBudget, *appsv1.ControllerRevision:
+	case *appsv1.Deployment, *appsv1.ControllerRevision:
 		// "Not found" from the API server's own cache will do, which spares etcd: were such an object to exist after
 		// all, its selector or data would conflict with our first write. Other kinds could merge with it.
 		anyVersion := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}}

@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"time"
 
 	libhandler "github.com/operator-framework/operator-lib/handler"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -114,9 +114,10 @@ func (r *MemcachedReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Man
 	}
 
 	toItself := &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}
+	byLabel := handler.EnqueueRequestsFromMapFunc(podToCache)
 	blueprint := ctrl.NewControllerManagedBy(mgr).Named("memcached").
 		Watches(raw(memcachedKind), pacing{toItself, paceOfCache}, builder.WithPredicates(notStatus)).
-		Watches(&corev1.Pod{}, announcingHandovers{pacing{handler.EnqueueRequestsFromMapFunc(podToCache), paceOfPod}, r}).
+		Watches(&corev1.Pod{}, announcingHandovers{pacing{byLabel, r.paceOfPod}, r}).
 		WatchesRawSource(r.podMonitors).
 		WatchesRawSource(r.secretWatches)
 	for _, kind := range ownedKinds() {
@@ -137,7 +138,8 @@ func ownedToCache(_ context.Context, object client.Object) []ctrl.Request {
 // controllingCache is the name of the Memcached that controls an object, if one does.
 func controllingCache(object client.Object) string {
 	owner := metav1.GetControllerOfNoCopy(object)
-	if owner == nil || owner.Kind != memcachedKind.Kind || path.Dir(owner.APIVersion) != memcachedKind.Group {
+	if owner == nil ||
+		schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() != memcachedKind.GroupKind() {
 		return ""
 	}
 	return owner.Name

@@ -16,7 +16,6 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/apply"
-	"github.com/example/memcached-operator/internal/diagnosis"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
@@ -134,8 +133,7 @@ func (inv *inventory) newest() *resources.Revision {
 // serves reports whether a pod of a revision is ready.
 func (inv *inventory) serves(revision *resources.Revision) bool {
 	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(inv.pods))...), func(pod *corev1.Pod) bool {
-		_, ready := diagnosis.ReadySince(pod)
-		return ready && revision.Matches(pod.Annotations)
+		return isReady(pod) && revision.Matches(pod.Annotations)
 	})
 }
 

@@ -25,8 +25,8 @@ type pace int
 const (
 	// inTurn spares a backlog most of its status writes.
 	inTurn pace = iota
-	// first is for what someone waits for, who should not wait behind a thousand new caches.
-	first
+	// urgent is for what someone waits for, who should not wait behind a thousand new caches.
+	urgent
 	// later is for mere progress. A shard that starts gives a dozen such events, and one pass can report them all.
 	later
 )
@@ -53,7 +53,7 @@ func (p pacing) Update(ctx context.Context, e event.UpdateEvent, q queue) {
 
 func (p pace) on(q queue) queue {
 	switch p {
-	case first:
+	case urgent:
 		return pacedQueue{q, priorityqueue.AddOpts{Priority: new(1)}}
 	case later:
 		return pacedQueue{q, priorityqueue.AddOpts{After: progressDelay}}
@@ -75,18 +75,27 @@ func paceOfCache(_ context.Context, before, _ client.Object) pace {
 	if before == nil {
 		return inTurn
 	}
-	return first
+	return urgent
 }
 
-func paceOfPod(_ context.Context, before, after client.Object) pace {
-	wasReady := false
-	if was, existed := before.(*corev1.Pod); existed {
-		_, wasReady = diagnosis.ReadySince(was)
+func (r *MemcachedReconciler) paceOfPod(ctx context.Context, before, after client.Object) pace {
+	pod := after.(*corev1.Pod)
+	if was, existed := before.(*corev1.Pod); existed && isReady(was) || !isWell(pod, time.Now()) {
+		return inTurn
 	}
-	if !wasReady && isWell(after.(*corev1.Pod), time.Now()) {
-		return later
+	// The watch of Deployments can be ahead, and then this is the event that the cache is waiting for.
+	var deployment appsv1.Deployment
+	name := client.ObjectKey{Namespace: pod.Namespace, Name: resources.ShardNameOf(pod)}
+	if isReady(pod) && r.cached.Get(ctx, name, &deployment, client.UnsafeDisableDeepCopy) == nil &&
+		r.allVouch(ctx, &deployment) {
+		return urgent
 	}
-	return inTurn
+	return later
+}
+
+func isReady(pod *corev1.Pod) bool {
+	_, ready := diagnosis.ReadySince(pod)
+	return ready
 }
 
 func isWell(pod *corev1.Pod, now time.Time) bool {
@@ -108,7 +117,7 @@ func (r *MemcachedReconciler) paceOfOwned(ctx context.Context, before, after cli
 		case vouches(was), equality.Semantic.DeepEqual(was.Status, is.Status), deploymentProblem(is) != nil:
 			return inTurn
 		case vouches(is) && r.allVouch(ctx, is):
-			return first
+			return urgent
 		default:
 			return later
 		}

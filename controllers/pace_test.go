@@ -26,7 +26,7 @@ func TestAPaceDecidesWhenAPassComes(t *testing.T) {
 	for p, want := range map[pace]struct {
 		place int
 		after time.Duration
-	}{first: {0, 0}, inTurn: {1, 0}, later: {2, progressDelay}} {
+	}{urgent: {0, 0}, inTurn: {1, 0}, later: {2, progressDelay}} {
 		synctest.Test(t, func(t *testing.T) {
 			q, began := priorityqueue.New[ctrl.Request](""), time.Now()
 			defer q.ShutDown()
@@ -76,7 +76,7 @@ func TestPaceOfOwned(t *testing.T) {
 		otherReady    int32
 		want          pace
 	}{
-		"the last settles":        {starting, settled, 1, first},
+		"the last settles":        {starting, settled, 1, urgent},
 		"another is still to":     {starting, settled, 0, later},
 		"it had settled already":  {settled, settled, 1, inTurn},
 		"it is no longer settled": {settled, starting, 1, inTurn},
@@ -95,9 +95,11 @@ func TestPaceOfOwned(t *testing.T) {
 }
 
 func TestPaceOfPod(t *testing.T) {
+	cache := &cachev1.Memcached{ObjectMeta: metav1.ObjectMeta{Name: "pages", UID: "1"}}
+	deployment := resources.Deployment(cache, 0, resources.NewRevision(cache, resources.Defaults{}))
 	pod := func(phase corev1.PodPhase, conditions ...corev1.PodCondition) *corev1.Pod {
 		return &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.Now()},
+			ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.Now(), Labels: deployment.Spec.Template.Labels},
 			Status:     corev1.PodStatus{Phase: phase, Conditions: conditions},
 		}
 	}
@@ -108,15 +110,21 @@ func TestPaceOfPod(t *testing.T) {
 
 	for name, c := range map[string]struct {
 		before, after client.Object
+		counted       int32
 		want          pace
 	}{
-		"it is new":             {nil, pending, later},
-		"it turns ready":        {pending, ready, later},
-		"it is no longer ready": {ready, pod(corev1.PodRunning), inTurn},
-		"it has a problem":      {pending, stuck, inTurn},
-		"it is deleted":         {pending, stopping, inTurn},
-		"it has ended":          {pending, pod(corev1.PodFailed), inTurn},
+		"it is new":                     {nil, pending, 1, later},
+		"it turns ready":                {pending, ready, 0, later},
+		"its Deployment was seen first": {pending, ready, 1, urgent},
+		"it is no longer ready":         {ready, pod(corev1.PodRunning), 1, inTurn},
+		"it has a problem":              {pending, stuck, 0, inTurn},
+		"it is deleted":                 {pending, stopping, 0, inTurn},
+		"it has ended":                  {pending, pod(corev1.PodFailed), 0, inTurn},
 	} {
-		NewWithT(t).Expect(paceOfPod(t.Context(), c.before, c.after)).To(Equal(c.want), name)
+		deployment.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: c.counted}
+		var r MemcachedReconciler
+		r.cached = fake.NewClientBuilder().WithIndex(&appsv1.Deployment{}, byOwner, indexOwner).
+			WithObjects(deployment).Build()
+		NewWithT(t).Expect(r.paceOfPod(t.Context(), c.before, c.after)).To(Equal(c.want), name)
 	}
 }

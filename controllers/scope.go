@@ -10,7 +10,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -19,7 +18,6 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/diagnosis"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
@@ -93,24 +91,4 @@ func (s Scope) cacheNamespaces() map[string]cache.Config {
 		namespaces[namespace] = cache.Config{}
 	}
 	return namespaces
-}
-
-// strip drops what the operator never reads of an object. Stripping it again changes nothing.
-func strip(object any) (any, error) {
-	if object, ok := object.(metav1.Object); ok {
-		object.SetManagedFields(nil)
-	}
-	switch object := object.(type) {
-	case *corev1.Pod:
-		object.OwnerReferences, object.Annotations = nil, keepOnly(object.Annotations, resources.TemplateAnnotation)
-		diagnosis.Strip(object)
-	case *corev1.Namespace:
-		object.Labels, object.Status = nil, corev1.NamespaceStatus{}
-		object.Annotations = keepOnly(object.Annotations, cachev1.AllowDemosFromAnnotation)
-	}
-	return object, nil
-}
-
-func keepOnly(annotations map[string]string, key string) map[string]string {
-	return map[string]string{key: annotations[key]}
 }

@@ -5,8 +5,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/example/memcached-operator/tests/fixture"
 )
@@ -61,10 +59,7 @@ var _ = Describe("A name that is taken", func() {
 	BeforeEach(func() { startOperator() })
 
 	DescribeTable("keeps a new cache from being made", func(manifest, message string) {
-		foreign := ns.Add(manifest)
-		inServersCache := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}}
-		Eventually(cluster.Get).WithArguments(ctx, client.ObjectKeyFromObject(foreign), foreign, inServersCache).
-			Should(Succeed())
+		ns.Add(manifest)
 		cache := ns.NewCache("pages", "{replicas: 2}")
 		Eventually(cache.Get).Should(BeStalled("NameConflict", message))
 		Expect(cache.Servers()).To(BeEmpty())

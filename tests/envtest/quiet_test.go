@@ -10,7 +10,7 @@ import (
 )
 
 // pastProgressDelay outlasts the pass that a pod's start may still have queued.
-const pastProgressDelay = 4 * time.Second
+const pastProgressDelay = 6 * time.Second
 
 var _ = Describe("The operator", func() {
 	It("writes each object of a new cache once, and nothing at rest or after a restart", func() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -49,6 +50,7 @@ var _ = Describe("Writing alone", Ordered, Label("write"), func() {
 			limit, operator := enter(bare, size, startAPIServer, bindings), enter(ours, size, startAPIServer, bindings)
 			trials = append(trials, race(limit, operator)...)
 			if size == *caches {
+				limit.signal(syscall.SIGSTOP)
 				measureRest(operator.cluster, operator.manager)
 			}
 		})

@@ -4,10 +4,15 @@ import (
 	"context"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/diagnosis"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
 // newPagingInformer keeps a start from needing more memory than the operator does afterwards. Where the API server
@@ -33,4 +38,24 @@ func newPagingInformer(
 		},
 	}
 	return toolscache.NewSharedIndexInformer(paged, kind, resync, indexers)
+}
+
+// strip drops what the operator never reads of an object. Stripping it again changes nothing.
+func strip(object any) (any, error) {
+	if object, ok := object.(metav1.Object); ok {
+		object.SetManagedFields(nil)
+	}
+	switch object := object.(type) {
+	case *corev1.Pod:
+		object.OwnerReferences, object.Annotations = nil, keepOnly(object.Annotations, resources.TemplateAnnotation)
+		diagnosis.Strip(object)
+	case *corev1.Namespace:
+		object.Labels, object.Status = nil, corev1.NamespaceStatus{}
+		object.Annotations = keepOnly(object.Annotations, cachev1.AllowDemosFromAnnotation)
+	}
+	return object, nil
+}
+
+func keepOnly(annotations map[string]string, key string) map[string]string {
+	return map[string]string{key: annotations[key]}
 }
