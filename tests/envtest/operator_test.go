@@ -70,10 +70,13 @@ func (o *operator) log() string { return string(o.Err.Contents()) }
 
 func (o *operator) scrape() (string, error) { return Scrape(o.metrics) }
 
-// reconciles counts the finished passes of the Memcached controller.
+// Only a cache that exists is requeued. What earlier specs have left behind causes passes for caches that are gone.
+var passesMetric = regexp.MustCompile(`reconcile_total\{controller="memcached",result="requeue_after"\} (\d+)`)
+
+// reconciles counts the finished passes over Memcacheds that exist.
 func (o *operator) reconciles() (int, error) {
 	body, err := o.scrape()
-	match := regexp.MustCompile(`reconcile_time_seconds_count\{controller="memcached"\} (\d+)`).FindStringSubmatch(body)
+	match := passesMetric.FindStringSubmatch(body)
 	if match == nil {
 		return 0, err
 	}
