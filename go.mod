@@ -18,7 +18,7 @@ require (
 	github.com/prometheus/common v0.72.1
 	github.com/prometheus/memcached_exporter v0.18.0
 	github.com/prometheus/procfs v0.22.0
-	golang.org/x/net v0.61.0
+	golang.org/x/net v0.62.0
 	golang.org/x/sync v0.24.0
 	k8s.io/api v0.37.2
 	k8s.io/apiextensions-apiserver v0.37.2
