@@ -62,21 +62,29 @@ func (r *MemcachedReconciler) chooseGoal(ctx context.Context, seen *inventory, u
 		return r.hold(ctx, seen, goal{suspended: suspended, blockedByOthers: true, problem: nameConflict(seen, foreign)})
 	}
 
-	target := *cmp.Or(seen.recorded[today.Name], today)
-	if newest := seen.newest(); newest == nil {
-		target.Number, target.Published = 1, target.Entry
-	} else if newest.Name != target.Name {
-		target.Number, target.Published = newest.Number+1, newest.Published
-		if !suspended && replicas > 0 && seen.recorded[target.Name] == nil {
-			if trial := r.tryOut(ctx, seen, &target); trial.unfinished {
-				return r.hold(ctx, seen, goal{blockedByOthers: true, problem: trial.rejected, err: trial.err})
-			}
+	target, untried := targetRevision(seen, today)
+	if untried && !suspended && replicas > 0 {
+		if trial := r.tryOut(ctx, seen, target); trial.unfinished {
+			return r.hold(ctx, seen, goal{blockedByOthers: true, problem: trial.rejected, err: trial.err})
 		}
 	}
 	return goal{
-		target: &target, today: today, replicas: replicas, suspended: suspended,
+		target: target, today: today, replicas: replicas, suspended: suspended,
 		pause: time.Duration(cache.Spec.Rollout.PauseSeconds) * time.Second,
 	}, nil
+}
+
+// targetRevision prefers the record of today's spec, so that new defaults restart no pod, and makes it the newest.
+// untried means that it is to replace another, and the API server has yet to see it.
+func targetRevision(seen *inventory, today *resources.Revision) (target *resources.Revision, untried bool) {
+	recorded, newest := seen.recorded[today.Name], seen.newest()
+	target = new(*cmp.Or(recorded, today))
+	if newest == nil {
+		target.Number, target.Published = 1, target.Entry
+	} else if newest.Name != target.Name {
+		target.Number, target.Published = newest.Number+1, newest.Published
+	}
+	return target, newest != nil && recorded == nil
 }
 
 // withLastRestart gives a cache without the restart annotation that of the last restart that worked. GitOps

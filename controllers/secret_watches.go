@@ -10,13 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
-
-type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // secretWatches is a source that wakes a cache when a Secret that it names changes. Like the kubelet, it
 // watches each by name: an informer would have to list every Secret in the cluster. It sees only metadata,

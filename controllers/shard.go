@@ -47,7 +47,8 @@ func (s shard) runs(revision *resources.Revision) bool {
 	return s.revision != nil && revision != nil && s.revision.Name == revision.Name
 }
 
-// assess tells how the first n shards stand.
+// assess tells how the first n shards stand. An edited pod template costs a dry run, since the edit may be a
+// mutating webhook's.
 func (r *MemcachedReconciler) assess(ctx context.Context, seen *inventory, n int, g goal) ([]shard, error) {
 	shards, revisions := make([]shard, n), seen.revisions()
 	for i := range shards {

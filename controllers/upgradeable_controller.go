@@ -10,8 +10,8 @@ import (
 	"github.com/operator-framework/operator-lib/conditions"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -77,11 +77,13 @@ func upgradeable(rolling []unstructured.Unstructured) metav1.Condition {
 }
 
 func isRolling(cache client.Object) bool {
-	all, _, _ := unstructured.NestedSlice(cache.(*unstructured.Unstructured).Object, "status", "conditions")
-	return slices.ContainsFunc(all, func(c any) bool {
-		fields, _ := c.(map[string]any)
-		return fields["type"] == cachev1.ConditionReady && fields["reason"] == cachev1.ReasonRollingOut
-	}) && cache.GetDeletionTimestamp() == nil
+	// The status alone, since the spec may be one that cannot be decoded.
+	var part struct {
+		Status cachev1.MemcachedStatus `json:"status"`
+	}
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(cache.(*unstructured.Unstructured).Object, &part)
+	return err == nil && cache.GetDeletionTimestamp() == nil &&
+		conditionOf(part.Status.Conditions, cachev1.ConditionReady).Reason == cachev1.ReasonRollingOut
 }
 
 func indexRolling(cache client.Object) []string {
@@ -96,8 +98,8 @@ func (r *UpgradeableReconciler) SetupWithManager(ctx context.Context, mgr ctrl.M
 	}
 
 	only := ctrl.Request{NamespacedName: client.ObjectKey{Name: "Upgradeable"}}
-	atStart := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
-		queue.Add(only)
+	atStart := source.Func(func(_ context.Context, q queue) error {
+		q.Add(only)
 		return nil
 	})
 	matters := predicate.NewPredicateFuncs(isRolling)

@@ -1,5 +1,5 @@
-// Package agent does for memcached what it cannot do alone: it checks passwords, reloads Secrets and
-// serves metrics. It knows nothing of Kubernetes.
+// Package agent does for memcached what it cannot do alone: it checks passwords, reloads Secrets, serves
+// metrics and, with Handover, relays its clients and moves its contents. It knows nothing of Kubernetes.
 package agent
 
 import (
@@ -95,4 +95,14 @@ func (a *agent) addSocket(name string, converse func(io.ReadWriter)) error {
 		return nil
 	})
 	return nil
+}
+
+func everySecond(ctx context.Context, work func()) {
+	for ticks := time.Tick(time.Second); ctx.Err() == nil; {
+		work()
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+		}
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"strings"
-	"time"
 
 	"github.com/prometheus/memcached_exporter/pkg/exporter"
 )
@@ -56,14 +55,4 @@ func (a *agent) withOwnStats(reply []byte) []byte {
 func (a *agent) holdLine(ctx context.Context) error {
 	everySecond(ctx, func() { _, _ = a.memcached.ask("version") })
 	return nil
-}
-
-func everySecond(ctx context.Context, work func()) {
-	for ticks := time.Tick(time.Second); ctx.Err() == nil; {
-		work()
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-		}
-	}
 }

@@ -99,7 +99,7 @@ func (p *Pod) follow(conn *link.Conn, sink whileStaying) (Outcome, error) {
 }
 
 func (p *Pod) accept(conn *link.Conn, outcome Outcome) (Outcome, error) {
-	if err := p.update(func(m *role.Machine) { m.Granted() }); err != nil {
+	if err := p.update((*role.Machine).Granted); err != nil {
 		return Outcome{}, err
 	}
 	// The shard is this pod's now, whatever becomes of the link.

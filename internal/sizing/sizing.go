@@ -13,8 +13,8 @@ const (
 	MiB int64 = 1 << 20
 )
 
-// AgentMiB is the agent's memory request and limit. It is over twice what the agent holds when idle, which
-// leaves room for concurrent scrapes of a server that uses every slab class.
+// AgentMiB is the agent's memory request and limit without Handover. It is over twice what the agent holds when idle,
+// which leaves room for concurrent scrapes of a server that uses every slab class.
 const AgentMiB = 48
 
 const (

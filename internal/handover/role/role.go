@@ -177,13 +177,11 @@ func (m *Machine) Surrender(successor netip.Addr, now time.Time) bool {
 }
 
 // Granted makes this pod the owner of what it has received.
-func (m *Machine) Granted() bool {
-	if m.phase != Receiving {
-		return false
+func (m *Machine) Granted() {
+	if m.phase == Receiving {
+		m.predecessor = m.via
+		m.own()
 	}
-	m.predecessor = m.via
-	m.own()
-	return true
 }
 
 // Abandon ends a handover that has not come to a surrender or a grant.
