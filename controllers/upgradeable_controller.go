@@ -10,7 +10,6 @@ import (
 	"github.com/operator-framework/operator-lib/conditions"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -77,13 +76,9 @@ func upgradeable(rolling []unstructured.Unstructured) metav1.Condition {
 }
 
 func isRolling(cache client.Object) bool {
-	// The status alone, since the spec may be one that cannot be decoded.
-	var part struct {
-		Status cachev1.MemcachedStatus `json:"status"`
-	}
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(cache.(*unstructured.Unstructured).Object, &part)
+	found, err := decode[cachev1.Memcached](cache.(*unstructured.Unstructured))
 	return err == nil && cache.GetDeletionTimestamp() == nil &&
-		conditionOf(part.Status.Conditions, cachev1.ConditionReady).Reason == cachev1.ReasonRollingOut
+		conditionOf(found.object.Status.Conditions, cachev1.ConditionReady).Reason == cachev1.ReasonRollingOut
 }
 
 func indexRolling(cache client.Object) []string {
