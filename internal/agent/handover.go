@@ -99,18 +99,23 @@ func (a *agent) handoverOptions() (handover.Options, error) {
 	}
 	host, _ := os.Hostname()
 	shard := cmp.Or(given.Shard, host)
-	if shard == "" || given.Domain == "" || given.GracePeriod <= 0 {
-		return handover.Options{}, errors.New("--handover-key-file needs a host name, --handover-domain and --grace-period")
+	if shard == "" || namespace() == "" || given.GracePeriod <= 0 {
+		return handover.Options{}, errors.New("--handover-key-file needs a host name, POD_NAMESPACE and --grace-period")
 	}
 
 	return handover.Options{
 		Self: self, UID: os.Getenv(contract.PodUIDVariable), Port: contract.PeerPort, Resolver: a.resolver(),
-		Names:     handover.ShardNames(shard, given.Domain, resolvConf()),
+		Names:     handover.ShardNames(shard, a.domain(), resolvConf()),
 		Identity:  &link.Identity{Key: &link.Key{File: given.KeyFile}, Shard: shard, Version: link.Version},
 		Timing:    a.timing(),
 		Memcached: a.options.Memcached, RoleFile: a.dir.path("role.json"),
 	}, nil
 }
+
+func namespace() string { return os.Getenv(contract.PodNamespaceVariable) }
+
+// domain holds the cache's Services.
+func (a *agent) domain() string { return namespace() + "." + a.options.Handover.ServiceDomain }
 
 func (a *agent) timing() role.Timing {
 	given := a.options.Handover

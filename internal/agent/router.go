@@ -28,8 +28,8 @@ const keyOverlap = 10 * time.Minute
 // addRouter makes the agent a router, with no memcached.
 func (a *agent) addRouter() error {
 	given := a.options.Handover
-	if given.KeyFile == "" || given.Domain == "" || a.options.LayoutFile == "" {
-		return errors.New("--router-for needs --handover-key-file, --handover-domain and --layout-file")
+	if given.KeyFile == "" || namespace() == "" || a.options.LayoutFile == "" {
+		return errors.New("--router-for needs --handover-key-file, POD_NAMESPACE and --layout-file")
 	}
 	directory := a.directory(a.options.RouterFor, &link.Key{File: given.KeyFile, Overlap: keyOverlap})
 	login, err := a.addRelayLogin()
@@ -90,7 +90,7 @@ func (a *agent) addMover(options *handover.Options, clients *relay.Relay) error 
 
 func (a *agent) directory(cache string, key *link.Key) *shards.Directory {
 	return &shards.Directory{
-		Cache: cache, Domain: handover.FullDomain(a.options.Handover.Domain, resolvConf()), Key: key, Resolver: a.resolver(),
+		Cache: cache, Domain: handover.FullDomain(a.domain(), resolvConf()), Key: key, Resolver: a.resolver(),
 	}
 }
 

@@ -86,8 +86,8 @@ type Options struct {
 type Handover struct {
 	// KeyFile is the mounted key with which the agents of a cache know each other.
 	KeyFile string
-	// Domain holds the shard's Services, such as shop.svc.
-	Domain string
+	// ServiceDomain follows the namespace in a Service's name.
+	ServiceDomain string
 	// Listen and ListenTLS are where clients are served, such as :11211. Either may be empty.
 	Listen, ListenTLS string
 	MaxConnections    int
@@ -105,6 +105,10 @@ type Handover struct {
 
 // PodIPVariable is the environment variable from which an agent with Handover reads its pod's IP.
 const PodIPVariable = "POD_IP"
+
+// PodNamespaceVariable is the same for its namespace. A template that named it would, once restored into another
+// namespace, lead its pod to the original's.
+const PodNamespaceVariable = "POD_NAMESPACE"
 
 const (
 	// GracePeriod is that of the first release's pods, whose agents count on no pod of their shard outliving it.
@@ -136,7 +140,7 @@ func (o *Options) Bind(flags *flag.FlagSet) {
 
 	h := &o.Handover
 	flags.StringVar(&h.KeyFile, "handover-key-file", "", "The agents' shared key. It turns Handover on.")
-	flags.StringVar(&h.Domain, "handover-domain", "", "The domain of the shard's Services, such as shop.svc.")
+	flags.StringVar(&h.ServiceDomain, "service-domain", "svc", "What follows the namespace in a Service's name.")
 	flags.StringVar(&h.Listen, "listen", "", "Where to serve clients in plaintext, with Handover.")
 	flags.StringVar(&h.ListenTLS, "listen-tls", "", "Where to serve clients over TLS, with Handover.")
 	flags.IntVar(&h.MaxConnections, "max-connections", 0, "How many clients to admit, with Handover; 0 is any number.")

@@ -96,7 +96,7 @@ func addRelay(template *corev1.PodTemplateSpec, cache *cachev1.Memcached, s sett
 // reachPeers is for an agent that calls others, and is ready only once it has.
 func reachPeers(cache *cachev1.Memcached, pod *corev1.PodSpec, agent *corev1.Container, options *contract.Options) {
 	options.Handover.KeyFile = path.Join(mountSecret(pod, agent, "handover", HandoverSecretName(cache)), HandoverKey)
-	options.Handover.Domain = cache.Namespace + ".svc"
+	agent.Env = append(agent.Env, fromPod(contract.PodNamespaceVariable, "metadata.namespace"))
 	agent.ReadinessProbe = &corev1.Probe{
 		ProbeHandler: askAgent(contract.ReadyPath), PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 5,
 	}

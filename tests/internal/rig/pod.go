@@ -146,9 +146,13 @@ func (p *Pod) runAgent(ctx context.Context) error {
 	}
 	defer log.Close()
 	attributes := processAttributes
-	cmd := exec.CommandContext(ctx, cmp.Or(p.spec.Program, p.shard.options.Agent), p.options().Args()...)
+	args := p.options().Args()
+	if p.spec.Released {
+		args = append(args, "--handover-domain="+domain)
+	}
+	cmd := exec.CommandContext(ctx, cmp.Or(p.spec.Program, p.shard.options.Agent), args...)
 	cmd.Env = append(os.Environ(), contract.PodIPVariable+"="+p.IP.String(), contract.PodUIDVariable+"="+p.dir,
-		"GORACE=halt_on_error=1 atexit_sleep_ms=0")
+		contract.PodNamespaceVariable+"="+namespace, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	if p.shard.cache != nil {
 		cmd.Env = append(cmd.Env, "GODEBUG="+contract.RoutedGODEBUG)
 	}
@@ -172,10 +176,11 @@ func (p *Pod) options() contract.Options {
 	s, o := p.shard, contract.Defaults()
 	o.Memcached, o.HTTP, o.SharedDir = p.Memcached.Address, p.address(contract.HTTPPort), p.dir
 	h := &o.Handover
-	h.KeyFile, h.Domain, h.Shard, h.GracePeriod = s.keyFile, domain, s.name, s.options.Grace
+	h.KeyFile, h.Shard, h.GracePeriod = s.keyFile, s.name, s.options.Grace
 	h.Listen, h.ListenPeers = p.address(ClientPort), p.address(s.peerPort())
 	h.DNSServer, h.DNSTTL, h.OutcomeFile = s.dns.address, dnsTTL, p.path("outcome")
 	if !p.spec.Released {
+		h.ServiceDomain = serviceDomain
 		h.Timeout, h.ListenOperator = s.options.Grace*3/4, p.address(contract.OperatorPort)
 	}
 	if s.cache != nil {

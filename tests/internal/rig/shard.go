@@ -23,10 +23,12 @@ import (
 )
 
 const (
-	cacheName = "pages"
-	domain    = "shop.svc.test."
-	tick      = 50 * time.Millisecond
-	dnsTTL    = 500 * time.Millisecond
+	cacheName     = "pages"
+	namespace     = "shop"
+	serviceDomain = "svc.test."
+	domain        = namespace + "." + serviceDomain
+	tick          = 50 * time.Millisecond
+	dnsTTL        = 500 * time.Millisecond
 )
 
 // The ports of every pod.

@@ -9,7 +9,7 @@ data:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 822d80ffe7180487
+        cache.example.com/template: 62f8dd19749e805e
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -47,7 +47,6 @@ data:
       - args:
         - --auth-dir=/etc/agent/auth
         - --auth-protocol=Text
-        - --handover-domain=shop.svc
         - --handover-key-file=/etc/agent/handover/key
         - --listen-tls=:11212
         - --max-connections=1024
@@ -58,6 +57,11 @@ data:
         env:
         - name: GOMEMLIMIT
           value: 280MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
         - name: POD_IP
           valueFrom:
             fieldRef:
@@ -356,7 +360,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 822d80ffe7180487
+        cache.example.com/template: 62f8dd19749e805e
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -395,7 +399,6 @@ spec:
       - args:
         - --auth-dir=/etc/agent/auth
         - --auth-protocol=Text
-        - --handover-domain=shop.svc
         - --handover-key-file=/etc/agent/handover/key
         - --listen-tls=:11212
         - --max-connections=1024
@@ -406,6 +409,11 @@ spec:
         env:
         - name: GOMEMLIMIT
           value: 280MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
         - name: POD_IP
           valueFrom:
             fieldRef:

@@ -9,7 +9,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: a7fbacbbb9ffcb43
+        cache.example.com/template: 6fded7a539b25c85
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -35,7 +35,6 @@ data:
       containers:
       - args:
         - --auth-dir=/etc/agent/auth
-        - --handover-domain=shop.svc
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
         - --listen-tls=:11212
@@ -47,6 +46,11 @@ data:
         env:
         - name: GOMEMLIMIT
           value: 384MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
         - name: GODEBUG
           value: schedtrace=2000000000
         image: example.com/memcached-operator:v0.2.0
@@ -129,7 +133,7 @@ data:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 20b52674e21abd41
+        cache.example.com/template: 85104f50916572f3
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -166,7 +170,6 @@ data:
       automountServiceAccountToken: false
       containers:
       - args:
-        - --handover-domain=shop.svc
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
         - --max-connections=256
@@ -176,6 +179,11 @@ data:
         env:
         - name: GOMEMLIMIT
           value: 168MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
         - name: GODEBUG
           value: schedtrace=2000000000
         - name: POD_IP
@@ -619,7 +627,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 20b52674e21abd41
+        cache.example.com/template: 85104f50916572f3
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -657,7 +665,6 @@ spec:
       automountServiceAccountToken: false
       containers:
       - args:
-        - --handover-domain=shop.svc
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
         - --max-connections=256
@@ -667,6 +674,11 @@ spec:
         env:
         - name: GOMEMLIMIT
           value: 168MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
         - name: GODEBUG
           value: schedtrace=2000000000
         - name: POD_IP
@@ -869,7 +881,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: a7fbacbbb9ffcb43
+        cache.example.com/template: 6fded7a539b25c85
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -895,7 +907,6 @@ spec:
       containers:
       - args:
         - --auth-dir=/etc/agent/auth
-        - --handover-domain=shop.svc
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
         - --listen-tls=:11212
@@ -907,6 +918,11 @@ spec:
         env:
         - name: GOMEMLIMIT
           value: 384MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
         - name: GODEBUG
           value: schedtrace=2000000000
         image: example.com/memcached-operator:v0.2.0
