@@ -35,7 +35,7 @@ linters:
     depguard:
       rules:
         agent:
-          files: ["**/cmd/agent/**", "**/internal/agent/**", "**/internal/contract/**", "!$test"]
+          files: ["**/cmd/agent/**", "**/internal/agent/**", "**/internal/contract/**", "**/internal/memcache/**", "!$test"]
           deny:
             - {pkg: k8s.io, desc: the agent has no Kubernetes client}
             - {pkg: sigs.k8s.io, desc: the agent has no Kubernetes client}

@@ -31,7 +31,7 @@ test-agent-old: memcached-old memccapable ## Test what depends on memcached's ve
 .PHONY: test-race
 test-race: memcached memccapable ## Test the relay, handovers and the router under the race detector, which needs a C compiler.
 	CGO_ENABLED=1 go test -count=1 -vet=off -race -p 1 -tags agent \
-		./internal/agent/relay ./internal/agent/handover/... ./tests/relay $(TEST_ARGS)
+		./internal/agent/... ./tests/relay $(TEST_ARGS)
 	CGO_ENABLED=1 go test -count=1 -vet=off -race -tags agent -timeout 20m \
 		./tests/handover -run '$(call handovers_in,$(RACE_HANDOVERS))' $(TEST_ARGS)
 	CGO_ENABLED=1 go test -count=1 -vet=off -race -tags agent ./tests/router -run '$(RACE_ROUTER)' $(TEST_ARGS)

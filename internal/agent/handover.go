@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/handover"
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/handover/role"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -106,7 +106,7 @@ func (a *agent) handoverOptions() (handover.Options, error) {
 	return handover.Options{
 		Self: self, UID: os.Getenv(contract.PodUIDVariable), Port: contract.PeerPort, Resolver: a.resolver(),
 		Names:     handover.ShardNames(shard, a.domain(), resolvConf()),
-		Identity:  &link.Identity{Key: &link.Key{File: given.KeyFile}, Shard: shard, Version: link.Version},
+		Identity:  &peer.Identity{Key: &peer.Key{File: given.KeyFile}, Shard: shard, Version: peer.Version},
 		Timing:    a.timing(),
 		Memcached: a.options.Memcached, RoleFile: a.dir.path("role.json"),
 	}, nil

@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/handover"
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
 	"github.com/example/memcached-operator/internal/agent/move"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/router"
 	"github.com/example/memcached-operator/internal/agent/shards"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -31,7 +31,7 @@ func (a *agent) addRouter() error {
 	if given.KeyFile == "" || namespace() == "" || a.options.LayoutFile == "" {
 		return errors.New("--router-for needs --handover-key-file, POD_NAMESPACE and --layout-file")
 	}
-	directory := a.directory(a.options.RouterFor, &link.Key{File: given.KeyFile, Overlap: keyOverlap})
+	directory := a.directory(a.options.RouterFor, &peer.Key{File: given.KeyFile, Overlap: keyOverlap})
 	login, err := a.addRelayLogin()
 	if err = errors.Join(err, directory.Key.Check(), checkDescriptors(given.MaxConnections)); err != nil {
 		return err
@@ -88,7 +88,7 @@ func (a *agent) addMover(options *handover.Options, clients *relay.Relay) error 
 	return err
 }
 
-func (a *agent) directory(cache string, key *link.Key) *shards.Directory {
+func (a *agent) directory(cache string, key *peer.Key) *shards.Directory {
 	return &shards.Directory{
 		Cache: cache, Domain: handover.FullDomain(a.domain(), resolvConf()), Key: key, Resolver: a.resolver(),
 	}

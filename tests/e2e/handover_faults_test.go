@@ -16,7 +16,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 	"github.com/example/memcached-operator/tests/internal/history"

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 	"github.com/example/memcached-operator/tests/internal/history"
 )

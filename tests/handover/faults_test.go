@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/tests/internal/history"
 	"github.com/example/memcached-operator/tests/internal/rig"

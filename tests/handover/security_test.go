@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/link"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/tests/internal/history"
 	"github.com/example/memcached-operator/tests/internal/rig"
@@ -179,8 +179,8 @@ func otherVersion(t *testing.T) string {
 	// A process started meanwhile would inherit the open file, and make it too busy to run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	next := link.Version[:len(link.Version)-1] + "9"
-	if err := os.WriteFile(path, bytes.ReplaceAll(program, []byte(link.Version), []byte(next)), 0o700); err != nil {
+	next := peer.Version[:len(peer.Version)-1] + "9"
+	if err := os.WriteFile(path, bytes.ReplaceAll(program, []byte(peer.Version), []byte(next)), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	return path

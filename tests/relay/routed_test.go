@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/rig"
 	"github.com/example/memcached-operator/tests/internal/server"

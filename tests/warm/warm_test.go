@@ -16,7 +16,7 @@ import (
 	"github.com/bradfitz/gomemcache/memcache"
 	. "github.com/onsi/gomega"
 
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/plugin/session"
 	"github.com/example/memcached-operator/internal/plugin/warm"
 	"github.com/example/memcached-operator/tests/internal/history"

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/role"
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 )
 

@@ -9,24 +9,24 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/faults"
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/handover/role"
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
+	"github.com/example/memcached-operator/internal/agent/peer"
+	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
 // podAsOwner connects a giver to the pod's memcached, its role, and its link to the successor.
 type podAsOwner struct {
 	*Pod
-	conn      *link.Conn
+	conn      *peer.Conn
 	successor netip.Addr
 	asked     request
 	began     time.Time
 }
 
 // give runs in the phase Giving, and ends in Standby or, having failed, in Owner.
-func (p *Pod) give(ctx context.Context, conn *link.Conn, r request) {
+func (p *Pod) give(ctx context.Context, conn *peer.Conn, r request) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, conn.Cut)
@@ -46,7 +46,7 @@ func (p *Pod) give(ctx context.Context, conn *link.Conn, r request) {
 	time.AfterFunc(p.options.Timing.Stall(), func() { p.spare.close(o.successor) })
 	_ = p.update(func(*role.Machine) { p.outcome = &outcome })
 	p.metrics.record(outgoing, outcome)
-	_ = link.Send(conn, steps.Order{Verb: steps.VerbDone, Outcome: outcome})
+	_ = peer.Send(conn, steps.Order{Verb: steps.VerbDone, Outcome: outcome})
 	slog.Info("Handed the shard over", "successor", o.successor, "outcome", outcome)
 	o.Reach(steps.Forwarding)
 }
@@ -56,7 +56,7 @@ func (o *podAsOwner) abandon(f *steps.Failure) {
 	slog.Warn("Abandoned a handover, and serving on", "successor", o.successor, "reason", f.Reason, "detail", f.Detail)
 	o.spare.close(o.successor)
 	_ = o.update((*role.Machine).Abandon)
-	_ = link.Send(o.conn, steps.Order{Verb: steps.VerbAbandon, Failure: f})
+	_ = peer.Send(o.conn, steps.Order{Verb: steps.VerbAbandon, Failure: f})
 }
 
 func (o *podAsOwner) Open(ctx context.Context) (steps.Contents, error) {
@@ -96,10 +96,10 @@ func (o *podAsOwner) Confirm(given steps.Order, within time.Duration) (items int
 		given.Holdings = o.options.Mover.State()
 	}
 	o.conn.Stall = within
-	if err := link.Send(o.conn, given); err != nil {
+	if err := peer.Send(o.conn, given); err != nil {
 		return 0, err
 	}
-	confirmed, err := link.Receive[steps.Confirmation](o.conn, nil)
+	confirmed, err := peer.Receive[steps.Confirmation](o.conn, nil)
 	return confirmed.Items, err
 }
 

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/handover/role"
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
+	"github.com/example/memcached-operator/internal/agent/peer"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 )
 
 // purpose is what a connection is for.
@@ -47,13 +47,13 @@ type reply struct {
 }
 
 // call opens a connection to another agent. The context is for that alone.
-func (p *Pod) call(ctx context.Context, host string, r request) (*link.Conn, reply, error) {
+func (p *Pod) call(ctx context.Context, host string, r request) (*peer.Conn, reply, error) {
 	r.From, r.UID = p.status(), p.options.UID
 	if r.fenced.IsValid() {
 		r.From.Overruled = append(r.From.Overruled, r.fenced)
 	}
 	address := net.JoinHostPort(host, strconv.Itoa(int(p.options.Port)))
-	return link.Call[reply](ctx, &net.Dialer{Resolver: p.options.Resolver}, address, p.options.Identity, r)
+	return peer.Call[reply](ctx, &net.Dialer{Resolver: p.options.Resolver}, address, p.options.Identity, r)
 }
 
 func (p *Pod) ask(ctx context.Context, host string) (reply, error) {
@@ -66,18 +66,18 @@ func (p *Pod) ask(ctx context.Context, host string) (reply, error) {
 
 // serve answers other agents until ctx ends. Forwarded connections are the relay's to end.
 func (p *Pod) serve(ctx context.Context, peers net.Listener) {
-	link.Serve(ctx, peers, p.options.Identity, func(conn *link.Conn, r request) {
+	peer.Serve(ctx, peers, p.options.Identity, func(conn *peer.Conn, r request) {
 		if r.From.Pod.IsValid() {
 			p.answer(ctx, conn, r)
 		}
 	})
 }
 
-func (p *Pod) answer(ctx context.Context, conn *link.Conn, r request) {
+func (p *Pod) answer(ctx context.Context, conn *peer.Conn, r request) {
 	answer := reply{UID: p.options.UID}
 	if r.Purpose != toForward && p.isFenced(r.UID, r.From.Pod) {
 		answer.Status = p.status() // it learns who the owner is, and gets neither a yield nor the shard
-		_ = link.Send(conn, answer)
+		_ = peer.Send(conn, answer)
 		return
 	}
 	err := p.update(func(m *role.Machine) {
@@ -99,7 +99,7 @@ func (p *Pod) answer(ctx context.Context, conn *link.Conn, r request) {
 	if err != nil {
 		return
 	}
-	_ = link.Send(conn, answer) // what follows fails too, and cleans up
+	_ = peer.Send(conn, answer) // what follows fails too, and cleans up
 	switch {
 	case answer.Accepted && r.Purpose == toTake:
 		p.give(ctx, conn, r)

@@ -15,13 +15,13 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/handover/role"
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
-	"github.com/example/memcached-operator/internal/agent/holdings"
 	"github.com/example/memcached-operator/internal/agent/move"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
+	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -37,7 +37,7 @@ type Options struct {
 	// Names and Resolver lead to the shard's other pods.
 	Names    Names
 	Resolver *net.Resolver
-	Identity *link.Identity
+	Identity *peer.Identity
 	Timing   role.Timing
 	// Memcached is the path of its socket.
 	Memcached string

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/role"
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 )
 

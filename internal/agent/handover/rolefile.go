@@ -10,7 +10,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/role"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/contract"
 )
 

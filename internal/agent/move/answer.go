@@ -5,16 +5,16 @@ import (
 	"log/slog"
 	"net/netip"
 
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
-	"github.com/example/memcached-operator/internal/agent/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/shards"
+	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-func (m *Mover) answer(conn *link.Conn, call shards.Call) {
+func (m *Mover) answer(conn *peer.Conn, call shards.Call) {
 	m.Learn(call.Layout)
 	switch {
 	case call.Purpose == shards.ToRoute:
@@ -23,7 +23,7 @@ func (m *Mover) answer(conn *link.Conn, call shards.Call) {
 		m.inTurn(func(ctx context.Context) { m.take(ctx, conn, call) }):
 	default:
 		answer, _ := m.describe()
-		_ = link.Send(conn, answer)
+		_ = peer.Send(conn, answer)
 	}
 }
 
@@ -39,11 +39,11 @@ func (m *Mover) describe() (shards.Answer, relay.Terms) {
 }
 
 type routerLink struct {
-	conn  *link.Conn
+	conn  *peer.Conn
 	ended chan struct{}
 }
 
-func (m *Mover) serveRouter(conn *link.Conn, call shards.Call) {
+func (m *Mover) serveRouter(conn *peer.Conn, call shards.Call) {
 	defer m.replaceLink(call.Link, conn)()
 	answer, terms := m.describe()
 	if answer.State != nil {
@@ -55,13 +55,13 @@ func (m *Mover) serveRouter(conn *link.Conn, call shards.Call) {
 		answer.Accepted = err == nil
 		cancel()
 	}
-	if link.Send(conn, answer) == nil && answer.Accepted {
+	if peer.Send(conn, answer) == nil && answer.Accepted {
 		m.relay.ServeRouter(conn.Stream(), terms, call.Binary)
 	}
 }
 
 // replaceLink ends a link that its router has given up, so that no command on that lands after one on the new.
-func (m *Mover) replaceLink(name string, conn *link.Conn) (ended func()) {
+func (m *Mover) replaceLink(name string, conn *peer.Conn) (ended func()) {
 	own := &routerLink{conn: conn, ended: make(chan struct{})}
 	m.mutex.Lock()
 	last := m.links[name]
@@ -81,7 +81,7 @@ func (m *Mover) replaceLink(name string, conn *link.Conn) (ended func()) {
 }
 
 // take lets a giver copy its keys in, among those that the shard serves.
-func (m *Mover) take(ctx context.Context, conn *link.Conn, call shards.Call) {
+func (m *Mover) take(ctx context.Context, conn *peer.Conn, call shards.Call) {
 	context.AfterFunc(ctx, conn.Cut)
 	t := &taking{Mover: m, Receiver: steps.Receiver{Conn: conn}, giver: call.Giver}
 	sink, err := m.options.Memcached.Fill(ctx)
@@ -97,7 +97,7 @@ func (m *Mover) take(ctx context.Context, conn *link.Conn, call shards.Call) {
 	if answer.Accepted = err == nil && t.openIn != nil; answer.Accepted {
 		answer.Unix = sink.Unix()
 	}
-	if link.Send(conn, answer) == nil && answer.Accepted {
+	if peer.Send(conn, answer) == nil && answer.Accepted {
 		if err := steps.Take(t, liveServer{sink}, m.options.Timing.Stall()); err != nil {
 			slog.Warn("Could not take keys", "giver", call.Giver, "error", err)
 		}

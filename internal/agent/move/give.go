@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/faults"
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/handover/steps"
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
-	"github.com/example/memcached-operator/internal/agent/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/shards"
+	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -36,7 +36,7 @@ type giving struct {
 	deadline time.Time
 	// takers, conns and targets go by the same index.
 	takers  []int
-	conns   []*link.Conn
+	conns   []*peer.Conn
 	targets []transfer.Target
 	source  *transfer.Source
 }
@@ -52,7 +52,7 @@ func (m *Mover) give(ctx context.Context, layout contract.Layout, owed []int, de
 		last = steps.Order{Verb: steps.VerbAbandon, Failure: steps.Explain(err, contract.Interrupted)}
 	}
 	for _, conn := range g.conns {
-		_ = link.Send(conn, last)
+		_ = peer.Send(conn, last)
 	}
 	if err == nil {
 		slog.Info("Gave keys", "takers", g.takers, "result", outcome.Result, "seconds", outcome.Seconds,
@@ -130,11 +130,11 @@ func (g *giving) Confirm(order steps.Order, within time.Duration) (items int64, 
 		if conn.Stall = within; order.Verb == steps.VerbGrant {
 			order.Outcome.Items = g.source.Copied(i)
 		}
-		err = cmp.Or(err, link.Send(conn, order))
+		err = cmp.Or(err, peer.Send(conn, order))
 	}
 	for _, conn := range g.conns {
 		if err == nil {
-			_, err = link.Receive[steps.Confirmation](conn, nil)
+			_, err = peer.Receive[steps.Confirmation](conn, nil)
 		}
 	}
 	return 0, err

@@ -16,11 +16,11 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/example/memcached-operator/internal/agent/handover/role"
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
-	"github.com/example/memcached-operator/internal/agent/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/shards"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/faults"
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/shards"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -18,7 +18,7 @@ const retryInterval = 200 * time.Millisecond
 
 // Run answers routers and other shards on the listener, and does the shard's work in each move, until ctx ends.
 func (m *Mover) Run(ctx context.Context, listener net.Listener) {
-	go link.Serve(ctx, listener, m.options.Directory.Identity(m.options.Shard), m.answer)
+	go peer.Serve(ctx, listener, m.options.Directory.Identity(m.options.Shard), m.answer)
 	var giving progress
 	for ticks := time.Tick(retryInterval); ctx.Err() == nil; {
 		m.inTurn(func(ctx context.Context) { m.work(ctx, &giving) })

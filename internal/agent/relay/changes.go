@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // The doubts: reasons why the noted keys may not be all that has changed.

@@ -3,7 +3,7 @@ package relay
 import (
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // joinsBatch reports whether a request can be sent along with others. memcached closes a connection on a long line

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 func (s *session) take(size int) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // How a batch can fail, besides a backend that breaks. With each, its commands have finished or never will.

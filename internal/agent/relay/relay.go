@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 
 	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/protocol"
 	"github.com/example/memcached-operator/internal/agent/usage"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 const defaultLinks = 256

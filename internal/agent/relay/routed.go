@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // Terms number a stretch of time in which the pod serves the same keys from the same memcached. A router is told those

@@ -6,7 +6,7 @@ import (
 	"net"
 
 	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // ownBytes hold most requests, a get of fifty short keys among them.

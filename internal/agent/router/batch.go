@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/example/memcached-operator/internal/agent/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 )
 
 // maxItems bounds a batch. A get with more keys takes several.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/protocol"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // maxOwnReply bounds one shard's reply to a request that names no key.

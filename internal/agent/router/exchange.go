@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // longDelay may be a client's timeout. A client that closes sooner may only have half-closed, and await its replies.

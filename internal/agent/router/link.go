@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/holdings"
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/shards"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 const (

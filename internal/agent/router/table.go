@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/shards"
 	"github.com/example/memcached-operator/internal/contract"
 )

@@ -11,12 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-// Version names the protocol between routers and shards, as link.Version does that of a handover.
+// Version names the protocol between routers and shards, as peer.Version does that of a handover.
 const Version = "memcached-router/1"
 
 const (
@@ -73,7 +73,7 @@ var ErrNoOwner = errors.New("no pod owns the shard")
 type Directory struct {
 	// Cache is its name, and Domain holds its Services.
 	Cache, Domain string
-	Key           *link.Key
+	Key           *peer.Key
 	Resolver      *net.Resolver
 
 	mutex sync.Mutex
@@ -81,7 +81,7 @@ type Directory struct {
 }
 
 type entry struct {
-	identity *link.Identity
+	identity *peer.Identity
 	// owner is tried before the Service, which lags behind a handover, and whose name may resolve to an old IP.
 	owner netip.Addr
 }
@@ -93,7 +93,7 @@ func (d *Directory) update(shard int, change func(*entry)) entry {
 		d.known = map[int]*entry{}
 	}
 	if d.known[shard] == nil {
-		d.known[shard] = &entry{identity: &link.Identity{Key: d.Key, Shard: d.name(shard), Version: Version}}
+		d.known[shard] = &entry{identity: &peer.Identity{Key: d.Key, Shard: d.name(shard), Version: Version}}
 	}
 	change(d.known[shard])
 	return *d.known[shard]
@@ -102,7 +102,7 @@ func (d *Directory) update(shard int, change func(*entry)) entry {
 func (d *Directory) name(shard int) string { return d.Cache + "-" + strconv.Itoa(shard) }
 
 // Identity is that of a shard.
-func (d *Directory) Identity(shard int) *link.Identity {
+func (d *Directory) Identity(shard int) *peer.Identity {
 	return d.update(shard, func(*entry) {}).identity
 }
 
@@ -112,7 +112,7 @@ func (d *Directory) IsFenced(answer Answer) bool {
 }
 
 // Call reaches the shard's owner. The context is for that alone.
-func (d *Directory) Call(ctx context.Context, shard int, call Call) (*link.Conn, Answer, error) {
+func (d *Directory) Call(ctx context.Context, shard int, call Call) (*peer.Conn, Answer, error) {
 	last := d.update(shard, func(*entry) {}).owner
 	if last.IsValid() {
 		if conn, answer, err := d.follow(ctx, shard, last.String(), call); err == nil {
@@ -131,7 +131,7 @@ func (d *Directory) Call(ctx context.Context, shard int, call Call) (*link.Conn,
 	return conn, answer, err
 }
 
-func (d *Directory) follow(ctx context.Context, shard int, host string, call Call) (*link.Conn, Answer, error) {
+func (d *Directory) follow(ctx context.Context, shard int, host string, call Call) (*peer.Conn, Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	// An idle link to a node that is lost ends in five seconds.
@@ -141,7 +141,7 @@ func (d *Directory) follow(ctx context.Context, shard int, host string, call Cal
 	const maxHops = 3
 	for range maxHops {
 		address := net.JoinHostPort(host, strconv.Itoa(contract.LinkPort))
-		conn, answer, err := link.Call[Answer](ctx, dialer, address, d.Identity(shard), call)
+		conn, answer, err := peer.Call[Answer](ctx, dialer, address, d.Identity(shard), call)
 		if err != nil {
 			return nil, answer, fmt.Errorf("calling %s: %w", d.name(shard), err)
 		}

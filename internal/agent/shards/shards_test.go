@@ -12,8 +12,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -25,16 +25,16 @@ func TestACallWaitsLongerForABusyPodThanForAConnection(t *testing.T) {
 		t.Skip("it needs a second loopback address: ", err)
 	}
 	d := &Directory{
-		Cache: "pages", Domain: "invalid.", Key: &link.Key{File: filepath.Join(t.TempDir(), "key")},
+		Cache: "pages", Domain: "invalid.", Key: &peer.Key{File: filepath.Join(t.TempDir(), "key")},
 		Resolver: &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 			return nil, errors.New("no DNS")
 		}},
 	}
 	g.Expect(os.WriteFile(d.Key.File, make([]byte, 32), 0o600)).To(Succeed())
 	d.update(0, func(e *entry) { e.owner = pod })
-	go link.Serve(t.Context(), listener, d.Identity(0), func(conn *link.Conn, _ Call) {
+	go peer.Serve(t.Context(), listener, d.Identity(0), func(conn *peer.Conn, _ Call) {
 		time.Sleep(connectTimeout * 11 / 10)
-		_ = link.Send(conn, Answer{Pod: pod, State: &holdings.State{}})
+		_ = peer.Send(conn, Answer{Pod: pod, State: &holdings.State{}})
 	})
 
 	conn, answer, err := d.Call(t.Context(), 0, Call{Purpose: ToAsk})

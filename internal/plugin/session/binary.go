@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 )
 
 const (

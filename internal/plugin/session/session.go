@@ -8,7 +8,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 )
 
 // Login is empty for a server that asks for none. Binary stands for SASL.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 )
 
 const maxValueBytes = 1 << 30

@@ -10,7 +10,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/plugin/session"
 )
 

@@ -4,8 +4,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -39,13 +39,13 @@ type Confirmation struct {
 }
 
 // Receiver is a taker's end of the link.
-type Receiver struct{ Conn *link.Conn }
+type Receiver struct{ Conn *peer.Conn }
 
 // NextOrder is as in Successor.
 func (r Receiver) NextOrder(commands io.Writer, within time.Duration) (Order, error) {
 	r.Conn.Stall = within
-	return link.Receive[Order](r.Conn, commands)
+	return peer.Receive[Order](r.Conn, commands)
 }
 
 // Confirm answers an order.
-func (r Receiver) Confirm(c Confirmation) error { return link.Send(r.Conn, c) }
+func (r Receiver) Confirm(c Confirmation) error { return peer.Send(r.Conn, c) }

@@ -3,9 +3,9 @@ package steps
 import (
 	"errors"
 
-	"github.com/example/memcached-operator/internal/agent/handover/link"
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -29,9 +29,9 @@ func Explain(err error, fallback contract.Reason) *Failure {
 	}
 	f := &Failure{Reason: fallback, Detail: err.Error()}
 	switch {
-	case errors.Is(err, link.ErrWrongKey):
+	case errors.Is(err, peer.ErrWrongKey):
 		f.Reason = contract.WrongKey
-	case errors.Is(err, link.ErrOtherVersion):
+	case errors.Is(err, peer.ErrOtherVersion):
 		f.Reason = contract.OtherVersion
 	case errors.Is(err, transfer.ErrUnsupported):
 		f.Reason = contract.Unsupported

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/example/memcached-operator/internal/agent/protocol"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // item is the first line of a hit.

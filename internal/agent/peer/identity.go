@@ -1,6 +1,6 @@
-// Package link connects the agents of one shard. Every connection is TLS 1.3, on which both sides prove a key
+// Package peer connects the agents of one shard. Every connection is TLS 1.3, on which both sides prove a key
 // pair derived from the cache's handover key and the shard's name, and agree on a protocol version.
-package link
+package peer
 
 import (
 	"context"

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/handover/transfer"
 	"github.com/example/memcached-operator/internal/agent/relay"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
