@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -15,13 +14,12 @@ import (
 )
 
 func main() {
-	var options contract.Options
-	options.Bind(flag.CommandLine)
-	flag.Parse()
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
-
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	err := agent.Run(ctx, options)
+	options, err := contract.ParseOptions(os.Args[1:])
+	if err == nil {
+		err = agent.Run(ctx, options)
+	}
 	stop()
 	if err != nil {
 		slog.Error("The agent cannot run", "error", err)

@@ -46,9 +46,9 @@ func Run(stop context.Context, options contract.Options) error {
 	}
 	defer a.memcached.close()
 	parts := []func() error{a.addServerLogin, a.addCertificateFiles, a.addStorageCheck, a.addExporter, a.addHTTP}
-	if options.RouterFor != "" {
+	if options.Command == contract.Router {
 		parts = []func() error{a.addRouter, a.addHTTP}
-	} else if options.Handover.KeyFile != "" {
+	} else if options.Command == contract.Shard {
 		parts = []func() error{a.addHandover, a.addStorageCheck, a.addExporter, a.addHTTP}
 	}
 	for _, add := range parts {

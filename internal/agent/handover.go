@@ -33,7 +33,7 @@ func (a *agent) addHandover() error {
 	if err != nil {
 		return err
 	}
-	given := a.options.Handover
+	given := a.options.Clients
 	if err := checkDescriptors(given.MaxConnections); err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (a *agent) addHandover() error {
 		Extstore: a.options.StorageDir != "",
 	})
 	stopListening := func() {}
-	if a.options.LayoutFile != "" {
+	if a.options.Peers.LayoutFile != "" {
 		err = a.addMover(&options, clients)
 	} else {
 		stopListening, err = a.serveClients(clients.Serve)
@@ -54,7 +54,7 @@ func (a *agent) addHandover() error {
 	if err != nil {
 		return err
 	}
-	peers, err := net.Listen("tcp", given.ListenPeers)
+	peers, err := net.Listen("tcp", a.options.Peers.ListenPeers)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func checkDescriptors(connections int) error {
 }
 
 func (a *agent) handoverOptions() (handover.Options, error) {
-	given := a.options.Handover
+	given := a.options.Peers
 	self, err := netip.ParseAddr(os.Getenv(contract.PodIPVariable))
 	if err != nil {
 		return handover.Options{}, fmt.Errorf("%s must be the pod's IP: %w", contract.PodIPVariable, err)
@@ -115,16 +115,16 @@ func (a *agent) handoverOptions() (handover.Options, error) {
 func namespace() string { return os.Getenv(contract.PodNamespaceVariable) }
 
 // domain holds the cache's Services.
-func (a *agent) domain() string { return namespace() + "." + a.options.Handover.ServiceDomain }
+func (a *agent) domain() string { return namespace() + "." + a.options.Peers.ServiceDomain }
 
 func (a *agent) timing() role.Timing {
-	given := a.options.Handover
+	given := a.options.Peers
 	return role.Timing{Scale: given.GracePeriod, Timeout: given.Timeout, DNSTTL: given.DNSTTL}
 }
 
 func (a *agent) resolver() *net.Resolver {
 	resolver := &net.Resolver{PreferGo: true}
-	if server := a.options.Handover.DNSServer; server != "" {
+	if server := a.options.Peers.DNSServer; server != "" {
 		resolver.Dial = func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, network, server)
 		}
@@ -144,7 +144,7 @@ func (a *agent) leaveOutcome(outcome *contract.Outcome) {
 	}
 	slog.Info("Leaving", "outcome", outcome)
 	text, err := json.Marshal(outcome)
-	if err = cmp.Or(err, os.WriteFile(a.options.Handover.OutcomeFile, text, 0o600)); err != nil {
+	if err = cmp.Or(err, os.WriteFile(a.options.Peers.OutcomeFile, text, 0o600)); err != nil {
 		slog.Error("Could not report the outcome", "error", err)
 	}
 }

@@ -28,7 +28,7 @@ func (a *agent) serveClients(serve func(net.Listener) error) (stop func(), err e
 }
 
 func (a *agent) limits() relay.Limits {
-	given := a.options.Handover
+	given := a.options.Clients
 	return relay.Limits{
 		MaxConnections: given.MaxConnections, QueueConnections: given.QueueConnections, IdleTimeout: given.IdleTimeout,
 	}
@@ -36,7 +36,7 @@ func (a *agent) limits() relay.Limits {
 
 // listenForClients opens the ports that memcached would have without Handover.
 func (a *agent) listenForClients() (listeners []net.Listener, err error) {
-	given := a.options.Handover
+	given := a.options.Clients
 	if given.Listen == "" && given.ListenTLS == "" {
 		return nil, errors.New("--handover-key-file needs --listen or --listen-tls")
 	}

@@ -19,5 +19,5 @@ func (a *agent) addReports(report func(contract.Notice) contract.Report) error {
 		}
 		_ = json.NewEncoder(w).Encode(report(notice))
 	})
-	return a.serveHTTP(a.options.Handover.ListenOperator, mux)
+	return a.serveHTTP(a.options.Peers.ListenOperator, mux)
 }

@@ -27,18 +27,18 @@ const keyOverlap = 10 * time.Minute
 
 // addRouter makes the agent a router, with no memcached.
 func (a *agent) addRouter() error {
-	given := a.options.Handover
-	if given.KeyFile == "" || namespace() == "" || a.options.LayoutFile == "" {
-		return errors.New("--router-for needs --handover-key-file, POD_NAMESPACE and --layout-file")
+	given := a.options.Peers
+	if given.KeyFile == "" || namespace() == "" || a.options.Peers.LayoutFile == "" {
+		return errors.New("a router needs --handover-key-file, POD_NAMESPACE and --layout-file")
 	}
-	directory := a.directory(a.options.RouterFor, &peer.Key{File: given.KeyFile, Overlap: keyOverlap})
+	directory := a.directory(a.options.Peers.Cache, &peer.Key{File: given.KeyFile, Overlap: keyOverlap})
 	login, err := a.addRelayLogin()
-	if err = errors.Join(err, directory.Key.Check(), checkDescriptors(given.MaxConnections)); err != nil {
+	if err = errors.Join(err, directory.Key.Check(), checkDescriptors(a.options.Clients.MaxConnections)); err != nil {
 		return err
 	}
 	links, endLinks := context.WithCancel(context.Background())
 	r := router.New(links, router.Options{
-		Limits: a.limits(), Login: login, MaxItemBytes: a.options.MaxItemBytes, Directory: directory,
+		Limits: a.limits(), Login: login, MaxItemBytes: a.options.Clients.MaxItemBytes, Directory: directory,
 	}, a.metrics)
 	a.followLayout(r.Learn)
 	stopListening, err := a.serveClients(r.Serve)
@@ -78,7 +78,7 @@ func (a *agent) addMover(options *handover.Options, clients *relay.Relay) error 
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", a.options.ListenLinks)
+	listener, err := net.Listen("tcp", a.options.Peers.ListenLinks)
 	mover := options.Mover
 	a.followLayout(mover.Learn)
 	a.tasks = append(a.tasks, func(ctx context.Context) error {
@@ -99,7 +99,7 @@ func (a *agent) followLayout(learn func(contract.Layout)) {
 	var lastFault string
 	read := func() {
 		var layout contract.Layout
-		text, err := os.ReadFile(a.options.LayoutFile)
+		text, err := os.ReadFile(a.options.Peers.LayoutFile)
 		if err == nil {
 			err = json.Unmarshal(text, &layout)
 		}

@@ -1,7 +1,6 @@
 package contract_test
 
 import (
-	"flag"
 	"os/exec"
 	"testing"
 
@@ -13,15 +12,23 @@ import (
 
 func TestEveryOptionReachesTheAgent(t *testing.T) {
 	g, random := NewWithT(t), randfill.NewWithSeed(1)
-	g.Expect(contract.Defaults().Args()).To(BeEmpty())
+	g.Expect(contract.Defaults(contract.Router).Args()).To(ConsistOf("router"))
 	for range 20 {
-		var sent, received contract.Options
-		random.Fill(&sent)
-		flags := flag.NewFlagSet("agent", flag.ContinueOnError)
-		received.Bind(flags)
-		g.Expect(flags.Parse(sent.Args())).To(Succeed())
-		g.Expect(received).To(Equal(sent))
+		var shard contract.Options
+		random.Fill(&shard)
+		router := contract.Defaults(contract.Router)
+		router.Peers.Cache, shard.Peers.Cache, shard.Command = shard.Peers.Cache, "", contract.Shard
+		g.Expect(contract.ParseOptions(shard.Args())).To(Equal(shard))
+		g.Expect(contract.ParseOptions(router.Args())).To(Equal(router))
 	}
+}
+
+func TestACommandTakesOnlyItsOwnFlags(t *testing.T) {
+	g := NewWithT(t)
+	_, err := contract.ParseOptions([]string{"--listen=:1"})
+	g.Expect(err).To(MatchError(ContainSubstring("use shard, router or sidecar")))
+	_, err = contract.ParseOptions([]string{"sidecar", "--listen=:1"})
+	g.Expect(err).To(MatchError(ContainSubstring("not defined: -listen")))
 }
 
 func TestTheAgentImportsNothingOfKubernetes(t *testing.T) {

@@ -65,7 +65,7 @@ func newPod(spec string) *pod {
 		server: fmt.Sprint("localhost:", port), http: FreeAddress(), private: FreeAddress(),
 	}
 	p.local = strings.NewReplacer(contract.SharedDir, p.root, "/etc/agent", p.root,
-		"*:", "127.0.0.1:", contract.Defaults().Memcached, p.private)
+		"*:", "127.0.0.1:", contract.Defaults(contract.Sidecar).Memcached, p.private)
 	return p
 }
 
@@ -82,10 +82,11 @@ func (p *pod) mount(volume string, data SecretData) {
 
 func (p *pod) run(container corev1.Container, program string, args ...string) *gexec.Session {
 	GinkgoHelper()
-	command := exec.Command(program, args...)
+	command := exec.Command(program)
 	for _, arg := range container.Args {
 		command.Args = append(command.Args, p.local.Replace(arg))
 	}
+	command.Args = append(command.Args, args...)
 	for _, variable := range container.Env {
 		command.Env = append(command.Env, variable.Name+"="+p.local.Replace(variable.Value))
 	}

@@ -87,8 +87,8 @@ func TestAnEvictionThatCannotMoveEndsEmptyInTime(t *testing.T) {
 // The old pod lives for longer than its successor's whole grace period.
 func TestASilentOwnerWithALongerTimeoutIsNotOverruled(t *testing.T) {
 	patient, hasty := usual(), usual()
-	patient.Agent = func(o *contract.Options) { o.Handover.Timeout = time.Hour }
-	hasty.Agent = func(o *contract.Options) { o.Handover.Timeout = time.Second }
+	patient.Agent = func(o *contract.Options) { o.Peers.Timeout = time.Hour }
+	hasty.Agent = func(o *contract.Options) { o.Peers.Timeout = time.Second }
 	tr := beginWith(t, rig.Options{Grace: 20 * time.Second}, patient)
 	tr.fill(&history.Stock{Keys: 100})
 	tr.Cut()

@@ -132,7 +132,7 @@ func TestClientsThatReadNoRepliesAreResetAndTheFirstAttemptGoesOn(t *testing.T) 
 
 func TestAnIdleTimeoutClosesOnlyIdleConnections(t *testing.T) {
 	tr := beginIdle(t, rig.Spec{Agent: func(o *contract.Options) {
-		o.Handover.IdleTimeout, o.Handover.Backlog = 3*time.Second, 64
+		o.Clients.IdleTimeout, o.Clients.Backlog = 3*time.Second, 64
 	}})
 	idle, busy := tr.connect(), tr.connect()
 	tr.Await("the idle connection is closed", func() bool {

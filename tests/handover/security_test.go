@@ -83,8 +83,8 @@ func TestTLSWithATextLogin(t *testing.T) {
 	spec := usual()
 	spec.Agent = func(o *contract.Options) {
 		o.TLSDir, o.RequireClientCert, o.AuthDir, o.AuthProtocol = tlsDir, true, authDir, contract.Text
-		host, _, _ := net.SplitHostPort(o.Handover.Listen)
-		o.Handover.Listen, o.Handover.ListenTLS = "", fmt.Sprint(host, ":", rig.TLSPort)
+		host, _, _ := net.SplitHostPort(o.Clients.Listen)
+		o.Clients.Listen, o.Clients.ListenTLS = "", fmt.Sprint(host, ":", rig.TLSPort)
 	}
 	tr := beginIdle(t, spec)
 	tr.dial = tr.overTLS(client, "first")
@@ -152,7 +152,7 @@ func TestAgentsThatCannotTalkWaitUntilTheOldPodIsRetired(t *testing.T) {
 	key := rig.NewKey(t)
 	for reason, change := range map[contract.Reason]func(*trial, *rig.Spec){
 		contract.WrongKey: func(_ *trial, spec *rig.Spec) {
-			spec.Agent = func(o *contract.Options) { o.Handover.KeyFile = key }
+			spec.Agent = func(o *contract.Options) { o.Peers.KeyFile = key }
 		},
 		contract.OtherVersion: func(tr *trial, spec *rig.Spec) { spec.Program = otherVersion(tr.T) },
 	} {

@@ -28,7 +28,7 @@ const (
 // addSidecar makes the agent a native sidecar. memcached then starts only once the agent has written its
 // certificate and passwords, and can check logins for as long as it runs.
 func addSidecar(pod *corev1.PodSpec, s settings, defaults Defaults) {
-	agent, options := newAgent(pod, s, defaults, s.agentMiB())
+	agent, options := newAgent(contract.Sidecar, pod, s, defaults, s.agentMiB())
 	agent.Args = options.Args()
 	agent.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 	agent.StartupProbe = &corev1.Probe{
@@ -100,13 +100,13 @@ func askAgent(path string) corev1.ProbeHandler {
 // newAgent also gives the pod the agent's volumes. Users' Secrets are shown to the agent alone, and with no list
 // of keys, so that it sees one go missing.
 func newAgent(
-	pod *corev1.PodSpec, s settings, defaults Defaults, memoryMiB int64,
+	command contract.Command, pod *corev1.PodSpec, s settings, defaults Defaults, memoryMiB int64,
 ) (corev1.Container, contract.Options) {
 	pod.Volumes = []corev1.Volume{{Name: sharedVolume, VolumeSource: corev1.VolumeSource{
 		// It holds a few copies of two Secrets, of at most 1 MiB each. Common policies demand a limit.
 		EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory, SizeLimit: mebibytes(16)},
 	}}}
-	agent, options := agentContainer(defaults, memoryMiB), contract.Defaults()
+	agent, options := agentContainer(defaults, memoryMiB), contract.Defaults(command)
 	if s.TLS != nil {
 		options.TLSDir = mountSecret(pod, &agent, "tls", s.TLS.SecretName)
 		options.RequireClientCert = s.TLS.RequireClientCert

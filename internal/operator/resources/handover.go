@@ -60,17 +60,17 @@ func addRelay(template *corev1.PodTemplateSpec, cache *cachev1.Memcached, s sett
 	metav1.SetMetaDataAnnotation(&template.ObjectMeta, ReportsAnnotation, "true")
 	pod := &template.Spec
 	steadyMiB, _ := sizing.RelayMiB(s.MaxConnections, s.TLS != nil)
-	agent, options := newAgent(pod, s, defaults, s.agentMiB())
+	agent, options := newAgent(contract.Shard, pod, s, defaults, s.agentMiB())
 
-	options.Memcached = serverSocket
-	options.Handover.Timeout = cmp.Or(time.Duration(s.TimeoutSeconds)*time.Second, contract.DefaultTimeout)
+	options.Memcached, options.Clients.MaxItemBytes = serverSocket, int(s.MaxItemBytes)
+	options.Peers.Timeout = cmp.Or(time.Duration(s.TimeoutSeconds)*time.Second, contract.DefaultTimeout)
 	reachPeers(cache, pod, &agent, &options)
 	agent.Ports = append(agent.Ports, containerPort(peerPortName, contract.PeerPort))
 	if s.Router == nil {
 		serveClients(s, &agent, &options)
 	} else {
 		template.Labels = labels.Merge(template.Labels, routedLabel)
-		options.LayoutFile, options.Handover.MaxConnections = joinRouting(cache, pod, &agent), int(s.MaxConnections)
+		options.Peers.LayoutFile, options.Clients.MaxConnections = joinRouting(cache, pod, &agent), int(s.MaxConnections)
 		agent.Ports = append(agent.Ports, containerPort(linkPortName, contract.LinkPort))
 	}
 	agent.Args = options.Args()
@@ -90,12 +90,12 @@ func addRelay(template *corev1.PodTemplateSpec, cache *cachev1.Memcached, s sett
 	override(&agent.Resources, s.AgentResources)
 
 	pod.InitContainers, pod.Containers = []corev1.Container{hiddenServer(s, defaults)}, []corev1.Container{agent}
-	pod.TerminationGracePeriodSeconds = new(int64((options.Handover.Timeout + contract.GraceAfterTimeout).Seconds()))
+	pod.TerminationGracePeriodSeconds = new(int64((options.Peers.Timeout + contract.GraceAfterTimeout).Seconds()))
 }
 
 // reachPeers is for an agent that calls others, and is ready only once it has.
 func reachPeers(cache *cachev1.Memcached, pod *corev1.PodSpec, agent *corev1.Container, options *contract.Options) {
-	options.Handover.KeyFile = path.Join(mountSecret(pod, agent, "handover", HandoverSecretName(cache)), HandoverKey)
+	options.Peers.KeyFile = path.Join(mountSecret(pod, agent, "handover", HandoverSecretName(cache)), HandoverKey)
 	agent.Env = append(agent.Env, fromPod(contract.PodNamespaceVariable, "metadata.namespace"))
 	agent.ReadinessProbe = &corev1.Probe{
 		ProbeHandler: askAgent(contract.ReadyPath), PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 5,
@@ -104,7 +104,7 @@ func reachPeers(cache *cachev1.Memcached, pod *corev1.PodSpec, agent *corev1.Con
 
 // serveClients gives an agent the ports and limits that memcached would have.
 func serveClients(s settings, agent *corev1.Container, options *contract.Options) {
-	endpoint, tcp, o := s.endpoint(), cmdline.ListenerOf(s.ExtraArgs), &options.Handover
+	endpoint, tcp, o := s.endpoint(), cmdline.ListenerOf(s.ExtraArgs), &options.Clients
 	o.MaxConnections = int(s.MaxConnections)
 	o.IdleTimeout, o.Backlog, o.QueueConnections = tcp.IdleTimeout, tcp.Backlog, tcp.QueueConnections
 	if endpoint.Port != 0 {

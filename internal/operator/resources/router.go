@@ -64,11 +64,11 @@ func routerTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) *co
 	pod.Affinity.PodAntiAffinity = affinity.PreferApart(metav1.LabelSelector{MatchLabels: RouterSelector(cache)})
 
 	steadyMiB, peakMiB := s.routerMiB()
-	router, options := newAgent(pod, s, defaults, peakMiB)
+	router, options := newAgent(contract.Router, pod, s, defaults, peakMiB)
 	reachPeers(cache, pod, &router, &options)
 	serveClients(s, &router, &options)
-	options.RouterFor, options.MaxItemBytes = cache.Name, int(s.MaxItemBytes)
-	options.LayoutFile = joinRouting(cache, pod, &router)
+	options.Peers.Cache, options.Clients.MaxItemBytes = cache.Name, int(s.MaxItemBytes)
+	options.Peers.LayoutFile = joinRouting(cache, pod, &router)
 	router.Name, router.Args = RouterContainer, options.Args()
 	if _, limited := s.Router.Resources.Limits[corev1.ResourceCPU]; !limited {
 		router.Resources.Requests[corev1.ResourceMemory] = *mebibytes(steadyMiB)

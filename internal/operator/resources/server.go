@@ -101,7 +101,7 @@ func listenArgs(s settings) []string {
 	if s.logsInWith(cachev1.AuthSASL) {
 		plain += "proto[ascii]:" // for which SASL asks no login
 	}
-	listeners = append(listeners, plain+contract.Defaults().Memcached)
+	listeners = append(listeners, plain+contract.Defaults(contract.Sidecar).Memcached)
 	return []string{"--listen=" + strings.Join(listeners, ",")}
 }
 

@@ -148,7 +148,7 @@ func (p *Pod) runAgent(ctx context.Context) error {
 	attributes := processAttributes
 	args := p.options().Args()
 	if p.spec.Released {
-		args = append(args, "--handover-domain="+domain)
+		args = append(args[1:], "--handover-domain="+domain)
 	}
 	cmd := exec.CommandContext(ctx, cmp.Or(p.spec.Program, p.shard.options.Agent), args...)
 	cmd.Env = append(os.Environ(), contract.PodIPVariable+"="+p.IP.String(), contract.PodUIDVariable+"="+p.dir,
@@ -173,24 +173,24 @@ func (p *Pod) runAgent(ctx context.Context) error {
 }
 
 func (p *Pod) options() contract.Options {
-	s, o := p.shard, contract.Defaults()
+	s, o := p.shard, contract.Defaults(contract.Shard)
 	o.Memcached, o.HTTP, o.SharedDir = p.Memcached.Address, p.address(contract.HTTPPort), p.dir
-	h := &o.Handover
+	h := &o.Peers
 	h.KeyFile, h.Shard, h.GracePeriod = s.keyFile, s.name, s.options.Grace
-	h.Listen, h.ListenPeers = p.address(ClientPort), p.address(s.peerPort())
+	o.Clients.Listen, h.ListenPeers = p.address(ClientPort), p.address(s.peerPort())
 	h.DNSServer, h.DNSTTL, h.OutcomeFile = s.dns.address, dnsTTL, p.path("outcome")
 	if !p.spec.Released {
 		h.ServiceDomain = serviceDomain
 		h.Timeout, h.ListenOperator = s.options.Grace*3/4, p.address(contract.OperatorPort)
 	}
 	if s.cache != nil {
-		o.LayoutFile, o.ListenLinks = p.path("layout"), p.address(s.linkPort())
+		h.LayoutFile, h.ListenLinks = p.path("layout"), p.address(s.linkPort())
 	}
 	if p.spec.Storage {
 		o.StorageDir = p.dir
 	}
 	if s.name == "" {
-		o.RouterFor = cacheName
+		o.Command, h.Cache = contract.Router, cacheName
 	}
 	if p.spec.Agent != nil {
 		p.spec.Agent(&o)

@@ -9,7 +9,7 @@ data:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 62f8dd19749e805e
+        cache.example.com/template: b6444dd8789ca4af
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -45,6 +45,7 @@ data:
       automountServiceAccountToken: false
       containers:
       - args:
+        - shard
         - --auth-dir=/etc/agent/auth
         - --auth-protocol=Text
         - --handover-key-file=/etc/agent/handover/key
@@ -360,7 +361,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 62f8dd19749e805e
+        cache.example.com/template: b6444dd8789ca4af
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -397,6 +398,7 @@ spec:
       automountServiceAccountToken: false
       containers:
       - args:
+        - shard
         - --auth-dir=/etc/agent/auth
         - --auth-protocol=Text
         - --handover-key-file=/etc/agent/handover/key

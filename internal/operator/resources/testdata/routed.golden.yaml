@@ -9,7 +9,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: 6fded7a539b25c85
+        cache.example.com/template: 774ab000183f6384
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -34,12 +34,13 @@ data:
       automountServiceAccountToken: false
       containers:
       - args:
+        - router
         - --auth-dir=/etc/agent/auth
+        - --cache=pages
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
         - --listen-tls=:11212
         - --max-connections=1024
-        - --router-for=pages
         - --tls-dir=/etc/agent/tls
         command:
         - /agent
@@ -133,7 +134,7 @@ data:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 85104f50916572f3
+        cache.example.com/template: 649fc8d589cfb111
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -170,6 +171,7 @@ data:
       automountServiceAccountToken: false
       containers:
       - args:
+        - shard
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
         - --max-connections=256
@@ -627,7 +629,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 85104f50916572f3
+        cache.example.com/template: 649fc8d589cfb111
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -665,6 +667,7 @@ spec:
       automountServiceAccountToken: false
       containers:
       - args:
+        - shard
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
         - --max-connections=256
@@ -881,7 +884,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 6fded7a539b25c85
+        cache.example.com/template: 774ab000183f6384
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -906,12 +909,13 @@ spec:
       automountServiceAccountToken: false
       containers:
       - args:
+        - router
         - --auth-dir=/etc/agent/auth
+        - --cache=pages
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
         - --listen-tls=:11212
         - --max-connections=1024
-        - --router-for=pages
         - --tls-dir=/etc/agent/tls
         command:
         - /agent

@@ -10,7 +10,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: edaaedb78d216a92
+        cache.example.com/template: ce2bd59687a02d28
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -101,6 +101,7 @@ data:
       enableServiceLinks: false
       initContainers:
       - args:
+        - sidecar
         - --auth-dir=/etc/agent/auth
         - --require-client-cert=true
         - --tls-dir=/etc/agent/tls
@@ -297,7 +298,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: edaaedb78d216a92
+        cache.example.com/template: ce2bd59687a02d28
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -390,6 +391,7 @@ spec:
       hostname: pages-0
       initContainers:
       - args:
+        - sidecar
         - --auth-dir=/etc/agent/auth
         - --require-client-cert=true
         - --tls-dir=/etc/agent/tls

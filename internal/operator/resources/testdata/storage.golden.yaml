@@ -5,7 +5,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 98121f4f37e5e9ac
+        cache.example.com/template: 833e5a0f89a5416e
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -89,6 +89,7 @@ data:
       enableServiceLinks: false
       initContainers:
       - args:
+        - sidecar
         - --storage-dir=/var/lib/memcached
         command:
         - /agent
@@ -248,7 +249,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 98121f4f37e5e9ac
+        cache.example.com/template: 833e5a0f89a5416e
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -334,6 +335,7 @@ spec:
       hostname: chunks-0
       initContainers:
       - args:
+        - sidecar
         - --storage-dir=/var/lib/memcached
         command:
         - /agent
