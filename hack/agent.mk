@@ -10,6 +10,8 @@ FUZZ_PACKAGES ?= .
 RACE_HANDOVERS ?= *
 # A pattern for the tests of tests/router.
 RACE_ROUTER ?= Pipelined|MidMove|ReadsNothing|ThatLeaves
+# A pattern for the tests of tests/handover and tests/router.
+CORES_TESTS ?= ARolloutKeeps|Pipelined|NoScalingAndNoRestart|OutOfStep|ThatLeaves
 
 # A pattern for go test -run: the tests in those files of tests/handover.
 handovers_in = ^($(shell grep -ohE '^func Test\w+' $(1:%=tests/handover/%_test.go) | cut -c 6- | paste -sd '|' -))$$
@@ -27,6 +29,13 @@ test-agent-old: export MEMCACHED_BINARY := $(abspath $(LOCALBIN))/memcached-$(OL
 test-agent-old: memcached-old memccapable ## Test what depends on memcached's version against the older one.
 	go test -count=1 -vet=off -tags agent $(filter-out ./tests/handover ./tests/router,$(AGENT_PACKAGES)) $(TEST_ARGS)
 	go test -count=1 -vet=off -tags agent ./tests/handover -run '$(call handovers_in,contents*)' $(TEST_ARGS)
+
+# An agent has a loop, with links of its own, for every two cores. So a small machine never shows it more than one.
+.PHONY: test-agent-cores test-agent-cores-quick
+test-agent-cores test-agent-cores-quick: export AGENT_GOMAXPROCS := 8
+test-agent-cores: test-agent ## The same as test-agent, with GOMAXPROCS=8 in every agent.
+test-agent-cores-quick: memcached ## The part of that which CI has time for.
+	go test -count=1 -vet=off -tags agent -short ./tests/handover ./tests/router -run '$(CORES_TESTS)' $(TEST_ARGS)
 
 .PHONY: test-race
 test-race: memcached memccapable ## Test the relay, handovers and the router under the race detector, which needs a C compiler.

@@ -3,6 +3,7 @@
 package handover_test
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -13,11 +14,9 @@ import (
 
 // The pod that claimed the shard has gone, and with it all memory of the claim but the Secret.
 func TestAFencedPodThatComesBackHandsNothingOn(t *testing.T) {
-	for name, spec := range map[string]func(*testing.T) rig.Spec{
-		"today's agent": func(*testing.T) rig.Spec { return usual() }, "the released agent": released,
-	} {
-		t.Run(name, func(t *testing.T) {
-			tr := beginIdle(t, spec(t))
+	for _, release := range append([]rig.Release{""}, rig.Releases...) {
+		t.Run(cmp.Or(string(release), "today"), func(t *testing.T) {
+			tr := beginIdle(t, of(release, usual()))
 			tr.stock = &history.Stock{Keys: 100}
 			if err := tr.stock.Fill(t.Context(), tr.dial); err != nil {
 				t.Fatal(err)

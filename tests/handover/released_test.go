@@ -8,23 +8,18 @@ import (
 	"testing"
 
 	"github.com/example/memcached-operator/tests/internal/history"
-	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/rig"
 )
 
-func released(t *testing.T) rig.Spec {
-	t.Helper()
-	program, err := rig.ReleasedAgent()
-	must.Succeed(t, err)
-	spec := roomy()
-	spec.Program, spec.Released = program, true
+func of(release rig.Release, spec rig.Spec) rig.Spec {
+	spec.Release = release
 	return spec
 }
 
 // That agent carries out the next command of every client that it has hung up on, so each move shows the first two
 // faults. How much it takes off a lifetime depends on when the two memcacheds tick, so that may need another move.
 func TestTheCheckerFailsTheReleasedAgent(t *testing.T) {
-	spec := released(t)
+	spec := of(rig.V1, roomy())
 	tr := beginScenario(t, spec, history.Everything)
 	unseen := []history.Fault{history.LateWrite, history.DoubleCount, history.LockFreedEarly}
 	for range 10 {
@@ -48,14 +43,14 @@ func TestAnUpgradeFromTheReleasedAgent(t *testing.T) {
 	withoutLocks := slices.DeleteFunc(slices.Clone(history.Everything), func(l history.Load) bool {
 		return l.Habit == history.Locks // only CheckPlanned judges them
 	})
-	tr := beginScenario(t, released(t), withoutLocks)
+	tr := beginScenario(t, of(rig.V1, roomy()), withoutLocks)
 	tr.stock.ReleasedMoves = 1
 	tr.move(tr.Roll(roomy()))
 	tr.wasSmooth(tr.serves(whole), 1)
 }
 
 func TestADowngradeToTheReleasedAgent(t *testing.T) {
-	spec := released(t)
+	spec := of(rig.V1, roomy())
 	tr := beginScenario(t, roomy(), history.Everything)
 	tr.move(tr.Roll(spec))
 	tr.keptThePromise()

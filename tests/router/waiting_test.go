@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
-	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/tests/internal/history"
 	"github.com/example/memcached-operator/tests/internal/must"
@@ -30,9 +29,9 @@ func leavingKeys(count int) (keys []string) {
 
 // paceWriters stops a move where writers of leaving keys wait. It returns three such keys, which are not set.
 func (tr *trial) paceWriters(c *client) (keys []string, proceed func()) {
-	// A copy's first round admits 16 MiB of work.
-	const size = 60_000
-	keys = leavingKeys(3 + 1 + (16<<20)/(size+len("\r\n")+relay.KeyWork))
+	// A copy's first round admits 16 MiB of work, in which a key counts as so many bytes.
+	const size, keyWork = 60_000, 512
+	keys = leavingKeys(3 + 1 + (16<<20)/(size+len("\r\n")+keyWork))
 	proceed = tr.stopAt(steps.Copying)
 	for _, key := range keys[3:] {
 		c.expect(fmt.Sprintf("ms %s %d\r\n%s\r\n", key, size, strings.Repeat("v", size)), "HD\r\n")

@@ -15,7 +15,6 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/tests/internal/history"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/port"
@@ -103,7 +102,7 @@ func BenchmarkRouter(b *testing.B) {
 			if test.shards > 1 { // with more, the clients would run out of descriptors
 				var relays []string
 				for range test.shards {
-					address, _ := startRelay(b, "GODEBUG="+contract.RoutedGODEBUG)
+					address, _ := startRelay(b)
 					relays = append(relays, address)
 				}
 				// The last has as many hops as the router.

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net"
+	"net/netip"
 	"os"
 	"slices"
 	"sync"
@@ -20,7 +22,7 @@ import (
 // mountLag is how often a running pod's copy of the layout is brought up to date.
 const mountLag = 3 * time.Second
 
-// Cache is shards behind routers. It scales by the operator's own decisions.
+// Cache is shards behind routers, or with a router in each. It scales by the operator's own decisions.
 type Cache struct {
 	// Routers are pods behind one Service, as those of a shard are.
 	Routers *Shard
@@ -28,8 +30,9 @@ type Cache struct {
 	t       testing.TB
 	options Options
 	spec    Spec
-	keyFile string
-	atRest  atomic.Bool
+	// hasRouters means that clients connect to Routers, and that the shards have no client port.
+	hasRouters bool
+	atRest     atomic.Bool
 	// unattended is set while the operator is stopped.
 	unattended atomic.Bool
 
@@ -41,22 +44,51 @@ type Cache struct {
 	prepare func(shard int, p *Pod)
 }
 
-// NewCache returns once the cache serves. spec is that of the routers too.
+// NewCache returns once the cache serves. spec is that of the routers too. With none, each shard has its own.
 func NewCache(t testing.TB, options Options, spec Spec, shards, routers int) *Cache {
 	t.Helper()
-	options.Grace = cmp.Or(options.Grace, 12*time.Second)
-	c := &Cache{t: t, options: options, spec: spec, keyFile: NewKey(t), replicas: shards}
-	c.Routers = newShard(t, options, "", c)
-	c.reconcile()
-	for range routers {
-		c.Routers.start(spec, 0)
-	}
+	c := StartCache(t, options, spec, shards, routers)
 	c.AwaitRest()
 	return c
 }
 
+// StartCache is NewCache that does not wait.
+func StartCache(t testing.TB, options Options, spec Spec, shards, routers int) *Cache {
+	t.Helper()
+	c := &Cache{t: t, options: options.withDefaults(t), spec: spec, hasRouters: routers > 0, replicas: shards}
+	c.Routers = newShard(t, c.options, "", c)
+	c.reconcile()
+	for range routers {
+		c.Routers.start(spec, 0)
+	}
+	return c
+}
+
 // Dial connects as a client of the cache's Service does.
-func (c *Cache) Dial(ctx context.Context) (net.Conn, error) { return c.Routers.Dial(ctx) }
+func (c *Cache) Dial(ctx context.Context) (net.Conn, error) {
+	if c.hasRouters {
+		return c.Routers.Dial(ctx)
+	}
+	shards := slices.DeleteFunc(c.Shards(), func(s *Shard) bool { return len(s.podsThat((*Pod).Ready)) == 0 })
+	if len(shards) == 0 {
+		return nil, errNoEndpoint
+	}
+	return shards[rand.IntN(len(shards))].Dial(ctx)
+}
+
+// Fronts are the pods that have a router, and so a client port.
+func (c *Cache) Fronts() []*Pod {
+	pods := c.Routers.Pods()
+	if !c.hasRouters {
+		for _, s := range c.Shards() {
+			pods = append(pods, s.Pods()...)
+		}
+	}
+	return pods
+}
+
+// SetSpec changes that of the shards which scaling adds from now on.
+func (c *Cache) SetSpec(spec Spec) { c.spec = spec }
 
 // Layout is the one on record.
 func (c *Cache) Layout() contract.Layout {
@@ -113,15 +145,15 @@ func (c *Cache) AwaitRest() {
 		return c.atRest.Load() && !slices.ContainsFunc(c.Shards(), func(s *Shard) bool {
 			pods := s.Pods()
 			return len(pods) != 1 || !pods[0].serving() || !pods[0].Report().Owner
-		}) && !slices.ContainsFunc(c.Routers.Pods(), func(p *Pod) bool {
-			report := p.ask(contract.Notice{Layout: c.Layout()}).Router
+		}) && !slices.ContainsFunc(c.Fronts(), func(p *Pod) bool {
+			report := p.ask(contract.Notice{Pods: []netip.Addr{p.IP}, Layout: c.Layout()}).Router
 			return !p.serving() || report == nil || report.Unreached > 0
 		})
 	})
 }
 
 func (c *Cache) reconcile() {
-	shards, routers := c.Shards(), c.Routers.Pods()
+	shards, routers := c.Shards(), c.Fronts()
 	c.mutex.Lock()
 	o := scaling.Observation{Layout: c.layout, Replicas: c.replicas, Timeout: c.options.Grace * 3 / 4}
 	c.mutex.Unlock()

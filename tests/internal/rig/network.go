@@ -5,7 +5,6 @@ import (
 	"net"
 	"net/netip"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -54,45 +53,7 @@ func listenForPeers(ip netip.Addr) (net.Listener, error) {
 }
 
 func (s *Shard) proxy(ctx context.Context, listener net.Listener, target func() (string, bool)) {
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	for {
-		caller, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			defer caller.Close()
-			s.awaitLink()
-			address, ok := target()
-			if !ok {
-				return
-			}
-			called, err := net.Dial("tcp", address)
-			if err != nil {
-				return
-			}
-			defer called.Close()
-			var both sync.WaitGroup
-			both.Go(func() { s.carry(caller, called) })
-			both.Go(func() { s.carry(called, caller) })
-			both.Wait()
-		}()
-	}
-}
-
-func (s *Shard) carry(from, to net.Conn) {
-	defer func() { _ = to.(*net.TCPConn).CloseWrite() }()
-	for buffer := make([]byte, 32<<10); ; {
-		n, err := from.Read(buffer)
-		s.awaitLink()
-		if err != nil {
-			return
-		}
-		if _, err := to.Write(buffer[:n]); err != nil {
-			_ = from.Close()
-			return
-		}
-	}
+	wire{delay: s.options.Delay, await: s.awaitLink}.serve(ctx, listener, target)
 }
 
 func (s *Shard) awaitLink() {
@@ -163,10 +124,18 @@ func (n *nameServer) answer(message *dnsmessage.Message, lookUp func(string) []n
 	}
 }
 
+func (s *Shard) domain() string { return s.options.Namespace + "." + serviceDomain }
+
 func (s *Shard) lookUp(name string) (ips []netip.Addr) {
+	if s.options.Mislead != nil {
+		ips = s.options.Mislead(name)
+	}
 	if s.cache != nil && strings.Contains(name, contract.LinkSuffix+".") {
+		if len(ips) > 0 {
+			return ips
+		}
 		for _, other := range s.cache.Shards() {
-			if name == other.name+contract.LinkSuffix+"."+domain {
+			if name == other.name+contract.LinkSuffix+"."+s.domain() {
 				return other.linkAddresses()
 			}
 		}
@@ -178,11 +147,11 @@ func (s *Shard) lookUp(name string) (ips []netip.Addr) {
 	var pods []*Pod
 	switch {
 	case deleted:
-	case name == s.name+"."+domain:
-		return []netip.Addr{s.service}
-	case name == s.name+"-peer."+domain:
+	case name == s.name+"."+s.domain():
+		return append(ips, s.service)
+	case name == s.name+"-peer."+s.domain():
 		pods = s.podsThat(func(p *Pod) bool { return !p.spec.Plain })
-	case name == s.name+".pages-headless."+domain:
+	case name == s.name+".pages-headless."+s.domain():
 		pods = s.podsThat((*Pod).serving)
 	}
 	for _, p := range pods {

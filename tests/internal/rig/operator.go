@@ -32,13 +32,16 @@ func (p *Pod) Excuse() { p.excused.Store(true) }
 func (p *Pod) Unlist() { p.ended.Store(true) }
 
 // Fence records the pod in the agents' Secret, as the operator does for one that is lost with its node.
-func (p *Pod) Fence() {
+func (p *Pod) Fence() { p.FenceBeside(p.shard.options.KeyFile) }
+
+// FenceBeside records it in the Secret that has this key.
+func (p *Pod) FenceBeside(keyFile string) {
 	record := contract.FencedPod{UID: p.dir, LastIP: p.IP, SeekUntil: time.Now().Add(time.Minute).Unix()}
-	if p.spec.Released {
+	if p.spec.Release == V1 {
 		record.IP = p.IP
 	}
 	text, _ := json.Marshal(contract.Fenced{record})
-	if err := os.WriteFile(filepath.Join(filepath.Dir(p.shard.keyFile), contract.FencedKey), text, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(filepath.Dir(keyFile), contract.FencedKey), text, 0o600); err != nil {
 		p.shard.t.Fatal(err)
 	}
 }

@@ -20,10 +20,14 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/server"
 )
 
 const restartDelay = 300 * time.Millisecond
+
+// coresVariable gives every agent that GOMAXPROCS, and so as many loops and links as it has on a larger machine.
+const coresVariable = "AGENT_GOMAXPROCS"
 
 // processAttributes are those of every agent that a test starts.
 var processAttributes syscall.SysProcAttr
@@ -38,8 +42,8 @@ type Spec struct {
 	Agent func(*contract.Options)
 	// Program replaces the shard's agent.
 	Program string
-	// Released means that it is the first release's, which knows fewer flags.
-	Released bool
+	// Release replaces it with that release's.
+	Release Release
 	// NeverStarts is a pod that has an address and nothing else, as when its image cannot be pulled.
 	NeverStarts bool
 	// NeverReady keeps the pod out of the Service, as an unmet readiness gate does.
@@ -62,6 +66,7 @@ type Pod struct {
 
 	agent                     atomic.Pointer[os.Process]
 	ready, terminating, ended atomic.Bool
+	calls                     atomic.Int64
 	// The rest of these are what the operator says of it, and has heard.
 	retired, excused atomic.Bool
 	grace            atomic.Int64
@@ -72,6 +77,11 @@ type Pod struct {
 
 func (s *Shard) start(spec Spec, revision int) *Pod {
 	s.t.Helper()
+	if spec.Release != "" {
+		program, err := spec.Release.agent()
+		must.Succeed(s.t, err)
+		spec.Program = program
+	}
 	dir, err := os.MkdirTemp("", "pod") // the path of t.TempDir can be too long for a socket
 	if err != nil {
 		s.t.Fatal(err)
@@ -110,7 +120,9 @@ func (s *Shard) start(spec Spec, revision int) *Pod {
 	if !s.options.DirectLink {
 		for dialled, behind := range map[uint16]uint16{contract.PeerPort: s.peerPort(), contract.LinkPort: s.linkPort()} {
 			listener := s.listen(p.IP, dialled)
-			running.Go(func() { s.proxy(ctx, listener, func() (string, bool) { return p.address(behind), true }) })
+			running.Go(func() {
+				s.proxy(ctx, listener, func() (string, bool) { p.calls.Add(1); return p.address(behind), true })
+			})
 		}
 	}
 	if s.cache != nil {
@@ -147,14 +159,14 @@ func (p *Pod) runAgent(ctx context.Context) error {
 	defer log.Close()
 	attributes := processAttributes
 	args := p.options().Args()
-	if p.spec.Released {
-		args = append(args[1:], "--handover-domain="+domain)
+	if p.spec.Release != "" {
+		args = p.spec.Release.args(p.options(), p.shard.domain())
 	}
 	cmd := exec.CommandContext(ctx, cmp.Or(p.spec.Program, p.shard.options.Agent), args...)
 	cmd.Env = append(os.Environ(), contract.PodIPVariable+"="+p.IP.String(), contract.PodUIDVariable+"="+p.dir,
-		contract.PodNamespaceVariable+"="+namespace, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
-	if p.shard.cache != nil {
-		cmd.Env = append(cmd.Env, "GODEBUG="+contract.RoutedGODEBUG)
+		contract.PodNamespaceVariable+"="+p.shard.options.Namespace, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	if cores := os.Getenv(coresVariable); cores != "" {
+		cmd.Env = append(cmd.Env, "GOMAXPROCS="+cores)
 	}
 	cmd.Stderr, cmd.SysProcAttr = log, &attributes
 	if err := cmd.Start(); err != nil && ctx.Err() == nil {
@@ -176,13 +188,10 @@ func (p *Pod) options() contract.Options {
 	s, o := p.shard, contract.Defaults(contract.Shard)
 	o.Memcached, o.HTTP, o.SharedDir = p.Memcached.Address, p.address(contract.HTTPPort), p.dir
 	h := &o.Peers
-	h.KeyFile, h.Shard, h.GracePeriod = s.keyFile, s.name, s.options.Grace
+	h.KeyFile, h.Shard, h.GracePeriod = s.options.KeyFile, s.name, s.options.Grace
 	o.Clients.Listen, h.ListenPeers = p.address(ClientPort), p.address(s.peerPort())
 	h.DNSServer, h.DNSTTL, h.OutcomeFile = s.dns.address, dnsTTL, p.path("outcome")
-	if !p.spec.Released {
-		h.ServiceDomain = serviceDomain
-		h.Timeout, h.ListenOperator = s.options.Grace*3/4, p.address(contract.OperatorPort)
-	}
+	h.ServiceDomain, h.Timeout, h.ListenOperator = serviceDomain, s.options.Grace*3/4, p.address(contract.OperatorPort)
 	if s.cache != nil {
 		h.LayoutFile, h.ListenLinks = p.path("layout"), p.address(s.linkPort())
 	}
@@ -191,6 +200,8 @@ func (p *Pod) options() contract.Options {
 	}
 	if s.name == "" {
 		o.Command, h.Cache = contract.Router, cacheName
+	} else if s.cache != nil && s.cache.hasRouters {
+		o.Clients.Listen = ""
 	}
 	if p.spec.Agent != nil {
 		p.spec.Agent(&o)
@@ -247,6 +258,9 @@ func (p *Pod) KillMemcached() {
 
 // Process is the running agent.
 func (p *Pod) Process() *os.Process { return p.agent.Load() }
+
+// Calls counts the connections that other agents have made to the pod's own address, unless links are direct.
+func (p *Pod) Calls() int64 { return p.calls.Load() }
 
 // Ready is the result of the last readiness probe.
 func (p *Pod) Ready() bool { return p.ready.Load() && !p.Ended() }

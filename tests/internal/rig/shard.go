@@ -1,4 +1,4 @@
-// Package rig runs one shard, or a cache behind routers, on loopback addresses: real agents and real memcached, with
+// Package rig runs one shard, or a cache of several, on loopback addresses: real agents and real memcached, with
 // stand-ins for the kubelet, the Deployment, the Services, DNS and the operator.
 package rig
 
@@ -20,13 +20,12 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/tests/internal/must"
 )
 
 const (
 	cacheName     = "pages"
-	namespace     = "shop"
 	serviceDomain = "svc.test."
-	domain        = namespace + "." + serviceDomain
 	tick          = 50 * time.Millisecond
 	dnsTTL        = 500 * time.Millisecond
 )
@@ -37,6 +36,8 @@ const (
 	TLSPort    = 11312
 )
 
+var errNoEndpoint = errors.New("the Service has no endpoint")
+
 // Options describe a shard's cluster.
 type Options struct {
 	// Agent is the program.
@@ -45,6 +46,21 @@ type Options struct {
 	Grace time.Duration
 	// DirectLink lets agents talk with no proxy between them, so that their link cannot be cut.
 	DirectLink bool
+	// Delay is what that proxy adds each way.
+	Delay time.Duration
+	// Namespace defaults to shop, and KeyFile to a new key.
+	Namespace, KeyFile string
+	// Mislead sees each name that an agent looks up. Any addresses that it returns are added to a shard's pods, and
+	// replace those of a link's Service.
+	Mislead func(name string) []netip.Addr
+}
+
+func (o Options) withDefaults(t testing.TB) Options {
+	o.Grace, o.Namespace = cmp.Or(o.Grace, 12*time.Second), cmp.Or(o.Namespace, "shop")
+	if o.KeyFile == "" {
+		o.KeyFile = NewKey(t)
+	}
+	return o
 }
 
 // Shard ends with its test.
@@ -56,7 +72,6 @@ type Shard struct {
 	// name is empty for the routers, and cache is nil without them.
 	name    string
 	cache   *Cache
-	keyFile string
 	service netip.Addr
 	dns     *nameServer
 	// unattended is set once the operator has stopped.
@@ -73,16 +88,13 @@ type Shard struct {
 // New returns a shard with no pod.
 func New(t testing.TB, options Options) *Shard {
 	t.Helper()
-	return newShard(t, options, cacheName+"-0", nil)
+	return newShard(t, options.withDefaults(t), cacheName+"-0", nil)
 }
 
 func newShard(t testing.TB, options Options, name string, cache *Cache) *Shard {
 	t.Helper()
-	options.Grace = cmp.Or(options.Grace, 12*time.Second)
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &Shard{
-		t: t, options: options, ctx: ctx, name: name, cache: cache, keyFile: NewKey(t), mended: make(chan struct{}),
-	}
+	s := &Shard{t: t, options: options, ctx: ctx, name: name, cache: cache, mended: make(chan struct{})}
 	close(s.mended)
 
 	// Holding the Service's port reserves the whole range of addresses, also from other test processes.
@@ -96,7 +108,6 @@ func newShard(t testing.TB, options Options, name string, cache *Cache) *Shard {
 	}
 	s.running.Go(func() { s.proxy(ctx, listener, func() (string, bool) { return s.endpoint(s.peerPort()) }) })
 	if cache != nil {
-		s.keyFile = cache.keyFile
 		links := s.listen(s.service, contract.LinkPort)
 		s.running.Go(func() { s.proxy(ctx, links, func() (string, bool) { return s.endpoint(s.linkPort()) }) })
 	}
@@ -118,6 +129,17 @@ func NewKey(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+// Restored are the options of a copy that a backup tool has made in another namespace, Secret and all.
+func (s *Shard) Restored(namespace string) Options {
+	s.t.Helper()
+	options := s.options
+	options.Namespace, options.KeyFile = namespace, NewKey(s.t)
+	key, err := os.ReadFile(s.options.KeyFile)
+	must.Succeed(s.t, err)
+	must.Succeed(s.t, os.WriteFile(options.KeyFile, key, 0o600))
+	return options
 }
 
 // Roll changes the Deployment's template, and returns the new pod. Once that is ready, the others are deleted.
@@ -161,7 +183,7 @@ func (s *Shard) Dial(ctx context.Context) (net.Conn, error) { return s.DialPort(
 func (s *Shard) DialPort(ctx context.Context, port uint16) (net.Conn, error) {
 	address, ok := s.endpoint(port)
 	if !ok {
-		return nil, errors.New("the Service has no endpoint")
+		return nil, errNoEndpoint
 	}
 	return new(net.Dialer).DialContext(ctx, "tcp", address)
 }

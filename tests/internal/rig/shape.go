@@ -1,0 +1,39 @@
+package rig
+
+import "testing"
+
+// Shape is where a cache's clients meet a router.
+type Shape string
+
+// The shapes.
+const (
+	// Alone is one shard whose clients do the hashing.
+	Alone Shape = "alone"
+	// InEachShard is a cache in which any shard answers for any key.
+	InEachShard Shape = "in-each-shard"
+	// OwnRouters is a cache behind a router's pod.
+	OwnRouters Shape = "own-routers"
+)
+
+// Shapes are all of them, and Routed those that can have several shards.
+var (
+	Shapes = []Shape{Alone, InEachShard, OwnRouters}
+	Routed = Shapes[1:]
+)
+
+// Start returns a pod that answers for any key, and its cache. Alone has no cache, and always one shard.
+func (shape Shape) Start(t testing.TB, options Options, spec Spec, shards int) (front *Pod, cache *Cache) {
+	t.Helper()
+	switch shape {
+	case Alone:
+		shard := New(t, options)
+		front = shard.Roll(spec)
+		shard.AwaitOnly(front)
+		return front, nil
+	case InEachShard:
+		cache = NewCache(t, options, spec, shards, 0)
+	case OwnRouters:
+		cache = NewCache(t, options, spec, shards, 1)
+	}
+	return cache.Fronts()[0], cache
+}
