@@ -8,6 +8,7 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/released"
 	"github.com/example/memcached-operator/internal/operator/resources"
 	"github.com/example/memcached-operator/internal/operator/rollout"
 )
@@ -52,13 +53,7 @@ func (inv *inventory) observation(shard int, goal rollout.Goal) rollout.Observat
 	o.Revision = rollout.RevisionOf(shard, o.Deployment, inv.revisions, goal.Target)
 	o.MayRetire = goal.Mode != rollout.Freeze && rollout.Shard{Revision: o.Revision}.Runs(goal.Target)
 
-	switch status := inv.cache.Status; {
-	case shard < len(status.Shards):
-		o.Last = status.Shards[shard]
-	case shard < int(status.ReadyReplicas) && status.ServiceState == cachev1.StateReady && len(o.Pods) == 1:
-		// The first release's operator has left it so, and wrote no entries.
-		o.Last = cachev1.ShardStatus{State: cachev1.ShardServing, Pod: o.Pods[0].Name}
-	}
+	o.Last = released.ShardStatus(&inv.cache.Status, shard, o.Pods)
 	o.Last.Name = resources.ShardName(inv.cache, shard)
 	return o
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	libhandler "github.com/operator-framework/operator-lib/handler"
+	appsv1 "k8s.io/api/apps/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -73,7 +74,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		r.metrics.Forget(req.NamespacedName)
 		r.recent.Forget(req.NamespacedName)
 		r.agents.Forget(req.NamespacedName)
-		err = cmp.Or(r.asker.askLastAgents(ctx, req.NamespacedName), err)
+		err = cmp.Or(r.purgeOrphans(ctx, req.NamespacedName), r.asker.askLastAgents(ctx, req.NamespacedName), err)
 	}
 	return kube.Result(wait, r.ResyncPeriod, err)
 }
@@ -91,7 +92,10 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 	defer func() { err = errors.Join(err, r.asker.askAgents(ctx, seen)) }()
 
 	goal, specErr, err := r.planner.goal(ctx, seen, cache.Unreadable)
-	if err != nil || !r.asker.hasCaughtUp(seen) {
+	if err != nil {
+		return 0, err
+	}
+	if err := r.purgeCopy(ctx, seen); err != nil || !r.asker.hasCaughtUp(seen) {
 		return 0, err
 	}
 	shards, err := r.planner.assess(ctx, seen, goal.Replicas, goal)
@@ -146,6 +150,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	byLabel := handler.EnqueueRequestsFromMapFunc(watches.CacheOf)
 	blueprint := ctrl.NewControllerManagedBy(mgr).Named("memcached").
 		Watches(kube.Untyped(kube.MemcachedKind), toItself, builder.WithPredicates(kube.NotStatus)).
+		Watches(&appsv1.Deployment{}, byLabel, builder.WithPredicates(intruding)).
 		WatchesRawSource(r.agents).
 		WatchesRawSource(r.podMonitors).
 		WatchesRawSource(r.secretWatches)

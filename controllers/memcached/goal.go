@@ -62,12 +62,25 @@ func (p planner) followSpec(ctx context.Context, seen *inventory, unreadable err
 		return rollout.Goal{}, err
 	}
 
-	target, untried := rollout.Target(today, seen.revisions)
+	target, untried := seen.target(today)
+	if untried && target.Name != today.Name {
+		foreign, err := p.find.lookUpAll(ctx, seen, replicas, target)
+		if err := cmp.Or(err, nameConflict(cache, foreign)); err != nil {
+			return rollout.Goal{}, err
+		}
+		target, untried = seen.target(today)
+	}
 	if untried && !paused && replicas > 0 {
 		err = p.tryOut(ctx, seen, target)
 	}
 	pause := time.Duration(cache.Spec.Rollout.PauseSeconds) * time.Second
 	return rollout.Goal{Target: target, Replicas: replicas, Pause: pause}, err
+}
+
+func (inv *inventory) target(today *resources.Revision) (target *resources.Revision, untried bool) {
+	return rollout.Target(today, inv.revisions, func(stored *resources.Revision) bool {
+		return rollout.Outgrown(stored, inv.observations(), inv.routers(), inv.now)
+	})
 }
 
 // todaysRevision is what this operator builds from the spec. A stored one of that name may have older defaults.

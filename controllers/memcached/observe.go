@@ -17,6 +17,7 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/resources"
 	"github.com/example/memcached-operator/internal/operator/rollout"
 	"github.com/example/memcached-operator/internal/operator/watches"
@@ -78,7 +79,8 @@ func (inv *inventory) add(object client.Object) {
 	inv.owned[kube.KeyOf(object)] = object
 	switch stored := object.(type) {
 	case *appsv1.ControllerRevision:
-		if revision, err := resources.ReadRevision(stored); err == nil {
+		if revision, err := resources.ReadRevision(stored); err == nil &&
+			!plan.Intrudes(stored.Namespace, &revision.Template.Spec) {
 			inv.revisions = append(inv.revisionsBut(stored.Name), revision)
 			slices.SortFunc(inv.revisions, func(a, b *resources.Revision) int {
 				return cmp.Or(cmp.Compare(b.Number, a.Number), cmp.Compare(a.Name, b.Name))

@@ -38,6 +38,12 @@ func (p planner) planKeys(ctx context.Context, seen *inventory, goal rollout.Goa
 		goal.Routing = contract.Layout{}
 		return goal, nil
 	}
+	if rollout.AnyBehind(seen.observations(), goal.Target, seen.now) {
+		goal.RouterHold = seen.routers().Hold(goal.Target, seen.revisions)
+		if min(seen.wanted, goal.Routing.To) > 0 {
+			seen.wanted = goal.Routing.To
+		}
+	}
 	if goal.Mode == rollout.Follow && seen.wanted < goal.Routing.To {
 		shards, err := p.assess(ctx, seen, seen.size(), goal)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/operator/released"
 	"github.com/example/memcached-operator/internal/operator/rollout"
 )
 
@@ -34,12 +35,12 @@ type client struct {
 func (c *client) ask(ctx context.Context, q rollout.Question) (report contract.Report, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if q.MetricsOnly {
+	if !q.Agent.TakesNotices() {
 		page, err := c.request(ctx, q.Pod, contract.HTTPPort, http.MethodGet, "/metrics", nil)
 		if err != nil {
 			return report, err
 		}
-		return reportFromMetrics(page)
+		return released.ReportFromMetrics(page)
 	}
 	notice, err := json.Marshal(q.Notice)
 	if err != nil {

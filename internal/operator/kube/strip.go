@@ -12,6 +12,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
+	"github.com/example/memcached-operator/internal/operator/released"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
@@ -47,14 +48,18 @@ func Strip(object any) (any, error) {
 	}
 	switch object := object.(type) {
 	case *corev1.Pod:
-		object.OwnerReferences = nil
-		object.Annotations = keepOnly(object.Annotations, resources.TemplateAnnotation, resources.ReportsAnnotation)
-		diagnosis.Strip(object)
+		released.Keep(object, stripPod)
 	case *corev1.Namespace:
 		object.Labels, object.Status = nil, corev1.NamespaceStatus{}
 		object.Annotations = keepOnly(object.Annotations, cachev1.AllowDemosFromAnnotation)
 	}
 	return object, nil
+}
+
+func stripPod(pod *corev1.Pod) {
+	pod.OwnerReferences = nil
+	pod.Annotations = keepOnly(pod.Annotations, resources.TemplateAnnotation)
+	diagnosis.Strip(pod)
 }
 
 func keepOnly(annotations map[string]string, keys ...string) map[string]string {

@@ -15,19 +15,21 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/cmdline"
+	"github.com/example/memcached-operator/internal/operator/released"
 	"github.com/example/memcached-operator/internal/operator/sizing"
 )
 
 var handoverLabel = labels.Set{"cache.example.com/handover": "true"}
 
-// ReportsAnnotation is on a pod whose agent answers the operator, as that of the first release does not.
-const ReportsAnnotation = "cache.example.com/reports"
-
-// Reports tells that from a pod's annotations.
-func Reports(annotations map[string]string) bool { return annotations[ReportsAnnotation] != "" }
-
 // HandoverKey is the key of the Secret with which a cache's agents know each other.
 const HandoverKey = "key"
+
+// MadeForKey is where that Secret has the Identity of the cache that it was made for. As data, it is copied as it is by
+// any backup tool, and by a search and replace in the manifests.
+const MadeForKey = "cache"
+
+// Identity is the same for a cache that is restored in its own place.
+func Identity(cache *cachev1.Memcached) string { return cache.Namespace + "/" + cache.Name }
 
 const (
 	peerPortName = "handover"
@@ -57,7 +59,7 @@ func HandsOver(podLabels map[string]string) bool {
 // agent, which gets the pod's whole grace period to hand its contents on.
 func addRelay(template *corev1.PodTemplateSpec, cache *cachev1.Memcached, s settings, defaults Defaults) {
 	template.Labels = labels.Merge(template.Labels, handoverLabel)
-	metav1.SetMetaDataAnnotation(&template.ObjectMeta, ReportsAnnotation, "true")
+	metav1.SetMetaDataAnnotation(&template.ObjectMeta, released.ReportsAnnotation, "true")
 	pod := &template.Spec
 	steadyMiB, _ := sizing.RelayMiB(s.MaxConnections, s.TLS != nil)
 	agent, options := newAgent(contract.Shard, pod, s, defaults, s.agentMiB())
@@ -118,7 +120,7 @@ func serveClients(s settings, agent *corev1.Container, options *contract.Options
 
 func handoverSecret(cache *cachev1.Memcached, desired Desired) *corev1.Secret {
 	const remembered = 256 // one node's worth of the largest cache
-	data := map[string][]byte{HandoverKey: desired.HandoverKey}
+	data := map[string][]byte{HandoverKey: desired.HandoverKey, MadeForKey: []byte(Identity(cache))}
 	if fenced := desired.Fenced; len(fenced) > 0 {
 		data[contract.FencedKey] = encode(fenced[max(len(fenced)-remembered, 0):])
 	}

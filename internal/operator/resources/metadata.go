@@ -49,6 +49,12 @@ func IsOrphanOf(cache *cachev1.Memcached, object metav1.Object) bool {
 		labels.Merge(Managed, Selector(cache)).AsSelector().Matches(labels.Set(object.GetLabels()))
 }
 
+// IsInherited reports whether an object was last written for another Memcached than this one.
+func IsInherited(cache *cachev1.Memcached, object metav1.Object) bool {
+	uid, _, annotated := strings.Cut(object.GetAnnotations()[ownerAnnotation], "/")
+	return annotated && uid != string(cache.UID)
+}
+
 // ShardName is the name of a shard's Deployment and Service.
 func ShardName(cache *cachev1.Memcached, shard int) string {
 	return fmt.Sprintf("%s-%d", cache.Name, shard)

@@ -64,6 +64,8 @@ type Desired struct {
 	Routing contract.Layout
 	// Routers is how many there are now, which holds while a spec without them cannot be followed.
 	Routers int32
+	// RouterHold, if set, keeps them off the target.
+	RouterHold *RouterHold
 	// Stopped means that no pod is to run.
 	Stopped bool
 	// ClusterDomain is as in Defaults.

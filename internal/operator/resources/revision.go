@@ -85,6 +85,13 @@ func NewRevision(cache *cachev1.Memcached, defaults Defaults) *Revision {
 	return &Revision{Name: name, Endpoint: s.endpoint(), Template: r.Template, Router: r.Router, data: encode(r)}
 }
 
+// Renewed is the same revision under a second name, for when a stored one has its first, and can no longer be used.
+func (r *Revision) Renewed() *Revision {
+	renewed := *r
+	renewed.Name += "-2"
+	return &renewed
+}
+
 // ReadRevision reads a stored revision. It fails for one that no operator can have written.
 func ReadRevision(stored *appsv1.ControllerRevision) (*Revision, error) {
 	var r record

@@ -81,7 +81,6 @@ func routerTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) *co
 
 // joinRouting is for a router, or the agent of a shard behind them. It returns the file that has the layout.
 func joinRouting(cache *cachev1.Memcached, pod *corev1.PodSpec, agent *corev1.Container) string {
-	agent.Env = append(agent.Env, corev1.EnvVar{Name: "GODEBUG", Value: contract.RoutedGODEBUG})
 	source := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: LayoutName(cache)}}
 	return path.Join(mount(pod, agent, "layout", corev1.VolumeSource{ConfigMap: source}), contract.LayoutKey)
 }
@@ -92,23 +91,33 @@ func layoutConfigMap(cache *cachev1.Memcached, layout contract.Layout) *corev1.C
 	}
 }
 
+// RouterHold is what the routers run while they cannot have the target.
+type RouterHold struct {
+	// Revision is nil if its record is lost. Their Deployment then stays as it is.
+	Revision *Revision
+}
+
 // routerObjects are those that only a routed cache has, and that come once for all its shards.
 func routerObjects(cache *cachev1.Memcached, desired Desired, ports []corev1.ServicePort) []client.Object {
 	objects := []client.Object{
 		clientService(cache, objectMeta(cache, cache.Name), RouterSelector(cache), ports),
 		disruptionBudget(objectMeta(cache, RouterName(cache)), RouterSelector(cache), 0),
 	}
-	if !desired.Stopped {
-		objects = append(objects, routerDeployment(cache, desired))
+	revision := desired.Target
+	if desired.RouterHold != nil {
+		revision = desired.RouterHold.Revision
+	}
+	if !desired.Stopped && revision != nil {
+		objects = append(objects, routerDeployment(cache, revision, desired.Routers))
 	}
 	return objects
 }
 
-func routerDeployment(cache *cachev1.Memcached, desired Desired) *appsv1.Deployment {
+func routerDeployment(cache *cachev1.Memcached, revision *Revision, present int32) *appsv1.Deployment {
 	const usual = 2
-	replicas := cmp.Or(cmp.Or(cache.Spec.Router, &cachev1.Router{}).Replicas, desired.Routers, usual)
-	return deployment(objectMeta(cache, RouterName(cache)), desired.Target, replicas, RouterSelector(cache),
-		*desired.Target.Router.DeepCopy())
+	replicas := cmp.Or(cmp.Or(cache.Spec.Router, &cachev1.Router{}).Replicas, present, usual)
+	return deployment(objectMeta(cache, RouterName(cache)), revision, replicas, RouterSelector(cache),
+		*revision.Router.DeepCopy())
 }
 
 // linkService leads to a shard's own pods, where its usual Service leads to the routers.

@@ -13,6 +13,7 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
+	"github.com/example/memcached-operator/internal/operator/released"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
@@ -22,8 +23,8 @@ type Question struct {
 	// Version is the pod's, so that an answer shows whether it is newer than the pod's last change.
 	Version string
 	Notice  contract.Notice
-	// MetricsOnly is set for the first release's agent, which takes no notice.
-	MetricsOnly bool
+	// Agent says how it can be asked.
+	Agent released.Agent
 }
 
 // Heard is an agent's last answer.
@@ -34,7 +35,9 @@ type Heard struct {
 	Err error
 }
 
-var sameValues = conversion.EqualitiesOrDie(func(a, b netip.Addr) bool { return a == b }, time.Time.Equal)
+var sameValues = conversion.EqualitiesOrDie(same[netip.Addr], same[released.Agent], time.Time.Equal)
+
+func same[T comparable](a, b T) bool { return a == b }
 
 // Equal reports whether two questions are the same.
 func (q Question) Equal(other Question) bool { return sameValues.DeepEqual(q, other) }
@@ -75,11 +78,12 @@ func Questions(o Observation, now time.Time) map[types.UID]Question {
 		}
 		notice := list
 		if leaving(pod) {
-			notice.GraceSeconds, notice.NoSuccessor = o.graceOf(pod), o.noSuccessor() || isRetired(pod) && o.justRetired(now)
+			notice.GraceSeconds = ptr.Deref(pod.DeletionGracePeriodSeconds, 0)
+			notice.NoSuccessor = o.noSuccessor() || isRetired(pod) && o.justRetired(now)
 		}
 		questions[pod.UID] = Question{
 			Pod: types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, Version: pod.ResourceVersion,
-			Notice: notice, MetricsOnly: !resources.Reports(pod.Annotations),
+			Notice: notice, Agent: released.AgentOf(pod),
 		}
 	}
 	return questions
@@ -97,15 +101,6 @@ func (o Observation) noSuccessor() bool {
 	servesPlain := func(pod *corev1.Pod) bool { return !handsOver(pod) && diagnosis.IsReady(pod) && !leaving(pod) }
 	return o.NamespaceEnding || slices.ContainsFunc(o.Pods, servesPlain) ||
 		o.Revision == nil && (o.Deployment == nil || o.Deployment.DeletionTimestamp != nil)
-}
-
-// graceOf allows for a successor with the first release's agent, which claims the shard after so long.
-func (o Observation) graceOf(pod *corev1.Pod) int64 {
-	grace := ptr.Deref(pod.DeletionGracePeriodSeconds, 0)
-	if o.Revision != nil && !resources.Reports(o.Revision.Template.Annotations) {
-		return min(grace, int64(contract.GracePeriod.Seconds()))
-	}
-	return grace
 }
 
 // Abandoned reports whether a shard has pods that would wait for a successor, and none that is staying.

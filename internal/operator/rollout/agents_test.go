@@ -19,9 +19,9 @@ func TestOnlyAShardThatIsChangingIsAsked(t *testing.T) {
 	g.Expect(Questions(observe(traits{ready, earlier}, traits{}), now)).To(HaveLen(2), "with a successor")
 	g.Expect(Questions(observe(traits{neverStarted}), now)).To(BeEmpty(), "with no agent")
 
-	unconfirmed := observe(traits{ready, released})
+	unconfirmed := observe(traits{ready, ofV010})
 	unconfirmed.Last = cachev1.ShardStatus{}
-	g.Expect(Questions(unconfirmed, now)).To(HaveKeyWithValue(types.UID("a"), HaveField("MetricsOnly", true)))
+	g.Expect(Questions(unconfirmed, now)).To(HaveKeyWithValue(types.UID("a"), HaveField("Agent.TakesNotices()", false)))
 }
 
 func TestWhoseSilenceIsExcused(t *testing.T) {
@@ -53,8 +53,6 @@ func TestWhatALeavingPodIsTold(t *testing.T) {
 		notice := Questions(o, now)["a"].Notice
 		return notice.GraceSeconds, notice.NoSuccessor
 	}
-	releasedRevision := *withHandover
-	releasedRevision.Template.Annotations = nil
 
 	for name, c := range map[string]struct {
 		pod         trait
@@ -72,7 +70,6 @@ func TestWhatALeavingPodIsTold(t *testing.T) {
 		"scaled away":          {evicted, func(o *Observation) { o.Revision, o.Deployment = nil, nil }, 630, true},
 		"its Deployment gone":  {evicted, func(o *Observation) { o.Deployment = nil }, 630, false},
 		"its namespace ending": {evicted, func(o *Observation) { o.NamespaceEnding = true }, 630, true},
-		"in a downgrade":       {evicted, func(o *Observation) { o.Revision = &releasedRevision }, 120, false},
 	} {
 		if grace, noSuccessor := told(c.pod, c.change); grace != c.grace || noSuccessor != c.noSuccessor {
 			t.Errorf("%s: %d s, no successor %v; want %d s, %v", name, grace, noSuccessor, c.grace, c.noSuccessor)

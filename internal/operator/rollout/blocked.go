@@ -81,7 +81,7 @@ func (s *Shard) unblock(o Observation, now time.Time) {
 }
 
 // keptOffByOldPod reads the scheduler's words. No autoscaler is worth waiting for where only an anti-affinity is in the
-// way: the old pod's own, or that of a successor which the first release built.
+// way: the old pod's own, or that of a successor whose stored revision does not exempt its shard.
 func keptOffByOldPod(words string) bool {
 	return strings.Contains(words, "existing pods anti-affinity") ||
 		strings.Contains(words, "anti-affinity") && !lacksRoom.MatchString(words)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
-	"github.com/example/memcached-operator/internal/operator/resources"
+	"github.com/example/memcached-operator/internal/operator/released"
 )
 
 // evictedForATaint is the reason that Kubernetes gives a pod which it deletes because its node is unreachable.
@@ -50,7 +50,7 @@ func (s *Shard) fence(o Observation) {
 		case o.isFenced(pod):
 		case o.isLost(pod) && done && !receiving:
 			record := contract.FencedPod{UID: string(pod.UID)}
-			if !resources.Reports(pod.Annotations) {
+			if !released.AgentOf(pod).SaysItsUID() {
 				record.IP, _ = netip.ParseAddr(pod.Status.PodIP)
 			}
 			if inTheWay {

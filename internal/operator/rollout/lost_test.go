@@ -35,7 +35,7 @@ func TestWhichPodIsFenced(t *testing.T) {
 }
 
 func TestALostPodIsOnRecordBeforeItsSuccessorMayClaim(t *testing.T) {
-	g, o := NewWithT(t), observe(traits{evicted, unheard, released}, traits{cannotTake})
+	g, o := NewWithT(t), observe(traits{evicted, unheard, ofV010}, traits{cannotTake})
 	ip, s := netip.MustParseAddr("10.0.0.1"), Assess(o, now)
 	g.Expect(s.Problem).To(BeNil())
 	g.Expect(s.Fence).To(ConsistOf(contract.FencedPod{UID: "a", IP: ip}))

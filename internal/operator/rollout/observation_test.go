@@ -12,6 +12,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/operator/released"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
@@ -108,9 +109,13 @@ var (
 	unplaced trait = func(p *testPod) {
 		unplacedFor(5*time.Minute, "1 Insufficient memory")(p)
 	}
-	plain    trait = func(p *testPod) { p.Labels = nil }
-	released trait = func(p *testPod) { delete(p.Annotations, resources.ReportsAnnotation) }
-	unheard  trait = func(p *testPod) { p.heard = &Heard{Err: errors.New("no route")} }
+	plain  trait = func(p *testPod) { p.Labels = nil }
+	ofV020 trait = func(p *testPod) { p.Spec.Containers[0].Args = []string{"--handover-domain=shop.svc"} }
+	ofV010 trait = func(p *testPod) {
+		ofV020(p)
+		delete(p.Annotations, released.ReportsAnnotation)
+	}
+	unheard trait = func(p *testPod) { p.heard = &Heard{Err: errors.New("no route")} }
 
 	evicted      = deleted(630, time.Minute)
 	neverStarted = agentIs(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}})

@@ -41,6 +41,8 @@ type Goal struct {
 	Scaling bool
 	// RoutersRolling means that not all routers are the target's yet.
 	RoutersRolling bool
+	// RouterHold, if set, keeps them as they are.
+	RouterHold *resources.RouterHold
 }
 
 // Plan says what each shard should run after this reconcile, and how long until time alone changes
@@ -51,7 +53,7 @@ func Plan(
 	if g.Target == nil {
 		return desired, 0
 	}
-	desired.Target, desired.Routing = g.Target, g.Routing
+	desired.Target, desired.Routing, desired.RouterHold = g.Target, g.Routing, g.RouterHold
 	desired.Earlier = slices.DeleteFunc(slices.Clone(recorded), func(r *resources.Revision) bool {
 		return r.Name == g.Target.Name
 	})

@@ -94,7 +94,7 @@ type Shard struct {
 
 	// confirmed means that a pod which is staying is ready and, if it can be asked, has been heard to own the shard.
 	confirmed bool
-	// readyInDoubt means that a pod is ready, and serves nothing, as one of the first release can be.
+	// readyInDoubt means that a pod is ready, and yet says that it serves nothing.
 	readyInDoubt bool
 	receiving    bool
 	failure      contract.Move

@@ -35,7 +35,7 @@ func TestAShardsEntry(t *testing.T) {
 		"new, and heard":             {isNew(observe(traits{ready, claimed})), "Serving a", true},
 		"new, and cannot be heard":   {isNew(observe(traits{ready, unheard})), "Serving a", true},
 		"new, and broken":            {isNew(observe(traits{neverStarted})), "Down", false},
-		"ready, and serves nothing":  {observe(gone, traits{ready, released, inDoubt}), "Down a", false},
+		"ready, and serves nothing":  {observe(gone, traits{ready, ofV010, inDoubt}), "Down a", false},
 		"no pod":                     {observe(), "Down a", false},
 		"copying":                    {observe(old, traits{receiving}), "Moving a", false},
 		"evicted, and waiting":       {observe(traits{ready, evicted, owner}), "Moving a", false},

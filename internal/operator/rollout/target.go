@@ -12,10 +12,18 @@ import (
 )
 
 // Target prefers the stored revision of today's spec, so that new defaults restart no pod, and makes it the newest.
+// If the cache has outgrown that one, the spec is built anew.
 // untried means that it is to replace another, and the API server has yet to see it. Revisions come newest first.
-func Target(today *resources.Revision, stored []*resources.Revision) (target *resources.Revision, untried bool) {
-	target = new(*today)
-	i := slices.IndexFunc(stored, func(r *resources.Revision) bool { return r.Name == today.Name })
+func Target(
+	today *resources.Revision, stored []*resources.Revision, outgrown func(*resources.Revision) bool,
+) (target *resources.Revision, untried bool) {
+	find := func(name string) int {
+		return slices.IndexFunc(stored, func(r *resources.Revision) bool { return r.Name == name })
+	}
+	target, i := new(*today), find(today.Name)
+	if renewed := today.Renewed(); find(renewed.Name) >= 0 || i >= 0 && outgrown(stored[i]) {
+		target, i = renewed, find(renewed.Name)
+	}
 	if i >= 0 {
 		*target = *stored[i]
 	}

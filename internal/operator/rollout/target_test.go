@@ -43,7 +43,8 @@ func TestTargetRevision(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, seen := NewWithT(t), onRecord(test.recorded...)
-			target, untried := Target(built("A", portOfA, "this operator"), seen)
+			target, untried := Target(built("A", portOfA, "this operator"), seen,
+				func(*resources.Revision) bool { return false })
 			g.Expect(target.Template.Name).To(Equal(test.builtBy))
 			g.Expect(target.Number).To(Equal(test.number))
 			g.Expect(target.Published.Port).To(Equal(test.published))

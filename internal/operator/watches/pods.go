@@ -42,7 +42,7 @@ func NewPods(ctx context.Context, mgr ctrl.Manager, scope kube.Scope) (Pods, err
 	var err error
 	for _, informers := range all {
 		err = errors.Join(err, informers.IndexField(ctx, &corev1.Pod{}, byCache, func(pod client.Object) []string {
-			return []string{cacheName(pod)}
+			return []string{CacheName(pod)}
 		}))
 	}
 	return all, err
@@ -90,13 +90,14 @@ func (p Pods) Of(
 	return byShard, routers, nil
 }
 
-func cacheName(pod client.Object) string {
+// CacheName is that of the cache whose labels an object has.
+func CacheName(pod client.Object) string {
 	return cmp.Or(pod.GetLabels()[cachev1.NameLabel], pod.GetLabels()[cachev1.RouterLabel])
 }
 
 // CacheOf maps a pod to its cache.
 func CacheOf(_ context.Context, pod client.Object) []ctrl.Request {
-	name := cacheName(pod)
+	name := CacheName(pod)
 	if name == "" {
 		return nil
 	}

@@ -237,6 +237,7 @@ spec:
   - Ingress
 --- # Secret pages-handover
 data:
+  cache: c2hvcC9wYWdlcw==
   key: a2V5
 metadata:
   annotations:

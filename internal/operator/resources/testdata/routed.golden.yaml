@@ -9,7 +9,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: 774ab000183f6384
+        cache.example.com/template: c4ecc5ea086288a7
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -52,8 +52,6 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.namespace
-        - name: GODEBUG
-          value: schedtrace=2000000000
         image: example.com/memcached-operator:v0.2.0
         imagePullPolicy: IfNotPresent
         name: router
@@ -134,7 +132,7 @@ data:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 649fc8d589cfb111
+        cache.example.com/template: a707c1eea64ca4ba
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -186,8 +184,6 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.namespace
-        - name: GODEBUG
-          value: schedtrace=2000000000
         - name: POD_IP
           valueFrom:
             fieldRef:
@@ -456,6 +452,7 @@ spec:
   - Egress
 --- # Secret pages-handover
 data:
+  cache: c2hvcC9wYWdlcw==
   key: a2V5
 metadata:
   annotations:
@@ -629,7 +626,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: 649fc8d589cfb111
+        cache.example.com/template: a707c1eea64ca4ba
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -682,8 +679,6 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.namespace
-        - name: GODEBUG
-          value: schedtrace=2000000000
         - name: POD_IP
           valueFrom:
             fieldRef:
@@ -884,7 +879,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 774ab000183f6384
+        cache.example.com/template: c4ecc5ea086288a7
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -927,8 +922,6 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.namespace
-        - name: GODEBUG
-          value: schedtrace=2000000000
         image: example.com/memcached-operator:v0.2.0
         imagePullPolicy: IfNotPresent
         name: router

@@ -1,4 +1,4 @@
-package agents
+package released
 
 import (
 	"bytes"
@@ -10,8 +10,8 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-// reportFromMetrics is for the first release's agent, which gives no report. Its Move has no time.
-func reportFromMetrics(page []byte) (report contract.Report, err error) {
+// ReportFromMetrics is for the agent of v0.1.0, which gives no report. Its Move has no time.
+func ReportFromMetrics(page []byte) (report contract.Report, err error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(page))
 	if err != nil {

@@ -1,4 +1,4 @@
-package agents
+package released
 
 import (
 	"strings"
@@ -20,13 +20,13 @@ func page(samples ...string) []byte {
 
 func TestTheReleasedAgentIsHeardThroughItsMetrics(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(reportFromMetrics(page(
+	g.Expect(ReportFromMetrics(page(
 		`phase{phase="Owner"} 1`, `outcome{direction="in",reason="",result="Moved"} 1`, `items{direction="in"} 7`,
 	))).To(Equal(contract.Report{
 		Owner: true, Serving: true, Move: contract.Move{Outcome: contract.Outcome{Result: contract.Moved, Items: 7}},
 	}))
-	g.Expect(reportFromMetrics(page(`phase{phase="Standby"} 1`))).To(BeZero(), "in doubt")
-	g.Expect(reportFromMetrics(page(`phase{phase="Standby"} 1`, `outcome{direction="out",result="Moved"} 1`))).
+	g.Expect(ReportFromMetrics(page(`phase{phase="Standby"} 1`))).To(BeZero(), "in doubt")
+	g.Expect(ReportFromMetrics(page(`phase{phase="Standby"} 1`, `outcome{direction="out",result="Moved"} 1`))).
 		To(Equal(contract.Report{Serving: true}), "forwarding")
-	g.Expect(reportFromMetrics(page())).Error().To(HaveOccurred())
+	g.Expect(ReportFromMetrics(page())).Error().To(HaveOccurred())
 }

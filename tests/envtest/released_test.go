@@ -1,0 +1,217 @@
+package envtest_test
+
+import (
+	"encoding/json"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/example/memcached-operator/tests/internal/fixture"
+)
+
+const routedSpec = "{replicas: 2, rollout: {strategy: Handover}, router: {}}"
+
+// backup is the objects of the routed cache pages, as a backup tool keeps them.
+type backup struct {
+	key      *corev1.Secret
+	layout   *corev1.ConfigMap
+	revision *appsv1.ControllerRevision
+	// deployments are the shards', and then the routers'.
+	deployments []*appsv1.Deployment
+}
+
+func backUp(from Namespace) (b backup) {
+	GinkgoHelper()
+	for _, name := range []string{"pages-0", "pages-1", "pages-router"} {
+		b.deployments = append(b.deployments, Must(Fetch[appsv1.Deployment](from, name)()))
+	}
+	b.key = Must(Fetch[corev1.Secret](from, "pages-handover")())
+	b.layout = Must(Fetch[corev1.ConfigMap](from, "pages-layout")())
+	b.revision = Must(Fetch[appsv1.ControllerRevision](from, b.deployments[0].Annotations["cache.example.com/revision"])())
+	return b
+}
+
+// asReleased gives the objects what tells those of v0.2.0 from today's.
+func (b backup) asReleased() backup {
+	GinkgoHelper()
+	age := func(template *corev1.PodTemplateSpec) {
+		template.Spec.Containers[0].Args[0] = "--handover-domain=" + b.key.Namespace + ".svc"
+		template.Annotations["cache.example.com/template"] += "-released"
+	}
+	var record struct {
+		Template corev1.PodTemplateSpec `json:"template"`
+		Router   corev1.PodTemplateSpec `json:"router"`
+		Entry    json.RawMessage        `json:"entry"`
+	}
+	Expect(json.Unmarshal(b.revision.Data.Raw, &record)).To(Succeed())
+	age(&record.Template)
+	age(&record.Router)
+	var sorted map[string]any // as an apply stores it
+	Expect(json.Unmarshal(Must(json.Marshal(record)), &sorted)).To(Succeed())
+	b.revision.Data.Raw = Must(json.Marshal(sorted))
+	for _, deployment := range b.deployments {
+		age(&deployment.Spec.Template)
+	}
+	delete(b.key.Data, "cache")
+	return b
+}
+
+func (b backup) restore(into Namespace) {
+	GinkgoHelper()
+	for _, object := range []client.Object{b.key, b.layout, b.revision, b.deployments[0], b.deployments[1], b.deployments[2]} {
+		restore(into, object)
+	}
+}
+
+// restore leaves an object that exists as it is.
+func restore(into Namespace, object client.Object) {
+	GinkgoHelper()
+	object = object.DeepCopyObject().(client.Object)
+	object.SetNamespace(into.Name)
+	object.SetUID("")
+	object.SetResourceVersion("")
+	object.SetOwnerReferences(nil)
+	object.SetManagedFields(nil)
+	Expect(client.IgnoreAlreadyExists(cluster.Create(ctx, object))).To(Succeed())
+}
+
+// agentsIn has the first argument of each pod in a namespace.
+func agentsIn(namespace Namespace) func() ([]string, error) {
+	return func() (agents []string, _ error) {
+		var pods corev1.PodList
+		err := cluster.List(ctx, &pods, client.InNamespace(namespace.Name))
+		for _, pod := range pods.Items {
+			agents = append(agents, pod.Spec.Containers[0].Args[0])
+		}
+		return agents, err
+	}
+}
+
+var todaysAgents = ConsistOf("shard", "shard", "router")
+
+var _ = Describe("A cache that is restored into another namespace", func() {
+	var (
+		running *operator
+		saved   backup
+		staging Namespace
+	)
+	BeforeEach(func() {
+		running, staging = startOperator(), newNamespace()
+		ns.ReadyCache("pages", routedSpec)
+		saved = backUp(ns)
+		moving := `{"epoch":7,"step":"Begun","from":3,"to":2,"since":1}`
+		saved.layout.Data["layout"], saved.revision.Annotations["cache.example.com/layout"] = moving, moving
+		saved.key.Data["fenced"] = []byte(`[{"uid":"lost"}]`)
+	})
+	startsAfresh := func() {
+		GinkgoHelper()
+		Eventually(staging.Cache("pages").Get).Should(BeReady())
+		Eventually(agentsIn(staging)).Should(todaysAgents)
+		now := backUp(staging)
+		Expect(now.key.Data).To(And(HaveLen(2), HaveKeyWithValue("cache", BeEquivalentTo(staging.Name+"/pages")),
+			HaveKeyWithValue("key", Not(Equal(saved.key.Data["key"])))))
+		Expect(now.layout.Data["layout"]).To(ContainSubstring(`"step":"Done","from":2,"to":2`))
+		Expect(backUp(ns).key.Data["key"]).To(Equal(saved.key.Data["key"]))
+	}
+
+	It("gets a key of its own, and keeps no pod that has had the original's", func() {
+		saved.restore(staging)
+		Eventually(agentsIn(staging)).Should(todaysAgents)
+		first := Must(staging.Cache("pages").PodUIDs())
+		cache := staging.NewCache("pages", routedSpec)
+		startsAfresh()
+		Expect(cache.PodUIDs()).NotTo(ContainElement(BeElementOf(first)))
+		Eventually(cache.Events).Should(ContainElement(ContainSubstring("restored from another cache")))
+	})
+
+	It("gets today's pods in place of a release's", func() {
+		running.stop()
+		saved.asReleased().restore(staging)
+		staging.NewCache("pages", routedSpec)
+		startOperator()
+		startsAfresh()
+	})
+
+	It("has a release's pods ended before its Memcached has come", func() {
+		saved.asReleased().restore(staging)
+		for _, deployment := range saved.deployments {
+			Eventually(Gone(Fetch[appsv1.Deployment](staging, deployment.Name))).Should(BeTrue())
+		}
+		Eventually(agentsIn(staging)).Should(BeEmpty())
+		staging.NewCache("pages", routedSpec)
+		startsAfresh()
+	})
+
+	It("has a release's pods ended that come after its Memcached, and keeps its own", func() {
+		cache := staging.ReadyCache("pages", routedSpec)
+		own, template := Must(cache.PodUIDs()), saved.asReleased().deployments[0].Spec.Template
+		template.Name = "restored"
+		restore(staging, &appsv1.ReplicaSet{ObjectMeta: template.ObjectMeta, Spec: appsv1.ReplicaSetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: template.Labels}, Template: template,
+		}})
+		restore(staging, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
+		Eventually(Gone(Fetch[appsv1.ReplicaSet](staging, "restored"))).Should(BeTrue())
+		startsAfresh()
+		Expect(cache.PodUIDs()).To(Equal(own))
+	})
+})
+
+var _ = Describe("A cache with the pods of an earlier release", func() {
+	var (
+		cache     Cache
+		old       string
+		oldAgents OmegaMatcher
+	)
+	BeforeEach(func() {
+		running := startOperator()
+		cache, old = ns.ReadyCache("pages", routedSpec), "--handover-domain="+ns.Name+".svc"
+		running.stop()
+		saved := backUp(ns).asReleased()
+		for _, object := range []client.Object{saved.key, saved.deployments[0], saved.deployments[1], saved.deployments[2]} {
+			Expect(cluster.Update(ctx, object)).To(Succeed())
+		}
+		cluster.Remove(saved.revision)
+		restore(ns, saved.revision)
+		oldAgents = ConsistOf(old, old, old)
+		Eventually(agentsIn(ns)).Should(oldAgents)
+		pods := Must(cache.PodUIDs())
+
+		By("keeping its key and its pods through the upgrade")
+		startOperator()
+		Eventually(Fetch[corev1.Secret](ns, "pages-handover")).Should(HaveField("Data",
+			And(HaveKey("cache"), HaveKeyWithValue("key", saved.key.Data["key"]))))
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.PodUIDs()).To(Equal(pods))
+	})
+
+	It("keeps them through a revert, if no new pod has started", func() {
+		pods := Must(cache.PodUIDs())
+		cache.Change("{image: '" + MissingImage + "'}")
+		Eventually(agentsIn(ns)).Should(ContainElement("shard"))
+		cache.Change("{image: null}")
+		Eventually(cache.Get).Should(BeReady())
+		Expect(agentsIn(ns)()).To(oldAgents)
+		Expect(cache.PodUIDs()).To(Equal(pods))
+	})
+
+	It("gives no shard an older agent, and neither scales nor changes its routers before the last shard", func() {
+		cache.Change("{threads: 2, replicas: 3, rollout: {pauseSeconds: 3600}}")
+		Eventually(cache.Get).Should(HaveState("PENDING RollingOut: 1 of 2"))
+		Expect(agentsIn(ns)()).To(ConsistOf("shard", old, old))
+
+		cache.Change("{threads: 4, replicas: 2}")
+		Eventually(cache.Get).Should(HaveState("PENDING RollingOut: 0 of 2"))
+		Consistently(agentsIn(ns), time.Second).Should(ConsistOf("shard", old, old))
+
+		cache.Change("{rollout: {pauseSeconds: 0}}")
+		Eventually(agentsIn(ns)).Should(todaysAgents)
+		Eventually(cache.Get).Should(BeReady())
+		Expect(cache.Pods()).To(HaveEach(
+			HaveField("Spec.InitContainers", ConsistOf(HaveField("Args", ContainElement("--threads=4"))))))
+	})
+})
