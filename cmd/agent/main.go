@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/example/memcached-operator/internal/agent"
+	"github.com/example/memcached-operator/internal/agent/storage"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -23,7 +24,7 @@ func main() {
 	stop()
 	if err != nil {
 		slog.Error("The agent cannot run", "error", err)
-		if errors.Is(err, agent.ErrStorageFailed) {
+		if errors.Is(err, storage.ErrFailed) {
 			os.Exit(contract.ExitStorageFailed)
 		}
 		os.Exit(1)

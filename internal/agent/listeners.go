@@ -3,45 +3,49 @@ package agent
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
+	"fmt"
 	"net"
-	"sync/atomic"
 	"syscall"
 
-	"github.com/example/memcached-operator/internal/agent/relay"
-	"github.com/example/memcached-operator/internal/contract/credentials"
+	"github.com/example/memcached-operator/internal/agent/secret"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
-// serveClients has serve accept them, until stop is called or the agent ends.
-func (a *agent) serveClients(serve func(net.Listener) error) (stop func(), err error) {
-	listeners, err := a.listenForClients()
+// clientPort is one that memcached would have if it were bare.
+type clientPort struct {
+	net.Listener
+	// tls is nil for plaintext.
+	tls *tls.Config
+}
+
+// serveClients has serve accept them on each port, until stop is called or the agent ends.
+func serveClients(p process, serve func(clientPort) error) (stop func(), err error) {
+	ports, err := listenForClients(p)
+	if err != nil {
+		return nil, err
+	}
 	listening, stop := context.WithCancel(context.Background())
-	for _, listener := range listeners {
-		a.tasks = append(a.tasks, func(ctx context.Context) error {
+	for _, port := range ports {
+		p.tasks.Add(func(ctx context.Context) error {
 			context.AfterFunc(ctx, stop)
-			context.AfterFunc(listening, func() { _ = listener.Close() })
-			return serve(listener)
+			context.AfterFunc(listening, func() { _ = port.Close() })
+			return serve(port)
 		})
 	}
-	return stop, err
+	return stop, nil
 }
 
-func (a *agent) limits() relay.Limits {
-	given := a.options.Clients
-	return relay.Limits{
-		MaxConnections: given.MaxConnections, QueueConnections: given.QueueConnections, IdleTimeout: given.IdleTimeout,
-	}
-}
-
-// listenForClients opens the ports that memcached would have without Handover.
-func (a *agent) listenForClients() (listeners []net.Listener, err error) {
-	given := a.options.Clients
+func listenForClients(p process) (ports []clientPort, err error) {
+	given := p.options.Clients
 	if given.Listen == "" && given.ListenTLS == "" {
-		return nil, errors.New("--handover-key-file needs --listen or --listen-tls")
+		return nil, errors.New("the agent needs --listen or --listen-tls")
 	}
 	if given.ListenTLS != "" {
-		config, err := a.addRelayCertificate()
+		if p.options.TLSDir == "" {
+			return nil, errors.New("--listen-tls needs --tls-dir")
+		}
+		config, err := p.secrets.TLSConfig(p.options.TLSDir, p.options.RequireClientCert)
 		if err != nil {
 			return nil, err
 		}
@@ -49,13 +53,13 @@ func (a *agent) listenForClients() (listeners []net.Listener, err error) {
 		if err != nil {
 			return nil, err
 		}
-		listeners = append(listeners, tls.NewListener(secure, config))
+		ports = append(ports, clientPort{secure, config})
 	}
 	if given.Listen != "" {
 		plain, err := listen(given.Listen, given.Backlog)
-		return append(listeners, plain), err
+		return append(ports, clientPort{Listener: plain}), err
 	}
-	return listeners, nil
+	return ports, nil
 }
 
 // listen sets the backlog by listening again, since Go always asks for the system's largest.
@@ -73,53 +77,24 @@ func listen(address string, backlog int) (net.Listener, error) {
 	return listener, errors.Join(err, refused)
 }
 
-// relayCertificate ends TLS in the agent. Each certificate gets a configuration of its own, so that nothing of
-// the last one, its authorities or its sessions, is trusted after it.
-type relayCertificate struct {
-	requireClientCert bool
-	config            atomic.Pointer[tls.Config]
+// clientLogin is the one that clients must present, or nil if they need none.
+func clientLogin(p process) (*secret.Login, error) {
+	if p.options.AuthDir == "" {
+		return nil, nil
+	}
+	login := &secret.Login{Text: p.options.AuthProtocol == contract.Text}
+	return login, p.secrets.KeepLogin(p.options.AuthDir, login)
 }
 
-func (a *agent) addRelayCertificate() (*tls.Config, error) {
-	if a.options.TLSDir == "" {
-		return nil, errors.New("--listen-tls needs --tls-dir")
+// checkDescriptors refuses to start, as memcached does. Out of descriptors, the agent could not hand the shard over.
+func checkDescriptors(connections int) error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return err
 	}
-	c := &relayCertificate{requireClientCert: a.options.RequireClientCert}
-	config := &tls.Config{
-		MinVersion:         tls.VersionTLS12,
-		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return c.config.Load(), nil },
+	if needed := contract.RelayDescriptors(int32(connections)); uint64(needed) > limit.Cur {
+		return fmt.Errorf("spec.maxConnections is %d, which needs %d open files, but the node allows %d: lower it",
+			connections, needed, limit.Cur)
 	}
-	return config, a.addCertificate(c)
-}
-
-func (c *relayCertificate) take(next *credentials.Certificate) error {
-	config := &tls.Config{
-		MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{next.Pair}, SessionTicketsDisabled: true,
-	}
-	if c.requireClientCert {
-		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
-		for _, authority := range next.Authorities {
-			config.ClientCAs.AddCert(authority)
-		}
-	}
-	c.config.Store(config)
 	return nil
-}
-
-func (*relayCertificate) activate() error { return nil }
-
-// addRelayLogin has the relay ask for the login in memcached's place.
-func (a *agent) addRelayLogin() (relay.Login, error) {
-	if a.options.AuthDir == "" {
-		return relay.Login{}, nil
-	}
-	l, err := newLogin(a.options.AuthProtocol)
-	if err != nil {
-		return relay.Login{}, err
-	}
-	asked := relay.Login{Protocol: relay.SASL, Check: l.admits}
-	if l.text {
-		asked.Protocol = relay.Text
-	}
-	return asked, a.addAuthSecret(l)
 }

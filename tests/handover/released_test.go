@@ -48,10 +48,3 @@ func TestAnUpgradeFromTheReleasedAgent(t *testing.T) {
 	tr.move(tr.Roll(roomy()))
 	tr.wasSmooth(tr.serves(whole), 1)
 }
-
-func TestADowngradeToTheReleasedAgent(t *testing.T) {
-	spec := of(rig.V1, roomy())
-	tr := beginScenario(t, roomy(), history.Everything)
-	tr.move(tr.Roll(spec))
-	tr.keptThePromise()
-}

@@ -39,8 +39,8 @@ func Send[Message any](c *Conn, message Message) error {
 	return c.writeFrame(messageFrame, text)
 }
 
-// Receive reads the next message. Data frames before it go to data, and are an error if that is nil.
-func Receive[Message any](c *Conn, data io.Writer) (message Message, err error) {
+// Read returns the next message. Data frames before it go to data, and are an error if that is nil.
+func Read[Message any](c *Conn, data io.Writer) (message Message, err error) {
 	for {
 		c.extend()
 		var kind byte

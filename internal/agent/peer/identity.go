@@ -1,5 +1,3 @@
-// Package peer connects the agents of one shard. Every connection is TLS 1.3, on which both sides prove a key
-// pair derived from the cache's handover key and the shard's name, and agree on a protocol version.
 package peer
 
 import (
@@ -10,9 +8,9 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/hex"
 	"errors"
-	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -20,52 +18,115 @@ import (
 
 // Version names the protocol: the frames, the messages and their meaning. A release that changes it must also
 // speak the one before, or its first rollout starts every shard empty.
-const Version = "memcached-handover/1"
+const Version = "memcached-agent/2"
 
 // Why two agents that reach each other cannot talk.
 var (
+	// ErrStranger is no fault. It shows that whichever pod of the shard once had the address has ended.
+	ErrStranger     = errors.New("the other agent belongs to another namespace, cache or shard")
 	ErrWrongKey     = errors.New("the other agent has a different handover key")
 	ErrOtherVersion = errors.New("the other agent speaks a different version of the handover protocol")
 )
 
-// Identity is an agent's proof of belonging to a shard, or of a right to call it.
-type Identity struct {
-	Key     *Key
-	Shard   string
-	Version string
+// identity is a pod's side of the connections to one shard, which may be its own. Both sides prove one key pair, which
+// is derived from the cache's key and that shard's name.
+type identity struct {
+	key          *key
+	self, called Name
 
 	mutex sync.Mutex
-	// configs go by key.
-	configs map[string]*tls.Config
+	byKey map[string]proof
 }
 
-// dial tries the key before this one too, if that still counts.
-func (id *Identity) dial(ctx context.Context, dialer *net.Dialer, address string) (*Conn, error) {
-	configs, err := id.tlsConfigs()
-	for _, config := range configs {
-		var raw net.Conn
-		if raw, err = dialer.DialContext(ctx, "tcp", address); err != nil {
-			break
-		}
-		var conn *Conn
-		if conn, err = handshake(ctx, tls.Client(raw, config)); !errors.Is(err, ErrWrongKey) {
-			return conn, err
-		}
+// proof is for one key.
+type proof struct{ calling, answering *tls.Config }
+
+// proofs are those of the keys that count, the newest first.
+func (id *identity) proofs() (proofs []proof, err error) {
+	keys, err := id.key.valid()
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	id.mutex.Lock()
+	defer id.mutex.Unlock()
+	kept := map[string]proof{}
+	for _, key := range keys {
+		p, known := id.byKey[string(key)]
+		if !known {
+			if p, err = id.derive(key); err != nil {
+				return nil, err
+			}
+		}
+		kept[string(key)], proofs = p, append(proofs, p)
+	}
+	id.byKey = kept
+	return proofs, nil
 }
 
-// accept proves the key that the caller names, if that counts, and else the newest.
-func (id *Identity) accept(ctx context.Context, raw net.Conn) (*Conn, error) {
+// answering proves the key that the caller names, if that counts, and else the newest.
+func (id *identity) answering() *tls.Config {
 	choose := func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-		configs, err := id.tlsConfigs()
+		proofs, err := id.proofs()
 		if err != nil {
 			return nil, err
 		}
-		named := slices.IndexFunc(configs, func(config *tls.Config) bool { return config.ServerName == hello.ServerName })
-		return configs[max(named, 0)], nil
+		named := slices.IndexFunc(proofs, func(p proof) bool { return p.calling.ServerName == hello.ServerName })
+		return proofs[max(named, 0)].answering, nil
 	}
-	return handshake(ctx, tls.Server(raw, &tls.Config{MinVersion: tls.VersionTLS13, GetConfigForClient: choose}))
+	return &tls.Config{MinVersion: tls.VersionTLS13, GetConfigForClient: choose}
+}
+
+func (id *identity) derive(key []byte) (proof, error) {
+	seed, err := hkdf.Key(sha256.New, key, nil, "memcached handover "+id.called.host(), ed25519.SeedSize)
+	if err != nil {
+		return proof{}, err
+	}
+	private := ed25519.NewKeyFromSeed(seed)
+	public := private.Public().(ed25519.PublicKey)
+	// The name is in the certificate, so that a stranger is known as one whatever its key.
+	named := &x509.Certificate{Subject: pkix.Name{CommonName: id.self.String()}}
+	certificate, err := x509.CreateCertificate(rand.Reader, named, named, public, private)
+	if err != nil {
+		return proof{}, err
+	}
+
+	config := func(expected func(Name) bool) *tls.Config {
+		return &tls.Config{
+			MinVersion:             tls.VersionTLS13,
+			ServerName:             "key-" + hex.EncodeToString(public[:8]),
+			Certificates:           []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
+			NextProtos:             append([]string{Version}, releasedVersions...),
+			ClientAuth:             tls.RequireAnyClientCert,
+			SessionTicketsDisabled: true,
+			// There is no chain to verify: the public key is pinned.
+			InsecureSkipVerify:          true,
+			VerifyConnection:            func(state tls.ConnectionState) error { return verify(state, public, expected) },
+			DynamicRecordSizingDisabled: true,
+		}
+	}
+	return proof{
+		calling:   config(func(n Name) bool { return n == id.called }),
+		answering: config(func(n Name) bool { return n.Namespace == id.self.Namespace && n.Cache == id.self.Cache }),
+	}, nil
+}
+
+func verify(state tls.ConnectionState, public ed25519.PublicKey, expected func(Name) bool) error {
+	if len(state.PeerCertificates) == 0 {
+		return ErrWrongKey
+	}
+	switch name, named := nameIn(state); {
+	case named && !expected(name):
+		return ErrStranger
+	case !public.Equal(state.PeerCertificates[0].PublicKey):
+		return ErrWrongKey
+	case named && state.NegotiatedProtocol == Version, isReleased(state):
+		return nil
+	}
+	return ErrOtherVersion
+}
+
+func nameIn(state tls.ConnectionState) (Name, bool) {
+	return parseName(state.PeerCertificates[0].Subject.CommonName)
 }
 
 // handshake closes the connection on failure.
@@ -76,67 +137,8 @@ func handshake(ctx context.Context, conn *tls.Conn) (*Conn, error) {
 	}
 	_ = conn.NetConn().Close()
 	// crypto/tls gives the other side's alerts no type.
-	switch text := err.Error(); {
-	case strings.HasSuffix(text, "tls: no application protocol"), strings.Contains(text, "unsupported application"):
+	if strings.HasSuffix(err.Error(), "tls: no application protocol") {
 		return nil, ErrOtherVersion
-	case strings.HasSuffix(text, "tls: bad certificate"):
-		return nil, ErrWrongKey
 	}
 	return nil, err
-}
-
-func (id *Identity) tlsConfigs() (configs []*tls.Config, err error) {
-	keys, err := id.Key.valid()
-	if err != nil {
-		return nil, err
-	}
-	id.mutex.Lock()
-	defer id.mutex.Unlock()
-	kept := map[string]*tls.Config{}
-	for _, key := range keys {
-		config := id.configs[string(key)]
-		if config == nil {
-			if config, err = id.derive(key); err != nil {
-				return nil, err
-			}
-		}
-		kept[string(key)], configs = config, append(configs, config)
-	}
-	id.configs = kept
-	return configs, nil
-}
-
-func (id *Identity) derive(key []byte) (*tls.Config, error) {
-	seed, err := hkdf.Key(sha256.New, key, nil, "memcached handover "+id.Shard, ed25519.SeedSize)
-	if err != nil {
-		return nil, err
-	}
-	private := ed25519.NewKeyFromSeed(seed)
-	public := private.Public().(ed25519.PublicKey)
-	blank := &x509.Certificate{}
-	certificate, err := x509.CreateCertificate(rand.Reader, blank, blank, public, private)
-	if err != nil {
-		return nil, err
-	}
-
-	return &tls.Config{
-		MinVersion:             tls.VersionTLS13,
-		ServerName:             "key-" + hex.EncodeToString(public[:8]),
-		Certificates:           []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
-		NextProtos:             []string{id.Version},
-		ClientAuth:             tls.RequireAnyClientCert,
-		SessionTicketsDisabled: true,
-		// There is no chain or name to verify: the certificate only carries the public key, which is pinned below.
-		InsecureSkipVerify: true,
-		VerifyConnection: func(state tls.ConnectionState) error {
-			switch {
-			case len(state.PeerCertificates) == 0 || !public.Equal(state.PeerCertificates[0].PublicKey):
-				return ErrWrongKey
-			case state.NegotiatedProtocol != id.Version:
-				return ErrOtherVersion
-			}
-			return nil
-		},
-		DynamicRecordSizingDisabled: true,
-	}, nil
 }

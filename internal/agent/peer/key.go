@@ -15,49 +15,44 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-const minKeyBytes = 16
+const (
+	minKeyBytes = 16
+	// keyOverlap is for how long a replaced key still counts, since the kubelets update their pods at different times.
+	keyOverlap = 10 * time.Minute
+)
 
-// Key is the cache's, in its mounted Secret.
-type Key struct {
-	// File is read at each handshake, so that agents agree again after their Secret is replaced.
-	File string
-	// Overlap is for how long the key before it still counts, since the kubelets update their pods at different times.
-	Overlap time.Duration
+// key is the cache's, in its mounted Secret.
+type key struct {
+	// file is read at each handshake, so that agents agree again after their Secret is replaced.
+	file string
 
 	mutex             sync.Mutex
 	current, previous []byte
 	replacedAt        time.Time
 }
 
-// Check says whether the key is usable.
-func (k *Key) Check() error {
-	_, err := k.valid()
-	return err
-}
-
-// valid returns the keys that count, the newest first.
-func (k *Key) valid() ([][]byte, error) {
+// valid returns the keys that count, the newest first. It fails only if there has never been a usable one.
+func (k *key) valid() ([][]byte, error) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	key, err := os.ReadFile(k.File)
-	if err != nil {
+	found, err := os.ReadFile(k.file)
+	if err == nil && len(found) < minKeyBytes {
+		err = fmt.Errorf("the handover key has %d bytes, and needs at least %d", len(found), minKeyBytes)
+	}
+	switch {
+	case err != nil && k.current == nil:
 		return nil, err
+	case err == nil && !bytes.Equal(found, k.current):
+		k.current, k.previous, k.replacedAt = found, k.current, time.Now()
 	}
-	if len(key) < minKeyBytes {
-		return nil, fmt.Errorf("the handover key has %d bytes, and needs at least %d", len(key), minKeyBytes)
+	if k.previous == nil || time.Since(k.replacedAt) >= keyOverlap {
+		return [][]byte{k.current}, nil
 	}
-	if !bytes.Equal(key, k.current) {
-		k.current, k.previous, k.replacedAt = key, k.current, time.Now()
-	}
-	if k.previous == nil || time.Since(k.replacedAt) >= k.Overlap {
-		return [][]byte{key}, nil
-	}
-	return [][]byte{key, k.previous}, nil
+	return [][]byte{k.current, k.previous}, nil
 }
 
-// Fenced are the pods that the key no longer admits. A running pod sees a new one a minute or so late.
-func (k *Key) Fenced() (pods contract.Fenced) {
-	text, err := os.ReadFile(filepath.Join(filepath.Dir(k.File), contract.FencedKey))
+func (k *key) fenced() (pods contract.Fenced) {
+	text, err := os.ReadFile(filepath.Join(filepath.Dir(k.file), contract.FencedKey))
 	if err == nil {
 		err = json.Unmarshal(text, &pods)
 	}

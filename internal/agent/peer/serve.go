@@ -2,8 +2,10 @@ package peer
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
+	"net/netip"
 	"time"
 )
 
@@ -14,9 +16,30 @@ const (
 	acceptRetryDelay = 200 * time.Millisecond
 )
 
-// Serve gives answer each connection and its first message, until ctx ends. It closes the connection afterwards.
-func Serve[Request any](ctx context.Context, listener net.Listener, id *Identity, answer func(*Conn, Request)) {
+// Handler is the pod that is called.
+type Handler interface {
+	// Answer is given each call from the pod's own cache. The connection is closed when it returns.
+	Answer(*Call)
+	// Knows reports whether the operator, or the pod's own record, has a pod as one of the shard's.
+	Knows(uid string, ip netip.Addr) bool
+}
+
+// Call is a connection that awaits its Answer.
+type Call struct {
+	Conn *Conn
+	Hello
+}
+
+// Reply sends the answer.
+func (c *Call) Reply(answer Answer) error {
+	_ = c.Conn.SetDeadline(time.Now().Add(handshakeTimeout))
+	return sendAnswer(c.Conn, answer)
+}
+
+// Serve accepts calls until ctx ends. Those that it has accepted live on.
+func (d *Directory) Serve(ctx context.Context, listener net.Listener, pod Handler) {
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	config := d.identity(d.options.Self.Shard).answering()
 	handshakes := make(chan struct{}, maxHandshakes)
 	for {
 		raw, err := listener.Accept()
@@ -28,38 +51,29 @@ func Serve[Request any](ctx context.Context, listener net.Listener, id *Identity
 		}
 		handshakes <- struct{}{}
 		go func() {
+			raw := d.wrap(raw)
 			defer raw.Close()
-			_ = raw.SetDeadline(time.Now().Add(handshakeTimeout))
-			var request Request
-			conn, err := id.accept(ctx, raw)
-			if err == nil {
-				request, err = Receive[Request](conn, nil)
-			}
-			if <-handshakes; err == nil {
-				answer(conn, request)
+			call, err := accept(ctx, tls.Server(raw, config))
+			if <-handshakes; err == nil && d.admits(ctx, call, pod) {
+				pod.Answer(call)
 			}
 		}()
 	}
 }
 
-// Call opens a connection with a request, and returns the reply. The context is for that alone.
-func Call[Reply, Request any](
-	ctx context.Context, dialer *net.Dialer, address string, id *Identity, request Request,
-) (_ *Conn, reply Reply, err error) {
-	conn, err := id.dial(ctx, dialer, address)
+func accept(ctx context.Context, secured *tls.Conn) (*Call, error) {
+	_ = secured.SetDeadline(time.Now().Add(handshakeTimeout))
+	conn, err := handshake(ctx, secured)
 	if err != nil {
-		return nil, reply, err
+		return nil, err
 	}
-	detach := context.AfterFunc(ctx, conn.Cut)
-	if err = Send(conn, request); err == nil {
-		reply, err = Receive[Reply](conn, nil)
+	hello, err := Read[Hello](conn, nil)
+	return &Call{Conn: conn, Hello: hello}, err
+}
+
+func (d *Directory) admits(ctx context.Context, call *Call, pod Handler) bool {
+	if caller, named := nameIn(call.Conn.ConnectionState()); named {
+		return call.fits(caller, d.options.Self)
 	}
-	if !detach() {
-		err = ctx.Err()
-	}
-	if err != nil {
-		conn.Cut()
-		return nil, *new(Reply), err
-	}
-	return conn, reply, nil
+	return d.admitsReleased(ctx, call, pod)
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/agent/client"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
-	"github.com/example/memcached-operator/internal/agent/shards"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
@@ -69,7 +69,7 @@ type link struct {
 	finished, carriedOut uint64
 }
 
-func newLink(conn net.Conn, binary bool, answer shards.Answer) *link {
+func newLink(conn net.Conn, binary bool, answer peer.Answer) *link {
 	return &link{
 		conn: conn, binary: binary, holdings: answer.State, maxItemBytes: answer.MaxItemBytes,
 		out: bufio.NewWriterSize(conn, protocol.BufferSize), room: make(chan struct{}, 1),

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/shards"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
@@ -31,7 +31,7 @@ type Options struct {
 	Login protocol.Login
 	// MaxItemBytes is the shards' -I.
 	MaxItemBytes int
-	Directory    *shards.Directory
+	Directory    *peer.Directory
 }
 
 // Router serves a cache's clients. Its methods are safe for concurrent use.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
-	"github.com/example/memcached-operator/internal/agent/shards"
+	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -201,8 +201,8 @@ func (r *Router) redial(m *member, slot slot) {
 }
 
 func (r *Router) dial(m *member, slot slot) (*link, error) {
-	conn, answer, err := r.options.Directory.Call(m.ctx, m.number, shards.Call{
-		Purpose: shards.ToRoute, Layout: r.table.Load().layout, Link: fmt.Sprint(r.name, slot), Binary: slot.binary,
+	conn, answer, err := r.options.Directory.CallOwner(m.ctx, m.number, peer.Hello{
+		Purpose: peer.ToRoute, Layout: r.table.Load().layout, Link: fmt.Sprint(r.name, slot), Binary: slot.binary,
 	})
 	if err != nil {
 		return nil, err

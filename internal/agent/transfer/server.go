@@ -215,12 +215,6 @@ func (s Server) state(ctx context.Context) (state, error) {
 	return l.state()
 }
 
-// PendingFlush is in how many seconds a delayed flush_all falls due, or 0.
-func (s Server) PendingFlush(ctx context.Context) (int64, error) {
-	now, err := s.state(ctx)
-	return now.flushIn(), err
-}
-
 // MaxItemBytes is the server's -I.
 func (s Server) MaxItemBytes(ctx context.Context) (int, error) {
 	now, err := s.state(ctx)

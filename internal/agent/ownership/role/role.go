@@ -48,6 +48,13 @@ type Role struct {
 	Overruled []netip.Addr `json:"overruled,omitempty"`
 }
 
+// Epoch tells one reign over a shard's contents from another. A claim starts a new Line, and a grant passes the Epoch
+// on unchanged. Number orders the reigns of one Line, for owners that succeed each other with no grant.
+type Epoch struct {
+	Line   uint64 `json:"line"`
+	Number uint64 `json:"number"`
+}
+
 // Status is what a pod tells the others. It is part of the peer protocol.
 type Status struct {
 	Pod   netip.Addr `json:"pod"`

@@ -65,6 +65,16 @@ func TestWhatAPodDoes(t *testing.T) {
 		"with no operator, once DNS must know every pod": {
 			survey: Survey{Listed: pods(me)}, want: Claim, after: 34 * s, ready: 34 * s,
 		},
+		"a listed address that a stranger has is no bar": {
+			survey: Survey{Listed: both, FromOperator: true, Strangers: pods(high)}, want: Claim, after: s, ready: s,
+		},
+		"nor is that of an heir": {
+			saved: retired, survey: Survey{Listed: both, FromOperator: true, Strangers: pods(high)}, want: Claim, after: s,
+		},
+		"and a leaving owner does not stand down for it": {
+			saved: owner, leaving: true, survey: Survey{Serving: pods(high), Strangers: pods(high)},
+			want: GiveUp, after: 300 * s,
+		},
 		"a successor takes over":   {survey: sees(Status{Phase: Owner}), want: Take, ready: never},
 		"a second successor waits": {survey: sees(Status{Phase: Giving}), want: Wait, after: never, ready: never},
 		"a pod that yields is no bar": {

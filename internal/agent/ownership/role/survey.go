@@ -26,6 +26,9 @@ type Survey struct {
 	Serving []netip.Addr
 	// Answers are from the other pods that answered.
 	Answers map[netip.Addr]Status
+	// Strangers are addresses at which an agent of another shard, cache or namespace answered. Whichever pod of this
+	// shard had one has ended, whoever still lists it.
+	Strangers []netip.Addr
 	// BehindService is the pod whose agent answered through the shard's Service, if any. It may be this one.
 	BehindService netip.Addr
 	// Refused is set when an agent was reached that has another key or protocol version.
@@ -110,11 +113,12 @@ func (m *Machine) forgetEnded(s Survey) {
 	maps.DeleteFunc(m.heirs, func(heir netip.Addr, since time.Time) bool {
 		// An excuse may be from before the pod became an heir, until that is longer ago than any excuse needs.
 		return unlisted(heir) && s.Began.Sub(since) > m.timing.listedWithin() ||
+			slices.Contains(s.Strangers, heir) && s.Began.After(since) ||
 			slices.Contains(s.Excused, heir) && s.Began.Sub(since) > m.timing.resumeWithin()
 	})
 	m.overruled = slices.DeleteFunc(m.overruled, func(pod netip.Addr) bool {
 		answer, answered := s.Answers[pod]
-		return unlisted(pod) || answered && !answer.Phase.Owns()
+		return unlisted(pod) || slices.Contains(s.Strangers, pod) || answered && !answer.Phase.Owns()
 	})
 }
 
@@ -122,8 +126,8 @@ func (m *Machine) forgetEnded(s Survey) {
 func (m *Machine) awaitSuccessor(s Survey, now time.Time) Action {
 	// Serving may be old, so a silent pod in it counts only if the Service leads to that pod, or to no agent.
 	replaced := slices.ContainsFunc(s.Serving, func(pod netip.Addr) bool {
-		_, answered := s.Answers[pod]
-		return !answered && pod != m.self && pod != m.predecessor && (pod == s.BehindService || !s.BehindService.IsValid())
+		return !s.heard(pod) && pod != m.self && pod != m.predecessor &&
+			(pod == s.BehindService || !s.BehindService.IsValid())
 	})
 	_, rival := s.owner()
 	switch {
@@ -205,10 +209,13 @@ func (m *Machine) allHeirs(s Survey) []netip.Addr {
 func (m *Machine) silent(s Survey) []netip.Addr {
 	known := append(m.allHeirs(s), s.Listed...)
 	slices.SortFunc(known, netip.Addr.Compare)
-	return slices.DeleteFunc(slices.Compact(known), func(pod netip.Addr) bool {
-		_, answered := s.Answers[pod]
-		return answered || pod == m.self
-	})
+	return slices.DeleteFunc(slices.Compact(known), func(pod netip.Addr) bool { return s.heard(pod) || pod == m.self })
+}
+
+// heard says whether the pod at an address has answered, or is known to have ended.
+func (s Survey) heard(pod netip.Addr) bool {
+	_, answered := s.Answers[pod]
+	return answered || slices.Contains(s.Strangers, pod)
 }
 
 func (s Survey) owner() (Status, bool) {

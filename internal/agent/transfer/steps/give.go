@@ -26,19 +26,18 @@ const (
 
 // Owner is what a giver needs of its pod.
 type Owner interface {
+	// Follow begins to note the keys that change. It returns when every change that it has missed has finished.
+	Follow(ctx context.Context, pace relay.Pace) (ChangeLog, error)
 	// Open begins a copy to the successor.
 	Open(ctx context.Context) (Contents, error)
 	// Deadline is when the copy must end.
 	Deadline() time.Time
-	// FlushDelay is in how many seconds a delayed flush_all falls due, or 0, also if memcached does not answer.
-	FlushDelay(ctx context.Context) int64
-	DialAhead(ctx context.Context, between func() error) error
 	// Confirm sends an order, and returns how many items the successor then holds.
 	Confirm(o Order, within time.Duration) (items int64, err error)
 
-	// Hold makes clients' commands wait, and Release sends them to whichever pod then owns the shard.
+	// Hold makes clients' changes wait, until Resume.
 	Hold()
-	Release()
+	Resume()
 	// Surrender passes the point of no return, and saves the outcome to report if the agent gets no further.
 	Surrender(unconfirmed contract.Outcome) error
 	Reach(Step) bool
@@ -52,19 +51,18 @@ type Contents interface {
 	PendingFlush() (int64, error)
 }
 
-// ChangeLog tells which keys clients change. See relay.Relay.
+// ChangeLog is one reader of the keys that clients change.
 type ChangeLog interface {
-	StartNoting(ctx context.Context, pace relay.Pace) error
+	// Pressing reports whether Take is due.
 	Pressing() bool
-	TakeNoted(ctx context.Context, pace relay.Pace) (relay.Changes, error)
-	AwaitChanges(ctx context.Context) error
-	StopNoting()
+	// Take returns the keys noted since the last call, once their commands have finished, and sets the pace for the next.
+	Take(ctx context.Context, pace relay.Pace) (relay.Changes, error)
+	Close()
 }
 
 // giver is the owner's side of one attempt at a handover.
 type giver struct {
-	owner   Owner
-	changes ChangeLog
+	owner Owner
 	// stall is how long the successor waits for a sign of life.
 	stall   time.Duration
 	began   time.Time
@@ -72,38 +70,30 @@ type giver struct {
 	rounds  *rounds
 }
 
-// Give passes the items on, or only the right to serve them if the successor has given up on those. An error means that
-// the pod has not surrendered, and serves on.
-func Give(
-	ctx context.Context, o Owner, changes ChangeLog, stall time.Duration, empty *Failure,
-) (contract.Outcome, error) {
-	g := &giver{
-		owner: o, changes: changes, stall: stall, began: time.Now(), outcome: contract.Outcome{Result: contract.Moved},
+// Give passes the items on. An error means that the pod has not surrendered, and serves on.
+func Give(ctx context.Context, o Owner, stall time.Duration) (contract.Outcome, error) {
+	g := &giver{owner: o, stall: stall, began: time.Now(), outcome: contract.Outcome{Result: contract.Moved}}
+	barrier, cancel := context.WithTimeout(ctx, stall/2)
+	defer cancel()
+	changes, err := o.Follow(barrier, firstPace)
+	if err != nil {
+		return g.outcome, err
 	}
-	defer g.changes.StopNoting()
-	var err error
-	if empty != nil {
-		g.outcome = empty.Outcome()
-		err = g.switchOverEmpty(ctx)
-	} else if err = g.copy(ctx); err == nil {
+	defer changes.Close()
+	if err = g.copy(ctx, changes); err == nil {
 		err = g.switchOver(ctx)
 	}
 	return g.outcome, err
 }
 
 // copy brings the successor to within a round of the owner, while clients are served.
-func (g *giver) copy(ctx context.Context) error {
-	barrier, cancel := context.WithTimeout(ctx, g.stall/2)
-	defer cancel()
-	if err := g.changes.StartNoting(barrier, firstPace); err != nil {
-		return err
-	}
+func (g *giver) copy(ctx context.Context, changes ChangeLog) error {
 	g.owner.Reach(Noting)
 	items, err := g.owner.Open(ctx)
 	if err != nil {
 		return err
 	}
-	g.rounds = newRounds(g.owner, g.changes, items, g.stall)
+	g.rounds = newRounds(g.owner, changes, items, g.stall)
 
 	begun := sync.OnceFunc(func() { g.owner.Reach(Copying) })
 	keepUp := func() error {
@@ -116,7 +106,7 @@ func (g *giver) copy(ctx context.Context) error {
 		return err
 	}
 	g.owner.Reach(Copied)
-	return g.owner.DialAhead(ctx, keepUp)
+	return nil
 }
 
 func (g *giver) switchOver(ctx context.Context) error {
@@ -137,7 +127,7 @@ func (g *giver) switchOver(ctx context.Context) error {
 func (g *giver) pause(ctx context.Context, limit time.Duration) error {
 	paused := time.Now()
 	g.owner.Hold()
-	release := sync.OnceFunc(g.owner.Release)
+	release := sync.OnceFunc(g.owner.Resume)
 	defer release()
 	timer := time.AfterFunc(limit, release)
 	err := g.lastRound(ctx)
@@ -166,25 +156,6 @@ func (g *giver) lastRound(ctx context.Context) error {
 		g.outcome.Items, err = g.owner.Confirm(Order{Verb: VerbSync, FlushIn: flushIn}, g.stall)
 	}
 	return err
-}
-
-// switchOverEmpty has only a delayed flush_all to pass on. It does without a memcached that does not answer, and
-// need not see changes in flight finish: the successor holds nothing that they could have outdated.
-func (g *giver) switchOverEmpty(ctx context.Context) error {
-	paused := time.Now()
-	g.owner.Hold()
-	defer g.owner.Release()
-	barrier, cancel := context.WithTimeout(ctx, maxPause/2)
-	defer cancel()
-	_ = g.changes.AwaitChanges(barrier)
-	g.owner.Reach(Held)
-	question, cancel := context.WithTimeout(ctx, maxPause/4)
-	defer cancel()
-	last := Order{Verb: VerbSync, FlushIn: g.owner.FlushDelay(question)}
-	if _, err := g.owner.Confirm(last, confirmTimeout); err != nil {
-		return err
-	}
-	return g.grant(paused)
 }
 
 // grant surrenders first. If the grant is then lost, the shard has no owner until one claims it.

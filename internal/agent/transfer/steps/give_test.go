@@ -45,26 +45,23 @@ func (f *fakeShard) call(name string) error {
 	return f.failures[name]
 }
 
-func (f *fakeShard) give(t *testing.T, empty *Failure) (outcome contract.Outcome, err error) {
+func (f *fakeShard) give(t *testing.T) (outcome contract.Outcome, err error) {
 	synctest.Test(t, func(t *testing.T) {
 		f.successor = map[string]bool{}
-		outcome, err = Give(t.Context(), f, f, 5*time.Second, empty)
+		outcome, err = Give(t.Context(), f, 5*time.Second)
 	})
-	if f.held() || f.calls[len(f.calls)-1] != "stop noting" {
+	if f.held() || f.failures["start noting"] == nil && f.calls[len(f.calls)-1] != "stop noting" {
 		t.Errorf("the relay is not left as it was: %v", f.calls)
 	}
 	return outcome, err
 }
 
-func (f *fakeShard) Open(context.Context) (Contents, error)        { return f, f.call("open") }
-func (f *fakeShard) Deadline() time.Time                           { return time.Now().Add(time.Minute) }
-func (f *fakeShard) FlushDelay(context.Context) int64              { return 7 }
-func (f *fakeShard) PendingFlush() (int64, error)                  { return 9, f.call("pending flush") }
-func (f *fakeShard) DialAhead(context.Context, func() error) error { return f.call("dial") }
-func (f *fakeShard) Reach(Step) bool                               { return true }
-func (f *fakeShard) AwaitChanges(context.Context) error            { return f.call("barrier") }
-func (f *fakeShard) StopNoting()                                   { _ = f.call("stop noting") }
-func (f *fakeShard) Pressing() bool                                { return f.changes().Work >= f.pace.Work/2 }
+func (f *fakeShard) Open(context.Context) (Contents, error) { return f, f.call("open") }
+func (f *fakeShard) Deadline() time.Time                    { return time.Now().Add(time.Minute) }
+func (f *fakeShard) PendingFlush() (int64, error)           { return 9, f.call("pending flush") }
+func (f *fakeShard) Reach(Step) bool                        { return true }
+func (f *fakeShard) Close()                                 { _ = f.call("stop noting") }
+func (f *fakeShard) Pressing() bool                         { return f.changes().Work >= f.pace.Work/2 }
 
 func (f *fakeShard) Surrender(contract.Outcome) error {
 	if !f.held() {
@@ -80,7 +77,7 @@ func (f *fakeShard) Hold() {
 	f.heldAt = time.Now()
 }
 
-func (f *fakeShard) Release() {
+func (f *fakeShard) Resume() {
 	_ = f.call("release")
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -128,9 +125,9 @@ func (f *fakeShard) DeleteKeys(keys []string) error {
 	return nil
 }
 
-func (f *fakeShard) StartNoting(_ context.Context, pace relay.Pace) error {
+func (f *fakeShard) Follow(_ context.Context, pace relay.Pace) (ChangeLog, error) {
 	f.pace, f.takenAt = pace, time.Now()
-	return f.call("start noting")
+	return f, f.call("start noting")
 }
 
 func (f *fakeShard) changes() relay.Changes {
@@ -140,7 +137,7 @@ func (f *fakeShard) changes() relay.Changes {
 	return f.written(time.Since(f.takenAt), f.pace)
 }
 
-func (f *fakeShard) TakeNoted(_ context.Context, pace relay.Pace) (relay.Changes, error) {
+func (f *fakeShard) Take(_ context.Context, pace relay.Pace) (relay.Changes, error) {
 	changed := f.changes()
 	for _, key := range slices.Concat(changed.Keys, changed.Large) {
 		f.successor[key] = false
@@ -165,8 +162,8 @@ func keysEvery(interval, elapsed time.Duration, most int) (keys []string) {
 
 func TestTheStepsOfAGiver(t *testing.T) {
 	f := &fakeShard{}
-	outcome, err := f.give(t, nil)
-	const want = "start noting, open, copy all, dial, take noted, sync, " +
+	outcome, err := f.give(t)
+	const want = "start noting, open, copy all, take noted, sync, " +
 		"hold, take noted, sync, pending flush, sync, surrender, grant, release, stop noting"
 	moved := contract.Outcome{Result: contract.Moved, Items: 42}
 	if got := strings.Join(f.calls, ", "); got != want || err != nil || outcome != moved {
@@ -179,10 +176,10 @@ func TestTheStepsOfAGiver(t *testing.T) {
 
 func TestAGiverThatFailsHasNotSurrendered(t *testing.T) {
 	for _, call := range []string{
-		"start noting", "open", "copy all", "dial", "take noted", "sync", "pending flush", "surrender",
+		"start noting", "open", "copy all", "take noted", "sync", "pending flush", "surrender",
 	} {
 		f := &fakeShard{failures: map[string]error{call: io.ErrClosedPipe}}
-		if _, err := f.give(t, nil); !errors.Is(err, io.ErrClosedPipe) || slices.Contains(f.calls, "grant") {
+		if _, err := f.give(t); !errors.Is(err, io.ErrClosedPipe) || slices.Contains(f.calls, "grant") {
 			t.Errorf("when %q fails: %v after %v", call, err, f.calls)
 		}
 	}
@@ -191,17 +188,12 @@ func TestAGiverThatFailsHasNotSurrendered(t *testing.T) {
 func TestWhatAGiverReports(t *testing.T) {
 	for name, test := range map[string]struct {
 		failures map[string]error
-		empty    *Failure
 		want     string
 	}{
 		"a lost grant":     {failures: map[string]error{"grant": io.EOF}, want: "Empty Interrupted"},
 		"a copy cut short": {failures: map[string]error{"copy all": transfer.ErrOutOfTime}, want: "Partial OutOfTime"},
-		"no contents": {
-			failures: map[string]error{"open": io.EOF, "barrier": io.EOF}, empty: &Failure{Reason: contract.Unsupported},
-			want: "Empty Unsupported",
-		},
 	} {
-		outcome, err := (&fakeShard{failures: test.failures}).give(t, test.empty)
+		outcome, err := (&fakeShard{failures: test.failures}).give(t)
 		if got := fmt.Sprint(outcome.Result, " ", outcome.Reason); got != test.want || err != nil {
 			t.Errorf("%s: %s, %v", name, got, err)
 		}
@@ -210,7 +202,7 @@ func TestWhatAGiverReports(t *testing.T) {
 
 func TestAPauseThatRunsOverEndsOnTimeAndIsTriedAgain(t *testing.T) {
 	f := &fakeShard{heldDelays: slices.Repeat([]time.Duration{500 * time.Millisecond}, 4)}
-	outcome, err := f.give(t, nil)
+	outcome, err := f.give(t)
 	want := []time.Duration{maxPause, maxPause, maxPause, 500 * time.Millisecond}
 	if err != nil || outcome.Result != contract.Moved || !slices.Equal(f.pauses, want) {
 		t.Errorf("%+v, %v after pauses of %v", outcome, err, f.pauses)
@@ -219,7 +211,7 @@ func TestAPauseThatRunsOverEndsOnTimeAndIsTriedAgain(t *testing.T) {
 
 func TestWithNoPauseToBeHadTheReasonIsTooBusy(t *testing.T) {
 	f := &fakeShard{heldDelays: slices.Repeat([]time.Duration{4 * time.Second}, maxPauses)}
-	if _, err := f.give(t, nil); err == nil || Explain(err, contract.Interrupted).Reason != contract.TooBusy {
+	if _, err := f.give(t); err == nil || Explain(err, contract.Interrupted).Reason != contract.TooBusy {
 		t.Errorf("%v after %v", err, f.calls)
 	}
 }
@@ -230,7 +222,7 @@ func TestWritersThatOutrunTheCopyAreSlowedAndNothingIsLost(t *testing.T) {
 		keys := keysEvery(f.keyTime/10, elapsed, pace.Work/relay.KeyWork)
 		return relay.Changes{Keys: keys, Work: len(keys) * relay.KeyWork}
 	}
-	outcome, err := f.give(t, nil)
+	outcome, err := f.give(t)
 	if err != nil || outcome.Result != contract.Moved || len(f.pauses) != 1 || f.pauses[0] > 2*roundTime {
 		t.Errorf("%+v, %v after pauses of %v", outcome, err, f.pauses)
 	}
@@ -244,7 +236,7 @@ func TestLargeValuesAreShedOnlyWhenTheyOutrunTheCopy(t *testing.T) {
 		f.written = func(elapsed time.Duration, _ relay.Pace) relay.Changes {
 			return relay.Changes{Large: keysEvery(interval, elapsed, 1e6)}
 		}
-		outcome, err := f.give(t, nil)
+		outcome, err := f.give(t)
 		if got := fmt.Sprint(outcome.Result, " ", outcome.Reason); got != want || err != nil || f.pauses[0] > 2*roundTime {
 			t.Errorf("a value every %v: %+v, %v after pauses of %v", interval, outcome, err, f.pauses)
 		}

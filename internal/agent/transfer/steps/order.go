@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -16,8 +17,10 @@ type Order struct {
 	FlushIn int64 `json:"flushIn,omitempty"`
 	// Outcome comes with grant, and again with done, when the pause is known.
 	Outcome contract.Outcome `json:"outcome,omitzero"`
-	// Holdings come with the grant of a shard that is behind routers.
+	// Holdings come with the grant of a shard that has a layout.
 	Holdings *holdings.State `json:"holdings,omitempty"`
+	// Epoch comes with the grant of a shard.
+	Epoch role.Epoch `json:"epoch,omitzero"`
 	// Failure comes with abandon.
 	Failure *Failure `json:"failure,omitempty"`
 }
@@ -44,7 +47,7 @@ type Receiver struct{ Conn *peer.Conn }
 // NextOrder is as in Successor.
 func (r Receiver) NextOrder(commands io.Writer, within time.Duration) (Order, error) {
 	r.Conn.Stall = within
-	return peer.Receive[Order](r.Conn, commands)
+	return peer.Read[Order](r.Conn, commands)
 }
 
 // Confirm answers an order.

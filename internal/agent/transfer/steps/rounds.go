@@ -82,7 +82,7 @@ func (r *rounds) catchUp(ctx context.Context) error {
 func (r *rounds) run(ctx context.Context) (keys int, err error) {
 	barrier, cancel := context.WithTimeout(ctx, r.stall/2)
 	defer cancel()
-	changed, err := r.changes.TakeNoted(barrier, r.pace)
+	changed, err := r.changes.Take(barrier, r.pace)
 	if err != nil {
 		return 0, err
 	}

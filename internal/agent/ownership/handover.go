@@ -1,0 +1,105 @@
+package ownership
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/netip"
+	"time"
+
+	"github.com/example/memcached-operator/internal/agent/faults"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
+	"github.com/example/memcached-operator/internal/agent/peer"
+	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
+	"github.com/example/memcached-operator/internal/contract"
+)
+
+var errTurnedAway = errors.New("the owner is busy, or is the owner no longer")
+
+// giveShard runs in the phase Giving, and ends in Standby or, having failed, in Owner.
+func (p *Pod) giveShard(call *peer.Call) {
+	ctx, cancel := context.WithCancel(p.life)
+	defer cancel()
+	successor, began := call.From.Pod, time.Now()
+	p.awaitJobs()
+	g := &gift{
+		pod: p, takers: []taker{{call.Conn, transfer.Clock{Unix: call.Unix, At: began}}}, memory: call.Memory,
+		deadlines: func() role.Deadlines {
+			p.mutex.Lock()
+			defer p.mutex.Unlock()
+			return p.role.Deadlines(began)
+		},
+		surrender: func(unconfirmed contract.Outcome, grant *steps.Order) bool {
+			if !p.role.Surrender(successor, time.Now()) {
+				return false
+			}
+			p.record.Outcome, grant.Holdings, grant.Epoch = &unconfirmed, p.holdingsState(), p.record.Epoch
+			return true
+		},
+		reach: func(step steps.Step) bool {
+			slog.Info("Handover step", "step", step, "successor", successor)
+			faults.Stall(string(p.options.Dir), string(step))
+			return step != steps.Held || !faults.On(string(p.options.Dir), "skip-last-round")
+		},
+	}
+
+	outcome, f := g.give(ctx)
+	if f != nil {
+		p.metrics.failures.WithLabelValues(string(f.Reason)).Inc()
+		slog.Warn("Abandoned a handover, and serving on", "successor", successor, "reason", f.Reason, "detail", f.Detail)
+		_ = p.update(p.role.Abandon)
+		g.finish(outcome, f)
+		return
+	}
+	_ = p.update(func() { p.record.Outcome = &outcome })
+	p.metrics.record(outgoing, outcome)
+	g.finish(outcome, nil)
+	slog.Info("Handed the shard over", "successor", successor, "outcome", outcome)
+	g.reach(steps.Forwarding)
+}
+
+// takeShard runs in the phase Receiving, and ends in Owner or, having failed, in Standby.
+func (p *Pod) takeShard() {
+	owner := p.status().Via
+	switch err := p.receiveShard(p.life, owner); {
+	case errors.Is(err, errTurnedAway):
+		_ = p.update(p.role.Abandon)
+	case err != nil:
+		f := steps.Explain(err, contract.Interrupted)
+		p.metrics.failures.WithLabelValues(string(f.Reason)).Inc()
+		slog.Warn("A handover failed", "owner", owner, "reason", f.Reason, "detail", f.Detail)
+		_ = p.update(func() {
+			p.role.Failed(time.Now())
+			p.trouble.set(f, false)
+		})
+	}
+}
+
+func (p *Pod) receiveShard(ctx context.Context, owner netip.Addr) error {
+	sink, err := p.options.Memcached.Fill(ctx)
+	if err != nil {
+		return err
+	}
+	defer sink.Close()
+	if err := sink.Check(); err != nil {
+		return err
+	}
+
+	calling, cancel := context.WithTimeout(ctx, 2*surveyTimeout)
+	defer cancel()
+	conn, answer, err := p.options.Directory.CallPod(calling, owner.String(),
+		peer.Hello{Purpose: peer.ToTake, From: p.status(), Unix: sink.Unix(), Memory: sink.Memory()})
+	if err != nil {
+		return err
+	}
+	defer conn.Cut()
+	if !answer.Accepted {
+		return errTurnedAway
+	}
+	slog.Info("Receiving the shard", "owner", owner)
+	return intake{pod: p, whole: true, granted: func(grant steps.Order) {
+		p.role.Granted()
+		p.tookOver(grant, owner)
+	}}.take(conn, sink)
+}

@@ -1,0 +1,200 @@
+// Package ownership runs the rules of who owns a shard (role) and who holds a key (holdings). A Pod tells them what
+// happens, saves what they decide, and only then lets the relay or any other pod see it.
+package ownership
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/netip"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
+	"github.com/example/memcached-operator/internal/agent/peer"
+	"github.com/example/memcached-operator/internal/agent/shareddir"
+	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
+	"github.com/example/memcached-operator/internal/contract"
+)
+
+var errNotOwner = errors.New("the pod does not own the shard")
+
+// Options are a pod's parts and settings.
+type Options struct {
+	Directory *peer.Directory
+	Relay     Relay
+	Memcached transfer.Server
+	Timing    role.Timing
+	// Dir must outlive the agent, and end with the pod.
+	Dir shareddir.Dir
+	// HasLayout is set unless clients do the hashing, and the shard serves any key.
+	HasLayout bool
+}
+
+// Pod is one pod's part in its shard's handovers, and in its cache's moves. Its methods are safe for concurrent use.
+type Pod struct {
+	options Options
+	metrics *metrics
+	// life ends when Run does.
+	life context.Context
+	end  context.CancelFunc
+	// changed has the loop look again.
+	changed chan struct{}
+
+	mutex sync.Mutex
+	role  *role.Machine
+	// holdings is nil unless the pod owns a shard that has a layout.
+	holdings *holdings.Machine
+	record   record
+	file     stateFile
+	// broken is why the state could not be saved. Run then returns it.
+	broken error
+	// told is what the relay goes by.
+	told orders
+	// term is the present one or, unless the phase is Owner, the last.
+	term *term
+	// working is set while the job that the loop has started runs.
+	working  bool
+	progress progress
+	trouble  trouble
+	// notice is the operator's last.
+	notice    contract.Notice
+	noticedAt time.Time
+}
+
+// New resumes the saved state, if there is one.
+func New(options Options, registry prometheus.Registerer) (*Pod, error) {
+	p := &Pod{
+		options: options, metrics: newMetrics(registry), changed: make(chan struct{}, 1),
+		file: stateFile{dir: options.Dir}, term: endedTerm(),
+	}
+	p.life, p.end = context.WithCancel(context.Background())
+	saved, away, err := p.file.load()
+	if err != nil {
+		return nil, err
+	}
+	p.role, p.record = role.Start(options.Directory.IP(), options.Timing, saved.Role, away, rand.Uint64()), saved.record
+	phase := p.role.Status().Phase
+	if phase.Owns() {
+		p.hold(saved.Holdings)
+	} else if saved.Role.Owner || saved.Role.Retired {
+		p.trouble.set(steps.Fail(contract.Interrupted, "the agent restarted"), false)
+	}
+	slog.Info("Handover role", "phase", phase, "retired", saved.Role.Retired)
+	return p, p.update(func() {})
+}
+
+// hold starts the holdings that the contents came with. Contents that came with none are all leftovers.
+func (p *Pod) hold(carried *holdings.State) {
+	if !p.options.HasLayout {
+		return
+	}
+	if carried == nil {
+		carried = new(holdings.Empty(p.options.Directory.Self().Shard))
+		carried.Clean = false
+	}
+	p.holdings = holdings.Start(*carried)
+	p.holdings.Learn(p.record.Latest)
+}
+
+// tookOver is part of an update, so that no report shows an owner without it.
+func (p *Pod) tookOver(grant steps.Order, from netip.Addr) {
+	p.hold(grant.Holdings)
+	p.trouble, p.record.Arrival = trouble{}, contract.Move{Outcome: grant.Outcome, Time: time.Now()}
+	if p.record.Predecessor, p.record.Epoch = from, grant.Epoch; grant.Epoch == (role.Epoch{}) {
+		p.record.Epoch.Line = rand.Uint64()
+	}
+	p.metrics.record(incoming, grant.Outcome)
+	slog.Info("Took the shard over", "outcome", grant.Outcome)
+}
+
+// Learn takes a layout from any source, however old.
+func (p *Pod) Learn(layout contract.Layout) {
+	if layout.Valid() {
+		_ = p.update(func() { p.learn(layout) })
+	}
+}
+
+func (p *Pod) learn(layout contract.Layout) {
+	if layout.After(p.record.Latest) {
+		p.record.Latest = layout
+	}
+	if p.holdings != nil {
+		p.holdings.Learn(layout)
+	}
+}
+
+func (p *Pod) status() role.Status {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.role.Status()
+}
+
+// updateHoldings is update for a pod that has any.
+func (p *Pod) updateHoldings(transition func(*holdings.Machine)) error {
+	refusal := errNotOwner
+	err := p.update(func() {
+		if p.holdings != nil {
+			refusal = nil
+			transition(p.holdings)
+		}
+	})
+	return errors.Join(err, refusal)
+}
+
+// update makes a transition, saves the state, and only then lets the relay or any other pod see the change.
+func (p *Pod) update(transition func()) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.broken != nil {
+		return p.broken
+	}
+	transition()
+	status := p.role.Status()
+	if status.Phase.Owns() {
+		p.record.Outcome = nil
+	} else {
+		p.holdings = nil
+	}
+	next, last := state{Role: p.role.Role(), Holdings: p.holdingsState()}, p.file.saved.Holdings
+	if next.Holdings != nil && next.Holdings.Latest.After(p.record.Latest) {
+		p.record.Latest = next.Holdings.Latest
+	}
+	next.record = p.record
+	if err := p.file.save(next); err != nil {
+		p.broken = fmt.Errorf("saving the pod's state: %w", err)
+		p.tell(orders{})
+		p.term.end()
+		p.wake()
+		return p.broken
+	}
+
+	p.metrics.setPhase(status.Phase)
+	p.tell(orders{owns: status.Phase.Owns(), holdings: next.Holdings, via: status.Via})
+	p.keepTerm(status.Phase)
+	if !reflect.DeepEqual(next.Holdings, last) {
+		p.wake()
+	}
+	return nil
+}
+
+func (p *Pod) holdingsState() *holdings.State {
+	if p.holdings == nil {
+		return nil
+	}
+	return new(p.holdings.State())
+}
+
+func (p *Pod) wake() {
+	select {
+	case p.changed <- struct{}{}:
+	default:
+	}
+}

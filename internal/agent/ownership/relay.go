@@ -1,0 +1,69 @@
+package ownership
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/netip"
+	"reflect"
+
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/peer"
+	"github.com/example/memcached-operator/internal/agent/relay"
+	"github.com/example/memcached-operator/internal/agent/transfer/steps"
+)
+
+// Relay is the data path, as a Pod steers it. It begins by serving nothing. Own and Disown are called under the Pod's
+// lock, so they must neither wait nor call the Pod. Either may come during a hold, and neither ends that.
+type Relay interface {
+	// Own serves these keys from the pod's memcached, or any key if it is given nil. It is called again whenever the
+	// keys change, or the newest layout does, and before a move's grant is sent.
+	Own(*holdings.State)
+	// Disown serves nothing from now on. via is the pod that does, if one is known, and it is called again whenever
+	// that changes. At a surrender it comes before the grant is sent, so via may not be the owner just yet.
+	Disown(via netip.Addr)
+
+	// Hold makes changes wait, until Resume.
+	Hold()
+	Resume()
+	// Settle returns when every command that was admitted before has finished.
+	Settle(context.Context) error
+	// Follow begins a reader of the keys that change, or of those that only picks, unless that is nil. It settles first.
+	Follow(ctx context.Context, pace relay.Pace, only func(key []byte) bool) (steps.ChangeLog, error)
+	// IdleTimes returns a function that says for how many seconds a key had not been used at this moment, if it knows.
+	IdleTimes() func(key []byte) (seconds int64, known bool)
+
+	// Route replies to a router that has called the owner, and serves its link until that ends. The answer is true of
+	// a moment ago, and not yet Accepted: a relay that accepts puts in the State that it goes by, and its own fields.
+	Route(call *peer.Call, answer peer.Answer)
+	// Forward serves a connection that was accepted for peer.ToForward, until it ends. It may come before Own.
+	Forward(net.Conn)
+}
+
+// orders are what a Relay is told.
+type orders struct {
+	owns     bool
+	holdings *holdings.State
+	via      netip.Addr
+}
+
+// tell passes on what has changed.
+func (p *Pod) tell(next orders) {
+	last, held := p.told, next.holdings
+	p.told = next
+	switch {
+	case !next.owns && (last.owns || next.via != last.via):
+		p.options.Relay.Disown(next.via)
+	case next.owns && (!last.owns || held != nil && !routesAlike(held, last.holdings)):
+		p.options.Relay.Own(held)
+		if held != nil {
+			slog.Info("Holdings", "layout", held.Layout, "surrendered", held.Surrendered, "granted", held.Granted,
+				"void", held.Void)
+		}
+	}
+}
+
+// routesAlike reports whether two states are the same to a router.
+func routesAlike(a, b *holdings.State) bool {
+	return a.Void == b.Void && a.Latest == b.Latest && reflect.DeepEqual(a.Holdings, b.Holdings)
+}

@@ -1,0 +1,94 @@
+package peer
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/example/memcached-operator/internal/contract"
+)
+
+// NoShard is the Shard of a pod that has only a router.
+const NoShard = -1
+
+// Name is where a pod belongs.
+type Name struct {
+	Namespace, Cache string
+	Shard            int
+}
+
+// ShardName takes a shard such as pages-0.
+func ShardName(namespace, shard string) (Name, error) {
+	at := strings.LastIndex(shard, "-")
+	number, err := strconv.Atoi(shard[at+1:])
+	if err != nil || at < 1 {
+		return Name{}, fmt.Errorf("the shard's name is %q; it must be one such as pages-0", shard)
+	}
+	return Name{Namespace: namespace, Cache: shard[:at], Shard: number}, nil
+}
+
+func (n Name) String() string { return fmt.Sprintf("%s/%s/%d", n.Namespace, n.Cache, n.Shard) }
+
+// parseName undoes String.
+func parseName(text string) (n Name, ok bool) {
+	parts := strings.Split(text, "/")
+	if len(parts) != 3 {
+		return Name{}, false
+	}
+	shard, err := strconv.Atoi(parts[2])
+	return Name{Namespace: parts[0], Cache: parts[1], Shard: shard}, err == nil
+}
+
+// host is such as pages-0.
+func (n Name) host() string { return n.Cache + "-" + strconv.Itoa(n.Shard) }
+
+// Hosts are what DNS knows of a shard. None of them needs the operator to be up.
+type Hosts struct {
+	// Service leads to a ready pod or, with none, to a terminating one.
+	Service string
+	// Listed and Serving are as in role.Survey. A shard with a layout needs no Serving, as all its pods use Handover.
+	Listed, Serving string
+}
+
+// Hosts are those of the pod's own shard.
+func (d *Directory) Hosts() Hosts { return d.hosts(d.options.Self.Shard) }
+
+func (d *Directory) hosts(shard int) Hosts {
+	host, short := d.name(shard).host(), d.options.Self.Namespace+"."+d.options.ServiceDomain
+	full := fullDomain(short, d.options.ResolvConf)
+	hosts := Hosts{Service: host + contract.LinkSuffix + "." + full, Listed: host + "-peer." + full}
+	if !d.options.HasLayout {
+		// The kubelet puts the full form of Serving in the pod's hosts file, so only the short form reaches DNS.
+		hosts.Service, hosts.Serving = host+"."+full, host+"."+d.options.Self.Cache+"-headless."+short
+	}
+	return hosts
+}
+
+// fullDomain completes a domain such as shop.svc from the pod's resolv.conf, if it can. A full name is never tried
+// outside the cluster, whose servers may hide that it does not exist.
+func fullDomain(domain, resolvConf string) string {
+	for line := range strings.Lines(resolvConf) {
+		words := strings.Fields(line)
+		i := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, domain+".") })
+		if i > 0 && words[0] == "search" {
+			return strings.TrimSuffix(words[i], ".") + "."
+		}
+	}
+	return domain
+}
+
+// Resolve gives a host's addresses, in the family of the pod's own.
+func (d *Directory) Resolve(ctx context.Context, host string) ([]netip.Addr, error) {
+	family := "ip6"
+	if d.options.IP.Is4() {
+		family = "ip4"
+	}
+	pods, err := d.options.Resolver.LookupNetIP(ctx, family, host)
+	for i := range pods {
+		pods[i] = pods[i].Unmap()
+	}
+	return pods, err
+}

@@ -1,0 +1,104 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+
+	"github.com/example/memcached-operator/internal/agent/exporter"
+	"github.com/example/memcached-operator/internal/agent/httpserver"
+	"github.com/example/memcached-operator/internal/agent/ownership"
+	"github.com/example/memcached-operator/internal/agent/peer"
+	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/memcache"
+)
+
+// wireShard puts the data path in front of memcached, and lets ownership steer it.
+func wireShard(p process) (command, error) {
+	given := p.options.Peers
+	directory, err := shardDirectory(given)
+	if err != nil {
+		return command{}, err
+	}
+	memcached := transfer.Server{Socket: p.options.Memcached, Stall: timing(given).Stall()}
+	path, err := newShardPath(p, directory, memcached)
+	if err != nil {
+		return command{}, err
+	}
+	pod, err := ownership.New(ownership.Options{
+		Directory: directory, Relay: path.relay, Memcached: memcached, Timing: timing(given), Dir: p.dir,
+		HasLayout: given.LayoutFile != "",
+	}, p.metrics)
+	if err != nil {
+		return command{}, err
+	}
+	listeners, err := listenForPeers(given)
+	if err != nil {
+		return command{}, err
+	}
+	if given.LayoutFile != "" {
+		followLayout(p, func(layout contract.Layout) {
+			pod.Learn(layout)
+			path.learn(layout)
+		})
+	}
+
+	report := func(notice contract.Notice) contract.Report {
+		path.learn(notice.Layout)
+		return pod.Report(notice)
+	}
+	run := func(stop context.Context) error {
+		outcome, err := pod.Run(stop, listeners...)
+		if err != nil {
+			return err // the sooner the agent restarts, the sooner it serves again
+		}
+		leaveOutcome(given.OutcomeFile, outcome)
+		path.drain()
+		return nil
+	}
+	stats := exporter.Exporter{Memcached: &memcache.Kept{Address: p.options.Memcached}, OwnStats: path.stats}
+	return command{ready: pod.Ready, run: run},
+		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), httpserver.ServeOperator(p.tasks, given.ListenOperator, report))
+}
+
+func shardDirectory(given contract.Peers) (*peer.Directory, error) {
+	ip, err := netip.ParseAddr(os.Getenv(contract.PodIPVariable))
+	if err != nil {
+		return nil, fmt.Errorf("%s must be the pod's IP: %w", contract.PodIPVariable, err)
+	}
+	host, _ := os.Hostname()
+	name, err := peer.ShardName(os.Getenv(contract.PodNamespaceVariable), cmp.Or(given.Shard, host))
+	if err != nil {
+		return nil, err
+	}
+	return newDirectory(given, name, ip)
+}
+
+// listenForPeers opens a port for the shard's own pods and, with a layout, one for routers and other shards. They are
+// served alike, and kept apart for NetworkPolicies.
+func listenForPeers(given contract.Peers) ([]net.Listener, error) {
+	own, err := net.Listen("tcp", given.ListenPeers)
+	if err != nil || given.LayoutFile == "" {
+		return []net.Listener{own}, err
+	}
+	others, err := net.Listen("tcp", given.ListenLinks)
+	return []net.Listener{own, others}, err
+}
+
+// leaveOutcome writes it where the kubelet puts it into the pod's status.
+func leaveOutcome(path string, outcome *contract.Outcome) {
+	if outcome == nil {
+		return
+	}
+	slog.Info("Leaving", "outcome", outcome)
+	text, err := json.Marshal(outcome)
+	if err = cmp.Or(err, os.WriteFile(path, text, 0o600)); err != nil {
+		slog.Error("Could not report the outcome", "error", err)
+	}
+}
