@@ -47,7 +47,13 @@ linters:
           deny:
             - {pkg: github.com/example/memcached-operator/internal/agent, desc: that is the agent's}
         pure:
-          files: ["**/operator/rollout/**", "**/operator/resources/**", "**/operator/diagnosis/**", "!$test"]
+          files:
+            - "**/operator/plan/**"
+            - "**/operator/resources/**"
+            - "**/operator/diagnosis/**"
+            - "**/operator/released/**"
+            - "**/operator/verdict/**"
+            - "!$test"
           deny:
             - {pkg: k8s.io/client-go, desc: clients stay in the controllers}
             - {pkg: github.com/example/memcached-operator/internal/operator/kube, desc: clients stay in the controllers}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
-	"github.com/example/memcached-operator/controllers"
+	"github.com/example/memcached-operator/internal/operator/kube"
 )
 
 // Where the conversion webhook's certificate comes from.
@@ -78,7 +78,7 @@ func parseFlags(set *flag.FlagSet, args []string, watchNamespace string) (flags,
 		"Folder with the webhook's mounted tls.crt and tls.key, if not where OLM puts them.")
 	set.StringVar(&f.clusterDomain, "cluster-domain", "",
 		"The cluster's DNS domain, such as cluster.local. With it, clients are given the servers' full names.")
-	set.DurationVar(&f.resyncPeriod, "resync-period", controllers.DefaultResyncPeriod,
+	set.DurationVar(&f.resyncPeriod, "resync-period", kube.DefaultResyncPeriod,
 		"Longest time between two reconciles of an object.")
 	set.IntVar(&f.concurrency, "max-concurrent-reconciles", 32, "Number of objects of a kind to reconcile at once.")
 	f.logging.BindFlags(set)

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // lets `make run` use any kubeconfig
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,7 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
-	"github.com/example/memcached-operator/controllers"
+	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/webhookcert"
 )
 
@@ -50,7 +50,7 @@ func run(ctx context.Context, f flags) error {
 	if err != nil {
 		return err
 	}
-	uncached, err := client.New(cluster, client.Options{Scheme: controllers.NewScheme()})
+	uncached, err := client.New(cluster, client.Options{Scheme: kube.NewScheme()})
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func managerOptions(f flags, keeper *webhookcert.Keeper) ctrl.Options {
 	}
 
 	return ctrl.Options{
-		Scheme:                  controllers.NewScheme(),
+		Scheme:                  kube.NewScheme(),
 		Cache:                   f.scope().CacheOptions(),
 		Controller:              config.Controller{MaxConcurrentReconciles: f.concurrency},
 		Metrics:                 metrics,

@@ -11,12 +11,16 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/example/memcached-operator/controllers"
+	"github.com/example/memcached-operator/controllers/demo"
+	"github.com/example/memcached-operator/controllers/memcached"
+	"github.com/example/memcached-operator/controllers/pod"
+	"github.com/example/memcached-operator/controllers/upgradeable"
+	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
-func (f flags) scope() controllers.Scope {
-	return controllers.Scope{Namespaces: f.namespaces, AllMemcachedPods: f.runs(podController)}
+func (f flags) scope() kube.Scope {
+	return kube.Scope{Namespaces: f.namespaces, AllMemcachedPods: f.runs(podController)}
 }
 
 func addControllers(ctx context.Context, mgr ctrl.Manager, f flags, uncached client.Client) error {
@@ -29,13 +33,13 @@ func addControllers(ctx context.Context, mgr ctrl.Manager, f flags, uncached cli
 		}
 	}
 	if f.runs(demoController) {
-		reconciler := &controllers.DemoReconciler{Scope: f.scope(), ResyncPeriod: f.resyncPeriod}
+		reconciler := &demo.Reconciler{Scope: f.scope(), ResyncPeriod: f.resyncPeriod}
 		if err := reconciler.SetupWithManager(ctx, mgr); err != nil {
 			return err
 		}
 	}
 	if f.runs(podController) {
-		return (&controllers.PodReconciler{ResyncPeriod: f.resyncPeriod}).SetupWithManager(mgr)
+		return (&pod.Reconciler{ResyncPeriod: f.resyncPeriod}).SetupWithManager(mgr)
 	}
 	return nil
 }
@@ -45,7 +49,7 @@ func addMemcached(ctx context.Context, mgr ctrl.Manager, f flags) error {
 	if err != nil {
 		return err
 	}
-	reconciler := &controllers.MemcachedReconciler{
+	reconciler := &memcached.Reconciler{
 		Scope: f.scope(), ResyncPeriod: f.resyncPeriod,
 		Defaults: resources.Defaults{
 			Image: os.Getenv("RELATED_IMAGE_MEMCACHED"), AgentImage: os.Getenv("RELATED_IMAGE_AGENT"),
@@ -65,7 +69,7 @@ func addUpgradeable(ctx context.Context, mgr ctrl.Manager, f flags, uncached cli
 	if err != nil {
 		return err
 	}
-	reconciler := &controllers.UpgradeableReconciler{Condition: condition, ResyncPeriod: f.resyncPeriod}
+	reconciler := &upgradeable.Reconciler{Condition: condition, ResyncPeriod: f.resyncPeriod}
 	return reconciler.SetupWithManager(ctx, mgr)
 }
 

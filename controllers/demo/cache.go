@@ -16,10 +16,12 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/resources"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // errStarting stands for a cache whose status does not yet speak of the Demo's spec.
-var errStarting = &kube.WaitingError{Reason: cachev1.ReasonStarting, Message: "Waiting for the cache."}
+var errStarting = &verdict.WaitingError{Reason: cachev1.ReasonStarting, Message: "Waiting for the cache."}
 
 // provide makes a Demo's Memcached match it, if the Demo may have one. It returns that as it was found, or nil.
 func (r *Reconciler) provide(ctx context.Context, demo *cachev1.Demo) (*cachev1.Memcached, error) {
@@ -29,7 +31,7 @@ func (r *Reconciler) provide(ctx context.Context, demo *cachev1.Demo) (*cachev1.
 		return nil, err
 	}
 	if refusal != nil {
-		return nil, cmp.Or(r.removeCaches(ctx, name, client.ObjectKey{}), kube.Stall(refusal))
+		return nil, cmp.Or(r.removeCaches(ctx, name, client.ObjectKey{}), verdict.Stall(refusal))
 	}
 	// An earlier Demo of this name may have left a cache elsewhere.
 	if err := r.removeCaches(ctx, name, target); err != nil {
@@ -102,7 +104,7 @@ func (r *Reconciler) written(
 	ctx context.Context, demo *cachev1.Demo, cache client.Object, verb string, err error,
 ) error {
 	target := client.ObjectKeyFromObject(cache)
-	key := kube.Key{Kind: kube.MemcachedKind.Kind, Name: target.String()}
+	key := resources.Key{Kind: kube.MemcachedKind.Kind, Name: target.String()}
 	if err != nil {
 		r.Expectations.Failed(client.ObjectKeyFromObject(demo), kube.UntypedNamed(kube.MemcachedKind, target), err)
 		return kube.WriteError(key, err)
@@ -120,7 +122,7 @@ func demoSpec(demo *cachev1.Demo) cachev1.MemcachedSpec {
 }
 
 func nameTaken(target client.ObjectKey) error {
-	return &kube.StalledError{Poll: true, Problem: diagnosis.Problemf(cachev1.ReasonNameConflict,
+	return &verdict.StalledError{Poll: true, Problem: diagnosis.Problemf(cachev1.ReasonNameConflict,
 		"The name %s in namespace %s belongs to another Memcached or Demo. Wait for that to go, or make a Demo with "+
 			"another spec.name.", target.Name, target.Namespace)}
 }

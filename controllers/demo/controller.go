@@ -21,6 +21,7 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // +kubebuilder:rbac:groups=cache.example.com,resources=demos,verbs=get;list;watch;patch;delete
@@ -50,11 +51,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 
 func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait time.Duration, err error) {
 	if !r.Scope.Watches(name.Namespace) {
-		return 0, kube.ErrGone // named by a Memcached that another install of the operator made
+		return 0, verdict.ErrGone // named by a Memcached that another install of the operator made
 	}
 	found, err := kube.Read[cachev1.Demo](ctx, r.clients, kube.DemoKind, name)
-	if errors.Is(err, kube.ErrGone) {
-		return 0, cmp.Or(r.removeCaches(ctx, name, client.ObjectKey{}), kube.ErrGone)
+	if errors.Is(err, verdict.ErrGone) {
+		return 0, cmp.Or(r.removeCaches(ctx, name, client.ObjectKey{}), verdict.ErrGone)
 	} else if err != nil {
 		return 0, err
 	}
@@ -66,7 +67,7 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 	lifetime, err := demo.Spec.Lifetime.Duration()
 	if err != nil {
 		invalid := cmp.Or(found.Unreadable, fmt.Errorf("spec.lifetime: %w", err))
-		return 0, r.report(ctx, demo, nil, nil, kube.Stall(diagnosis.Problemf(cachev1.ReasonInvalidSpec, "%v", invalid)))
+		return 0, r.report(ctx, demo, nil, nil, verdict.Stall(diagnosis.Problemf(cachev1.ReasonInvalidSpec, "%v", invalid)))
 	}
 	// Computed from the object, so that it holds across restarts.
 	expiry := metav1.NewTime(demo.CreationTimestamp.Add(lifetime)).Rfc3339Copy()
@@ -75,13 +76,13 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 	}
 
 	cache, err := r.provide(ctx, demo)
-	if kube.IsRoutine(err) {
+	if verdict.IsRoutine(err) {
 		return wait, err
-	} else if kube.Retriable(err) != nil {
+	} else if verdict.Retriable(err) != nil {
 		// Returning the error would back off past the expiry.
 		log.FromContext(ctx).Error(err, "Could not provide the cache")
 	}
-	if kube.NeedsPolling(err) || kube.Retriable(err) != nil || r.pollsForConsent(demo) {
+	if verdict.NeedsPolling(err) || verdict.Retriable(err) != nil || r.pollsForConsent(demo) {
 		wait = min(wait, kube.PollInterval)
 	}
 	return wait, r.report(ctx, demo, &expiry, cache, err)

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
-	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -30,7 +30,7 @@ func TestWhoGetsAFreeName(t *testing.T) {
 		d.CreationTimestamp = metav1.NewTime(now.Add(map[string]time.Duration{"old": -time.Hour}[words[0]]))
 		if len(words) > 1 {
 			d.Status.ServiceState, d.Status.ObservedGeneration = cachev1.ServiceState(words[1]), 1
-			kube.SetSummary(&d.Status.Conditions, kube.Summary{State: d.Status.ServiceState, Reason: words[2]}, 1)
+			verdict.SetSummary(&d.Status.Conditions, verdict.Summary{State: d.Status.ServiceState, Reason: words[2]}, 1)
 		}
 		return d
 	}

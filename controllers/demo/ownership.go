@@ -14,6 +14,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // demoFinalizer keeps a Demo until its cache has been deleted.
@@ -77,7 +78,7 @@ func outranks(rival, demo *cachev1.Demo) bool {
 		return len(d.Status.Servers) > 0 || d.Status.ObservedGeneration > 0 && d.Status.ServiceState != cachev1.StateError
 	}
 	// A Demo that could not have the name anyway must not keep it from others.
-	reason := kube.ConditionOf(rival.Status.Conditions, cachev1.ConditionReady).Reason
+	reason := verdict.ConditionOf(rival.Status.Conditions, cachev1.ConditionReady).Reason
 	hopeless := rival.Status.ServiceState == cachev1.StateError && reason != cachev1.ReasonNameConflict && !holds(rival)
 	switch {
 	case rival.DeletionTimestamp != nil, hopeless:

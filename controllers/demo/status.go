@@ -8,18 +8,19 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // summarize takes over the state of a Demo's cache, once that speaks of the current spec.
-func summarize(cache *cachev1.Memcached, trouble error) kube.Summary {
+func summarize(cache *cachev1.Memcached, trouble error) verdict.Summary {
 	if trouble != nil {
-		return kube.SummaryOf(trouble)
+		return verdict.SummaryOf(trouble)
 	}
-	ready := kube.ConditionOf(cache.Status.Conditions, cachev1.ConditionReady)
+	ready := verdict.ConditionOf(cache.Status.Conditions, cachev1.ConditionReady)
 	if ready.ObservedGeneration != cache.Generation {
-		return kube.SummaryOf(errStarting)
+		return verdict.SummaryOf(errStarting)
 	}
-	return kube.Summary{State: cache.Status.ServiceState, Reason: ready.Reason, Message: ready.Message}
+	return verdict.Summary{State: cache.Status.ServiceState, Reason: ready.Reason, Message: ready.Message}
 }
 
 // report writes the status, if it has changed. cache may be nil if there is trouble.
@@ -31,10 +32,10 @@ func (r *Reconciler) report(
 	status.ServiceState, status.ObservedGeneration, status.ExpiresAt = summary.State, demo.Generation, expiry
 	if cache != nil {
 		status.Servers = cache.Status.Servers
-	} else if kube.Retriable(trouble) == nil {
+	} else if verdict.Retriable(trouble) == nil {
 		status.Servers = nil
 	}
-	kube.SetSummary(&status.Conditions, summary, demo.Generation)
+	verdict.SetSummary(&status.Conditions, summary, demo.Generation)
 	if equality.Semantic.DeepEqual(demo.Status, after.Status) {
 		return nil
 	}

@@ -16,15 +16,14 @@ import (
 
 	"github.com/example/memcached-operator/internal/operator/agents"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
-	"github.com/example/memcached-operator/internal/operator/watches"
 )
 
 // asker tells the poller which agents to ask, and ends the pods that would hold up a namespace's deletion.
 type asker struct {
 	kube.Clients
-	pods   watches.Pods
+	pods   podInformers
 	agents *agents.Poller
 }
 

@@ -15,12 +15,13 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // errPaused stands for the writes that the pause annotation forbids.
-var errPaused = &kube.WaitingError{
+var errPaused = &verdict.WaitingError{
 	Reason: cachev1.ReasonPaused, Message: "The cache differs from its spec. " + rollout.HowToResume,
 }
 
@@ -49,7 +50,7 @@ func (w writer) applyAndPrune(
 ) (err error) {
 	// A revision's data cannot change, so the repair of one is to make it again.
 	if damaged := seen.damagedRevision(); damaged != nil && !seen.paused() {
-		return cmp.Or(w.delete(ctx, seen, damaged), kube.ErrStale)
+		return cmp.Or(w.delete(ctx, seen, damaged), verdict.ErrStale)
 	}
 	if desired.Credentials, err = w.find.credentials(ctx, seen, desired.Published); err != nil {
 		return err
@@ -88,7 +89,7 @@ func (w writer) applyAll(
 ) (refusals, stop error) {
 	var missing []client.Object
 	for _, change := range changes {
-		key := kube.KeyOf(change.Desired)
+		key := resources.KeyOf(change.Desired)
 		var err error
 		switch object := change.Desired.(type) {
 		case *appsv1.Deployment:
@@ -110,7 +111,7 @@ func (w writer) applyAll(
 		}
 
 		err = kube.WriteError(key, err)
-		if _, refused := errors.AsType[*kube.StalledError](err); !refused || key.Kind == "ControllerRevision" {
+		if _, refused := errors.AsType[*verdict.StalledError](err); !refused || key.Kind == "ControllerRevision" {
 			return refusals, err
 		}
 		if change.Live == nil {
@@ -137,7 +138,7 @@ func (w writer) credentialsOnly(seen *inventory, desired resources.Desired) (*ku
 func (w writer) changes(seen *inventory, objects []client.Object) ([]*kube.Change, error) {
 	var changes []*kube.Change
 	for _, desired := range objects {
-		key := kube.KeyOf(desired)
+		key := resources.KeyOf(desired)
 		if slices.Contains(seen.taken, key) {
 			continue
 		}
@@ -159,13 +160,13 @@ func surplus(seen *inventory, goal rollout.Goal, objects []client.Object) []clie
 	}
 	rest := maps.Clone(seen.owned)
 	for _, needed := range slices.Concat(objects, seen.stubs(goal.Replicas, goal.Target)) {
-		if key := kube.KeyOf(needed); goal.Mode != rollout.Stop || key.Kind != "Deployment" {
+		if key := resources.KeyOf(needed); goal.Mode != rollout.Stop || key.Kind != "Deployment" {
 			delete(rest, key)
 		}
 	}
-	maps.DeleteFunc(rest, func(_ kube.Key, object client.Object) bool { return object.GetDeletionTimestamp() != nil })
+	maps.DeleteFunc(rest, func(_ resources.Key, object client.Object) bool { return object.GetDeletionTimestamp() != nil })
 	return slices.SortedFunc(maps.Values(rest), func(a, b client.Object) int {
-		return cmp.Compare(kube.KeyOf(a).String(), kube.KeyOf(b).String())
+		return cmp.Compare(resources.KeyOf(a).String(), resources.KeyOf(b).String())
 	})
 }
 
@@ -185,10 +186,10 @@ func (w writer) delete(ctx context.Context, seen *inventory, object client.Objec
 	err := w.Client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())})
 	if client.IgnoreNotFound(err) != nil {
 		w.Expectations.Failed(client.ObjectKeyFromObject(seen.cache), object, err)
-		return kube.WriteError(kube.KeyOf(object), err)
+		return kube.WriteError(resources.KeyOf(object), err)
 	}
 	w.Expectations.Deleted(client.ObjectKeyFromObject(seen.cache), object)
-	log.FromContext(ctx).Info("Deleted", "object", kube.KeyOf(object).String())
+	log.FromContext(ctx).Info("Deleted", "object", resources.KeyOf(object).String())
 	seen.remove(object)
 	return nil
 }

@@ -7,10 +7,9 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/released"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
 )
 
 // assess tells how the first n shards stand. An edited pod template costs a dry run, since the edit may be a
@@ -20,7 +19,7 @@ func (p planner) assess(ctx context.Context, seen *inventory, n int, goal rollou
 	for i := range shards {
 		s, deployment := &shards[i], seen.deployment(i)
 		*s = rollout.Assess(seen.observation(i, goal), seen.now)
-		s.NoService = seen.owned[kube.Key{Kind: "Service", Name: resources.ShardName(seen.cache, i)}] == nil
+		s.NoService = seen.owned[resources.Key{Kind: "Service", Name: resources.ShardName(seen.cache, i)}] == nil
 		if !s.Complete || s.Revision == nil {
 			continue
 		}

@@ -21,10 +21,10 @@ import (
 	"github.com/example/memcached-operator/internal/operator/agents"
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/metrics"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/portforward"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
-	"github.com/example/memcached-operator/internal/operator/watches"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // +kubebuilder:rbac:groups=cache.example.com,resources=memcacheds,verbs=get;list;watch
@@ -52,11 +52,11 @@ type Reconciler struct {
 	ResyncPeriod time.Duration
 
 	clients
-	pods          watches.Pods
-	podMonitors   *watches.PodMonitors
-	secretWatches *watches.Secrets
+	pods          podInformers
+	podMonitors   *podMonitorWatch
+	secretWatches *secretWatches
 	agents        *agents.Poller
-	recent        watches.Memory
+	recent        memory
 	metrics       *metrics.Caches
 
 	planner   planner
@@ -69,7 +69,7 @@ type Reconciler struct {
 // Reconcile takes one Memcached a step toward its spec, and reports where it stands.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	wait, err := r.reconcile(ctx, req.NamespacedName)
-	if errors.Is(err, kube.ErrGone) {
+	if errors.Is(err, verdict.ErrGone) {
 		r.secretWatches.Follow(req.NamespacedName)
 		r.metrics.Forget(req.NamespacedName)
 		r.recent.Forget(req.NamespacedName)
@@ -82,7 +82,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait time.Duration, err error) {
 	cache, err := kube.Read[cachev1.Memcached](ctx, r.clients, kube.MemcachedKind, name)
 	if err != nil || cache.Object.DeletionTimestamp != nil {
-		return 0, cmp.Or(err, kube.ErrGone)
+		return 0, cmp.Or(err, verdict.ErrGone)
 	}
 	seen, err := r.observe(ctx, cache.Object)
 	if err != nil {
@@ -105,16 +105,16 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 	desired, wait := rollout.Plan(shards, goal, seen.revisions, seen.now)
 
 	err = errors.Join(specErr, r.writer.applyAndPrune(ctx, seen, goal, desired))
-	if !kube.IsRoutine(err) {
+	if !verdict.IsRoutine(err) {
 		err = errors.Join(err, r.unblocker.unblock(ctx, seen, goal, shards))
 	}
-	if kube.IsRoutine(err) {
+	if verdict.IsRoutine(err) {
 		return 0, err
 	}
 	if err := r.reporter.report(ctx, seen, goal, err); err != nil {
 		return 0, err
 	}
-	if kube.NeedsPolling(err) {
+	if verdict.NeedsPolling(err) {
 		wait = rollout.Sooner(wait, kube.NextPoll(seen.cache.Status.Conditions, seen.now))
 	}
 	return wait, err
@@ -124,7 +124,7 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
 	toOwner := handler.EnqueueRequestForOwner(
 		mgr.GetScheme(), mgr.GetRESTMapper(), &cachev1.Memcached{}, handler.OnlyControllerOwner())
-	r.podMonitors = watches.NewPodMonitors(mgr, r.Scope, toOwner)
+	r.podMonitors = newPodMonitorWatch(mgr, r.Scope, toOwner)
 	r.clients = kube.NewClients(mgr, r.podMonitors, resources.Managed.AsSelector())
 	r.metrics = metrics.NewCaches()
 	r.agents = agents.NewPoller(func(ctx context.Context, pod client.ObjectKey, port int) (io.ReadWriteCloser, error) {
@@ -132,22 +132,22 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	})
 
 	var err error
-	if r.secretWatches, err = watches.NewSecrets(mgr); err != nil {
+	if r.secretWatches, err = newSecretWatches(mgr); err != nil {
 		return err
 	}
 	if err := r.metrics.Register(ctrlmetrics.Registry); err != nil {
 		return err
 	}
-	if r.pods, err = watches.NewPods(ctx, mgr, r.Scope); err != nil {
+	if r.pods, err = newPodInformers(ctx, mgr, r.Scope); err != nil {
 		return err
 	}
-	if err := watches.IndexOwned(ctx, mgr.GetFieldIndexer()); err != nil {
+	if err := indexOwned(ctx, mgr.GetFieldIndexer()); err != nil {
 		return fmt.Errorf("indexing the cache: %w", err)
 	}
 	r.setUpSteps()
 
 	toItself := &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}
-	byLabel := handler.EnqueueRequestsFromMapFunc(watches.CacheOf)
+	byLabel := handler.EnqueueRequestsFromMapFunc(cacheOf)
 	blueprint := ctrl.NewControllerManagedBy(mgr).Named("memcached").
 		Watches(kube.Untyped(kube.MemcachedKind), toItself, builder.WithPredicates(kube.NotStatus)).
 		Watches(&appsv1.Deployment{}, byLabel, builder.WithPredicates(intruding)).

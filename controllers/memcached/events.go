@@ -15,8 +15,9 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/metrics"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // Reasons of Events, besides those of the conditions.
@@ -38,7 +39,7 @@ type announcer struct {
 func (a announcer) change(
 	ctx context.Context, cache *cachev1.Memcached, goal rollout.Goal, change *kube.Change, stored client.Object,
 ) {
-	key := kube.KeyOf(stored)
+	key := resources.KeyOf(stored)
 	logger := log.FromContext(ctx).WithValues("object", key.String())
 	switch {
 	case change.Live != nil && change.Live.GetResourceVersion() == stored.GetResourceVersion():
@@ -110,7 +111,7 @@ func (a announcer) status(ctx context.Context, before, after *cachev1.Memcached)
 
 	a.AnnounceState(ctx, after, after.Status.ServiceState, before.Status.Conditions, after.Status.Conditions)
 	across := func(kind string) (was, is metav1.Condition) {
-		return kube.ConditionOf(before.Status.Conditions, kind), kube.ConditionOf(after.Status.Conditions, kind)
+		return verdict.ConditionOf(before.Status.Conditions, kind), verdict.ConditionOf(after.Status.Conditions, kind)
 	}
 	if was, is := across(cachev1.ConditionUpToDate); is.Reason == cachev1.ReasonRestartNeeded && was.Reason != is.Reason {
 		a.Events.Eventf(after, nil, corev1.EventTypeNormal, is.Reason, "Reconcile", "%s", kube.Clip(is.Message))

@@ -15,8 +15,9 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // planner gathers what rollout.Plan decides on. Its only writes are dry runs.
@@ -43,7 +44,7 @@ func (p planner) followSpec(ctx context.Context, seen *inventory, unreadable err
 	paused, badAnnotation := isPaused(cache)
 	if faults := errors.Join(unreadable, badAnnotation, resources.Validate(cache)); faults != nil {
 		oneLine := strings.ReplaceAll(faults.Error(), "\n", ". ")
-		return rollout.Goal{}, kube.Stall(diagnosis.Problemf(cachev1.ReasonInvalidSpec, "%.8000s", oneLine))
+		return rollout.Goal{}, verdict.Stall(diagnosis.Problemf(cachev1.ReasonInvalidSpec, "%.8000s", oneLine))
 	}
 
 	today, replicas := p.todaysRevision(seen), resources.Replicas(cache)
@@ -92,7 +93,7 @@ func (p planner) todaysRevision(seen *inventory) *resources.Revision {
 // longer be repaired.
 func (p planner) tryOut(ctx context.Context, seen *inventory, revision *resources.Revision) error {
 	desired := resources.Deployment(seen.cache, 0, revision)
-	change, err := p.applier.Compare(desired, seen.owned[kube.KeyOf(desired)])
+	change, err := p.applier.Compare(desired, seen.owned[resources.KeyOf(desired)])
 	if change != nil {
 		_, err = p.applier.Try(ctx, change)
 	}
@@ -100,7 +101,7 @@ func (p planner) tryOut(ctx context.Context, seen *inventory, revision *resource
 	if err == nil || apierrors.HasStatusCause(err, metav1.CauseTypeFieldValueDuplicate) {
 		return nil
 	}
-	return kube.WriteError(kube.KeyOf(desired), err)
+	return kube.WriteError(resources.KeyOf(desired), err)
 }
 
 // freeze returns the goal of keeping the cache as it is.
@@ -112,7 +113,7 @@ func (p planner) freeze(ctx context.Context, seen *inventory) (rollout.Goal, err
 	goal.Replicas = seen.size()
 	foreign, err := p.find.lookUpAll(ctx, seen, goal.Replicas, goal.Target)
 	for _, object := range foreign {
-		seen.taken = append(seen.taken, kube.KeyOf(object))
+		seen.taken = append(seen.taken, resources.KeyOf(object))
 	}
 	return goal, err
 }

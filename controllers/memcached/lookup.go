@@ -15,6 +15,7 @@ import (
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/resources"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // lookUpsAtOnce covers the stubs of a cache of three shards.
@@ -57,7 +58,7 @@ func (f finder) lookUpAll(
 func (f finder) lookUp(
 	ctx context.Context, seen *inventory, stubs ...client.Object,
 ) (foreign []client.Object, err error) {
-	stubs = slices.DeleteFunc(stubs, func(stub client.Object) bool { return seen.owned[kube.KeyOf(stub)] != nil })
+	stubs = slices.DeleteFunc(stubs, func(stub client.Object) bool { return seen.owned[resources.KeyOf(stub)] != nil })
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.SetLimit(lookUpsAtOnce)
 	for _, stub := range stubs {
@@ -82,7 +83,7 @@ func (f finder) lookUp(
 // fillIn leaves the stub of an object that does not exist as it is.
 func (f finder) fillIn(ctx context.Context, stub client.Object) error {
 	if err := f.live.Get(ctx, client.ObjectKeyFromObject(stub), stub); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("reading %s: %w", kube.KeyOf(stub), err)
+		return fmt.Errorf("reading %s: %w", resources.KeyOf(stub), err)
 	}
 	return nil
 }
@@ -92,12 +93,12 @@ func (f finder) fillIn(ctx context.Context, stub client.Object) error {
 func nameConflict(cache *cachev1.Memcached, foreign []client.Object) error {
 	for _, object := range foreign {
 		if controllingCache(object) != cache.Name {
-			return &kube.StalledError{Poll: true, Problem: diagnosis.Problemf(cachev1.ReasonNameConflict,
-				"%s exists and does not belong to this cache. Delete it, or give the cache another name.", kube.KeyOf(object))}
+			return &verdict.StalledError{Poll: true, Problem: diagnosis.Problemf(cachev1.ReasonNameConflict,
+				"%s exists and does not belong to this cache. Delete it, or give the cache another name.", resources.KeyOf(object))}
 		}
 	}
 	if len(foreign) > 0 {
-		return &kube.WaitingError{
+		return &verdict.WaitingError{
 			Reason: cachev1.ReasonStarting, Poll: true,
 			Message: "Waiting for the objects of an earlier cache of this name to be deleted.",
 		}

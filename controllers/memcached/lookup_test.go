@@ -11,6 +11,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 func TestLookUpAddsOurObjectsAndReturnsForeignOnes(t *testing.T) {
@@ -22,8 +23,8 @@ func TestLookUpAddsOurObjectsAndReturnsForeignOnes(t *testing.T) {
 	ours.SetUID("3")
 	find := finder{fake.NewClientBuilder().WithObjects(foreign, ours).Build()}
 
-	g, seen := NewWithT(t), &inventory{cache: cache, owned: map[kube.Key]client.Object{}}
+	g, seen := NewWithT(t), &inventory{cache: cache, owned: map[resources.Key]client.Object{}}
 	g.Expect(find.lookUp(t.Context(), seen, stub("free"), stub("foreign"), stub("ours"))).
 		To(ConsistOf(HaveField("Name", "foreign")))
-	g.Expect(seen.owned).To(And(HaveLen(1), HaveKey(kube.KeyOf(ours))))
+	g.Expect(seen.owned).To(And(HaveLen(1), HaveKey(resources.KeyOf(ours))))
 }

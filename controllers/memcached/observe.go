@@ -16,29 +16,27 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/plan"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
-	"github.com/example/memcached-operator/internal/operator/watches"
 )
 
 // inventory is what one reconcile knows of a cache. The reconcile's own writes are added to it.
 type inventory struct {
 	cache      *cachev1.Memcached
 	now        time.Time
-	owned      map[kube.Key]client.Object
+	owned      map[resources.Key]client.Object
 	revisions  []*resources.Revision // newest first
 	fenced     contract.Fenced
 	pods       map[int][]*corev1.Pod       // by shard
 	secrets    map[string]*corev1.Secret   // users', by name; nil if missing
 	heard      map[types.UID]rollout.Heard // by pod
-	recent     map[int]watches.Recent      // by shard
+	recent     map[int]Recent              // by shard
 	routerPods []*corev1.Pod
 	// wanted is the number of shards that a routed cache is to scale to.
 	wanted int
 	// taken are the names, among those that a frozen cache needs, that foreign objects have.
-	taken []kube.Key
+	taken []resources.Key
 	// hasPodMonitors means that the cluster has that kind.
 	hasPodMonitors bool
 }
@@ -47,7 +45,7 @@ type inventory struct {
 func (r *Reconciler) observe(ctx context.Context, cache *cachev1.Memcached) (*inventory, error) {
 	name := client.ObjectKeyFromObject(cache)
 	seen := &inventory{
-		cache: cache, now: time.Now(), owned: map[kube.Key]client.Object{},
+		cache: cache, now: time.Now(), owned: map[resources.Key]client.Object{},
 		heard: r.agents.Heard(name), recent: r.recent.Of(name),
 		secrets: map[string]*corev1.Secret{}, hasPodMonitors: r.podMonitors.Served(),
 	}
@@ -56,7 +54,7 @@ func (r *Reconciler) observe(ctx context.Context, cache *cachev1.Memcached) (*in
 		return nil, err
 	}
 	here := &client.ListOptions{Namespace: cache.Namespace, UnsafeDisableDeepCopy: new(true)}
-	kinds, owned := resources.Kinds(), client.MatchingFields{watches.ByOwner: string(cache.UID)}
+	kinds, owned := resources.Kinds(), client.MatchingFields{byOwner: string(cache.UID)}
 	if seen.hasPodMonitors {
 		kinds = append(kinds, resources.PodMonitorKind())
 	}
@@ -76,7 +74,7 @@ func (r *Reconciler) observe(ctx context.Context, cache *cachev1.Memcached) (*in
 }
 
 func (inv *inventory) add(object client.Object) {
-	inv.owned[kube.KeyOf(object)] = object
+	inv.owned[resources.KeyOf(object)] = object
 	switch stored := object.(type) {
 	case *appsv1.ControllerRevision:
 		if revision, err := resources.ReadRevision(stored); err == nil &&
@@ -109,7 +107,7 @@ func (inv *inventory) damagedRevision() client.Object {
 }
 
 func (inv *inventory) remove(object client.Object) {
-	delete(inv.owned, kube.KeyOf(object))
+	delete(inv.owned, resources.KeyOf(object))
 	if _, ok := object.(*appsv1.ControllerRevision); ok {
 		inv.revisions = inv.revisionsBut(object.GetName())
 	}
@@ -119,7 +117,7 @@ func (inv *inventory) remove(object client.Object) {
 func (inv *inventory) stubs(replicas int, target *resources.Revision) []client.Object {
 	stubs := resources.Needed(inv.cache, replicas, target, inv.revisions, inv.hasPodMonitors)
 	for i, object := range stubs {
-		stubs[i] = kube.Blank(object)
+		stubs[i] = resources.Blank(object)
 	}
 	return stubs
 }
@@ -130,7 +128,7 @@ func (inv *inventory) allPods() []*corev1.Pod {
 
 // deployment returns a shard's Deployment, or nil.
 func (inv *inventory) deployment(shard int) *appsv1.Deployment {
-	key := kube.Key{Kind: "Deployment", Name: resources.ShardName(inv.cache, shard)}
+	key := resources.Key{Kind: "Deployment", Name: resources.ShardName(inv.cache, shard)}
 	deployment, _ := inv.owned[key].(*appsv1.Deployment)
 	return deployment
 }

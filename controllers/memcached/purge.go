@@ -17,7 +17,7 @@ import (
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/watches"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // intruding passes a restored Deployment, which has no owner to wake, before its pod can start.
@@ -33,7 +33,7 @@ func (r *Reconciler) purgeCopy(ctx context.Context, seen *inventory) error {
 		return err
 	}
 	orphans = slices.DeleteFunc(orphans, func(o client.Object) bool {
-		return seen.owned[kube.KeyOf(o)] != nil || !resources.IsOrphanOf(cache, o)
+		return seen.owned[resources.KeyOf(o)] != nil || !resources.IsOrphanOf(cache, o)
 	})
 	if seen.paused() {
 		cache = nil
@@ -53,7 +53,7 @@ func (r *Reconciler) purgeCopy(ctx context.Context, seen *inventory) error {
 		r.Events.Eventf(cache, nil, corev1.EventTypeWarning, eventStartedEmpty, "Restore",
 			"The cache's objects were restored from another cache, so it starts empty, with a handover key of its own.")
 	}
-	return kube.ErrStale
+	return verdict.ErrStale
 }
 
 // purgeOrphans is for a name that no Memcached has, as when a restore has yet to come to it.
@@ -76,7 +76,7 @@ func (r *Reconciler) purgeOrphans(ctx context.Context, name client.ObjectKey) er
 func (r *Reconciler) orphans(ctx context.Context, name client.ObjectKey) (all []client.Object, _ error) {
 	for _, kind := range resources.Kinds() {
 		err := r.Cached.List(ctx, kind.List, client.InNamespace(name.Namespace), client.UnsafeDisableDeepCopy,
-			client.MatchingFields{watches.ByOwner: watches.OrphanOf(name.Name)})
+			client.MatchingFields{byOwner: orphanOf(name.Name)})
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +102,7 @@ func (r *Reconciler) purge(ctx context.Context, cache client.ObjectKey, purge pl
 		return fmt.Errorf("listing ReplicaSets: %w", err)
 	}
 	for _, set := range sets.Items {
-		if watches.CacheName(&set) == cache.Name && purge.Ends(set.Namespace, &set.Spec.Template.Spec) {
+		if cacheName(&set) == cache.Name && purge.Ends(set.Namespace, &set.Spec.Template.Spec) {
 			if err := r.discard(ctx, &set); err != nil {
 				return err
 			}
@@ -118,11 +118,11 @@ func (r *Reconciler) purge(ctx context.Context, cache client.ObjectKey, purge pl
 
 func (r *Reconciler) discard(ctx context.Context, objects ...client.Object) error {
 	for _, object := range objects {
-		err := r.Client.Delete(ctx, kube.Blank(object), client.Preconditions{UID: new(object.GetUID())})
+		err := r.Client.Delete(ctx, resources.Blank(object), client.Preconditions{UID: new(object.GetUID())})
 		if client.IgnoreNotFound(err) != nil {
-			return kube.WriteError(kube.KeyOf(object), err)
+			return kube.WriteError(resources.KeyOf(object), err)
 		}
-		log.FromContext(ctx).Info("Deleted what was restored from another cache", "object", kube.KeyOf(object).String())
+		log.FromContext(ctx).Info("Deleted what was restored from another cache", "object", resources.KeyOf(object).String())
 	}
 	return nil
 }

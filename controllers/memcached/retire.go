@@ -13,9 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
-	"github.com/example/memcached-operator/internal/operator/watches"
 )
 
 const (
@@ -28,7 +27,7 @@ const (
 // unblocker acts on the pods and ReplicaSets that keep a Deployment from going on.
 type unblocker struct {
 	kube.Clients
-	recent *watches.Memory
+	recent *memory
 }
 
 // unblock does what the assessment asks for successors that are held up.
@@ -75,7 +74,7 @@ func (u unblocker) retire(ctx context.Context, seen *inventory, shard int, s rol
 	for _, set := range sets {
 		if !s.Revision.Matches(set.Spec.Template.Annotations) {
 			if err := u.Client.Delete(ctx, set, client.Preconditions{UID: &set.UID}); client.IgnoreNotFound(err) != nil {
-				return kube.WriteError(kube.KeyOf(set), err)
+				return kube.WriteError(resources.KeyOf(set), err)
 			}
 		}
 	}
@@ -133,10 +132,10 @@ func (u unblocker) replicaSets(ctx context.Context, seen *inventory, shard int) 
 }
 
 func deletePod(ctx context.Context, c client.Writer, pod *corev1.Pod, graceSeconds int64) error {
-	err := c.Delete(ctx, kube.Blank(pod),
+	err := c.Delete(ctx, resources.Blank(pod),
 		client.Preconditions{UID: &pod.UID}, client.GracePeriodSeconds(graceSeconds))
 	if client.IgnoreNotFound(err) != nil {
-		return kube.WriteError(kube.KeyOf(pod), err)
+		return kube.WriteError(resources.KeyOf(pod), err)
 	}
 	return nil
 }

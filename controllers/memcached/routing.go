@@ -15,10 +15,10 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
-	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
+	"github.com/example/memcached-operator/internal/operator/plan/scaling"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
-	"github.com/example/memcached-operator/internal/operator/scaling"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // planKeys fits the goal to a routed cache, whose shards come and go only with their keys, and to one whose router is
@@ -75,7 +75,7 @@ func (inv *inventory) routing() (layout contract.Layout) {
 			layout = revision.Routing
 		}
 	}
-	key := kube.Key{Kind: "ConfigMap", Name: resources.LayoutName(inv.cache)}
+	key := resources.Key{Kind: "ConfigMap", Name: resources.LayoutName(inv.cache)}
 	if copied, exists := inv.owned[key].(*corev1.ConfigMap); exists && !layout.Valid() {
 		_ = json.Unmarshal([]byte(copied.Data[contract.LayoutKey]), &layout)
 	}
@@ -83,7 +83,7 @@ func (inv *inventory) routing() (layout contract.Layout) {
 }
 
 func (inv *inventory) routers() rollout.Routers {
-	deployment, _ := inv.owned[kube.Key{Kind: "Deployment", Name: resources.RouterName(inv.cache)}].(*appsv1.Deployment)
+	deployment, _ := inv.owned[resources.Key{Kind: "Deployment", Name: resources.RouterName(inv.cache)}].(*appsv1.Deployment)
 	return rollout.Routers{Deployment: deployment, Pods: inv.routerPods, Heard: inv.heard}
 }
 
@@ -111,10 +111,10 @@ func (inv *inventory) awaitsRouters() bool {
 }
 
 // routingTrouble is what keeps a cache from being ready, besides its shards.
-func routingTrouble(seen *inventory, goal rollout.Goal) (pending *kube.Summary, problem error) {
+func routingTrouble(seen *inventory, goal rollout.Goal) (pending *verdict.Summary, problem error) {
 	switch {
 	case goal.Mode == rollout.Stop:
-		return new(kube.Pending(cachev1.ReasonRollingOut,
+		return new(verdict.Pending(cachev1.ReasonRollingOut,
 			"The router is being turned on or off. Every shard stops first, and the cache starts again empty.")), nil
 	case goal.Target == nil || !goal.Target.Endpoint.Routed:
 		return nil, nil
@@ -129,20 +129,20 @@ func routingTrouble(seen *inventory, goal rollout.Goal) (pending *kube.Summary, 
 			from, to = keys.Layout.From, keys.Layout.To
 		}
 		message := fmt.Sprintf("Scaling from %d to %d shards waits for %s.", from, to, cmp.Or(d.WaitsFor, "its next step"))
-		pending = new(kube.Pending(cachev1.ReasonScaling, "%s", message))
+		pending = new(verdict.Pending(cachev1.ReasonScaling, "%s", message))
 		stalled := diagnosis.Problemf(cachev1.ReasonMoveStalled, "%s", message)
 		if rollout.AnyUnheard(slices.Concat(seen.allPods(), seen.routerPods), seen.heard) && d.WaitsFor != "" {
-			problem = cmp.Or(problem, kube.Stall(
+			problem = cmp.Or(problem, verdict.Stall(
 				stalled.Advising("The operator must be able to forward ports to each of the cache's pods.")))
 		} else if d.Stalled {
-			problem = cmp.Or(problem, kube.Stall(stalled.Advising("Read that pod's log, and delete the pod if it hangs.")))
+			problem = cmp.Or(problem, verdict.Stall(stalled.Advising("Read that pod's log, and delete the pod if it hangs.")))
 		}
 	case routers.Replacing:
-		pending = new(kube.Pending(cachev1.ReasonRollingOut, "The routers are being restarted."))
+		pending = new(verdict.Pending(cachev1.ReasonRollingOut, "The routers are being restarted."))
 	case !routers.Complete && keys.Replicas > 0:
-		pending = new(kube.Pending(cachev1.ReasonStarting, "Not every router is serving."))
+		pending = new(verdict.Pending(cachev1.ReasonStarting, "Not every router is serving."))
 	case seen.awaitsRouters() && !seen.routers().ReachAll(keys.Layout):
-		pending = new(kube.Pending(cachev1.ReasonStarting, "Not every router reaches every shard, on port %d.",
+		pending = new(verdict.Pending(cachev1.ReasonStarting, "Not every router reaches every shard, on port %d.",
 			contract.LinkPort))
 	}
 	return pending, problem

@@ -16,9 +16,9 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
-	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // secretNames are the users' Secrets that the spec names, and those that the binding still comes from.
@@ -45,7 +45,7 @@ func (f finder) checkSecrets(ctx context.Context, seen *inventory, endpoint reso
 	if running := seen.newest(); problem != nil && running != nil && !running.Published.AsStrictAs(endpoint) {
 		problem.Message += " Until then, the shards are as open as they were."
 	}
-	return kube.Stall(problem)
+	return verdict.Stall(problem)
 }
 
 // credentials are those that the binding should hold. Like the shards, it keeps the last good ones.
@@ -143,6 +143,6 @@ func (inv *inventory) readFenced(secret *corev1.Secret) {
 
 // ownedSecret returns one of the cache's own Secrets, or nil.
 func (inv *inventory) ownedSecret(name string) *corev1.Secret {
-	secret, _ := inv.owned[kube.Key{Kind: "Secret", Name: name}].(*corev1.Secret)
+	secret, _ := inv.owned[resources.Key{Kind: "Secret", Name: name}].(*corev1.Secret)
 	return secret
 }

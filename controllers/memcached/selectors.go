@@ -13,6 +13,7 @@ import (
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/resources"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // checkSelectors keeps new pods out of a chart's Service, whose clients would then miss. A Service that the cache's
@@ -34,7 +35,7 @@ func (f finder) checkSelectors(ctx context.Context, seen *inventory, target *res
 	}
 	for _, service := range services.Items {
 		if selects(&service, coming...) && !selects(&service, asked) && !selects(&service, running...) {
-			return &kube.StalledError{Poll: true, Problem: diagnosis.Problemf(cachev1.ReasonSelectorConflict,
+			return &verdict.StalledError{Poll: true, Problem: diagnosis.Problemf(cachev1.ReasonSelectorConflict,
 				"Service %s would send its clients to this cache's pods, since it selects %s. To stay out of it, give one "+
 					"such label another value in spec.commonMetadata.labels. To join it, %s.",
 				service.Name, labels.Set(service.Spec.Selector), howToJoin(seen.cache))}

@@ -14,9 +14,9 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
-	"github.com/example/memcached-operator/internal/operator/watches"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // reporter keeps a cache's status.
@@ -24,7 +24,7 @@ type reporter struct {
 	kube.Clients
 	plan     planner
 	announce announcer
-	recent   *watches.Memory
+	recent   *memory
 }
 
 // report writes the status, if it has changed. trouble is what kept the reconcile from its goal, if anything.
@@ -49,7 +49,7 @@ func (r reporter) report(ctx context.Context, seen *inventory, goal rollout.Goal
 		summary = *pending
 	}
 	status.ServiceState = summary.State
-	kube.SetSummary(&status.Conditions, summary, before.Generation)
+	verdict.SetSummary(&status.Conditions, summary, before.Generation)
 	current := r.upToDate(seen, progress, goal)
 	current.Type, current.ObservedGeneration = cachev1.ConditionUpToDate, before.Generation
 	meta.SetStatusCondition(&status.Conditions, current)
@@ -88,7 +88,7 @@ func setAddresses(
 	if goal.Mode == rollout.Stop && !seen.paused() {
 		shards = goal.Replicas
 	}
-	if newest := seen.newest(); !lacksAddress(trouble) && kube.Retriable(trouble) == nil {
+	if newest := seen.newest(); !lacksAddress(trouble) && verdict.Retriable(trouble) == nil {
 		if status.Servers = nil; newest != nil {
 			status.Servers = resources.Servers(seen.cache, shards, newest.Published, clusterDomain)
 		}
@@ -106,33 +106,33 @@ func troubleOf(name string, s rollout.Shard) error {
 	}
 	problem := diagnosis.Problemf(s.Problem.Reason, "%s: %s", name, s.Problem.Message)
 	if s.AwaitsNode {
-		return &kube.WaitingError{Reason: problem.Reason, Message: problem.Message}
+		return &verdict.WaitingError{Reason: problem.Reason, Message: problem.Message}
 	}
-	return kube.Stall(problem)
+	return verdict.Stall(problem)
 }
 
-func summarize(cache *cachev1.Memcached, shards []rollout.Shard, goal rollout.Goal, trouble error) kube.Summary {
+func summarize(cache *cachev1.Memcached, shards []rollout.Shard, goal rollout.Goal, trouble error) verdict.Summary {
 	paused, _ := isPaused(cache)
 	for i, s := range shards {
 		trouble = errors.Join(trouble, troubleOf("Shard "+resources.ShardName(cache, i), s))
 	}
 	switch p := rollout.ProgressOf(shards, goal.Target); {
 	case trouble != nil:
-		return kube.SummaryOf(trouble)
+		return verdict.SummaryOf(trouble)
 	case paused && p.Arrived < p.Shards:
-		return kube.SummaryOf(errPaused)
+		return verdict.SummaryOf(errPaused)
 	case p.Arrived < p.Shards:
-		return kube.Pending(cachev1.ReasonRollingOut, "%d of %d shards have been restarted.", p.Arrived, p.Shards)
+		return verdict.Pending(cachev1.ReasonRollingOut, "%d of %d shards have been restarted.", p.Arrived, p.Shards)
 	case p.Shards != goal.Replicas || p.Serving < p.Shards:
-		return kube.Pending(cachev1.ReasonStarting, "%d of %d shards are serving.", p.Serving, goal.Replicas)
+		return verdict.Pending(cachev1.ReasonStarting, "%d of %d shards are serving.", p.Serving, goal.Replicas)
 	case p.Complete < p.Shards:
-		return kube.Pending(cachev1.ReasonStarting, "Every shard is serving, but one's Deployment is still changing pods.")
+		return verdict.Pending(cachev1.ReasonStarting, "Every shard is serving, but one's Deployment is still changing pods.")
 	case paused:
-		return kube.Ready(cachev1.ReasonPaused, "Every shard serves the current spec. "+rollout.HowToResume)
+		return verdict.Ready(cachev1.ReasonPaused, "Every shard serves the current spec. "+rollout.HowToResume)
 	case p.Shards == 0:
-		return kube.Ready(cachev1.ReasonServing, "The cache is scaled to zero.")
+		return verdict.Ready(cachev1.ReasonServing, "The cache is scaled to zero.")
 	}
-	return kube.Ready(cachev1.ReasonServing, "Every shard serves the current spec.")
+	return verdict.Ready(cachev1.ReasonServing, "Every shard serves the current spec.")
 }
 
 func (r reporter) upToDate(seen *inventory, p rollout.Progress, goal rollout.Goal) metav1.Condition {

@@ -9,9 +9,9 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
-	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 func TestSummary(t *testing.T) {
@@ -23,7 +23,7 @@ func TestSummary(t *testing.T) {
 		rolling  = rollout.Shard{Revision: target, Serving: true, Replacing: true}
 		broken   = rollout.Shard{Revision: target, Problem: &diagnosis.Problem{Reason: "CrashLoop", Message: "Broken."}}
 	)
-	invalid := kube.Stall(&diagnosis.Problem{Reason: "InvalidSpec", Message: "Fix it."})
+	invalid := verdict.Stall(&diagnosis.Problem{Reason: "InvalidSpec", Message: "Fix it."})
 	type shards = []rollout.Shard
 	for _, c := range []struct {
 		shards  shards

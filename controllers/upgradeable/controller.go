@@ -23,6 +23,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 const (
@@ -81,7 +82,7 @@ func isRolling(cache client.Object) bool {
 	found, err := kube.Decode[cachev1.Memcached](cache.(*unstructured.Unstructured))
 	return err == nil && cache.GetDeletionTimestamp() == nil && slices.Contains(
 		[]string{cachev1.ReasonRollingOut, cachev1.ReasonScaling},
-		kube.ConditionOf(found.Object.Status.Conditions, cachev1.ConditionReady).Reason)
+		verdict.ConditionOf(found.Object.Status.Conditions, cachev1.ConditionReady).Reason)
 }
 
 func indexRolling(cache client.Object) []string {

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/example/memcached-operator/controllers"
+	"github.com/example/memcached-operator/internal/operator/kube"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
@@ -23,7 +23,7 @@ var _ = Describe("The operator's informers", func() {
 		ns.Add(IdleDeployment("other"))
 		ns.Add(PlainPod("chart", defaultImage, "1Gi", "[]"))
 
-		options := controllers.Scope{}.CacheOptions()
+		options := kube.Scope{}.CacheOptions()
 		options.Scheme, options.ReaderFailOnMissingInformer = cluster.Scheme(), false
 		held := Must(cache.New(cluster.Config, options))
 		running, stop := context.WithCancel(ctx)

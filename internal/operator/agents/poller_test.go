@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/operator/rollout"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 )
 
 var cache = types.NamespacedName{Namespace: "shop", Name: "pages"}

@@ -1,5 +1,5 @@
 // Package kube is how the controllers meet the API server: what the informers hold, server-side apply that is skipped
-// when it would change nothing, expectations, errors whose type says what will help, and conditions.
+// when it would change nothing, expectations, and when to reconcile again.
 package kube
 
 import (
@@ -17,6 +17,8 @@ import (
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 // FieldManager is the name under which the operator owns fields.
@@ -64,7 +66,7 @@ func (a *Applier) Compare(desired, live client.Object) (*Change, error) {
 	}
 	config, err := a.config(desired)
 	if err != nil {
-		return nil, fmt.Errorf("encoding %s: %w", KeyOf(desired), err)
+		return nil, fmt.Errorf("encoding %s: %w", resources.KeyOf(desired), err)
 	}
 	change := &Change{Desired: desired, Live: live, config: config}
 	if live == nil || live.GetAnnotations()[appliedAnnotation] != config.GetAnnotations()[appliedAnnotation] {
@@ -123,7 +125,7 @@ func (a *Applier) send(ctx context.Context, change *Change, options ...client.Ap
 	if err := a.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(config), options...); err != nil {
 		return nil, err
 	}
-	stored := Blank(change.Desired)
+	stored := resources.Blank(change.Desired)
 	return stored, runtime.DefaultUnstructuredConverter.FromUnstructured(config.Object, stored)
 }
 

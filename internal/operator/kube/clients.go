@@ -11,6 +11,8 @@ import (
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // Clients are how a controller of one of our kinds reaches the cluster.
@@ -39,7 +41,7 @@ func Read[T any](
 	ctx context.Context, c Clients, kind schema.GroupVersionKind, name client.ObjectKey,
 ) (Decoded[T], error) {
 	if satisfied, err := c.Expectations.Satisfied(ctx, name); !satisfied {
-		return Decoded[T]{}, cmp.Or(err, ErrStale)
+		return Decoded[T]{}, cmp.Or(err, verdict.ErrStale)
 	}
 	object := Untyped(kind)
 	if err := c.Cached.Get(ctx, name, object); err != nil {
@@ -57,7 +59,7 @@ func (c Clients) Confirm(ctx context.Context, kind schema.GroupVersionKind, owne
 		return err
 	}
 	if current.ResourceVersion != owner.GetResourceVersion() {
-		return ErrStale
+		return verdict.ErrStale
 	}
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
+
+	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 // drift lists the fields that a change would put back.
@@ -42,15 +44,15 @@ func (a *Applier) difference(config *unstructured.Unstructured, live client.Obje
 	}
 	before, err := schemas.ObjectToTyped(live, typed.AllowDuplicates)
 	if err != nil {
-		return nil, "", fmt.Errorf("reading %s: %w", KeyOf(live), err)
+		return nil, "", fmt.Errorf("reading %s: %w", resources.KeyOf(live), err)
 	}
 	desired, err := schemas.ObjectToTyped(config)
 	if err != nil {
-		return nil, "", fmt.Errorf("reading the desired %s: %w", KeyOf(live), err)
+		return nil, "", fmt.Errorf("reading the desired %s: %w", resources.KeyOf(live), err)
 	}
 	after, err := before.Merge(desired)
 	if err != nil {
-		return nil, "", fmt.Errorf("merging %s: %w", KeyOf(live), err)
+		return nil, "", fmt.Errorf("merging %s: %w", resources.KeyOf(live), err)
 	}
 	comparison, err := before.Compare(after)
 	if err != nil || comparison.IsSame() {

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 // Expectations remember each owner's last writes until the informer cache shows them. Acting on an older view would
@@ -57,7 +59,7 @@ func (e *Expectations) add(owner types.NamespacedName, w write) {
 }
 
 func brief(object client.Object) client.Object {
-	short := Blank(object)
+	short := resources.Blank(object)
 	short.SetUID(object.GetUID())
 	short.SetResourceVersion(object.GetResourceVersion())
 	return short
@@ -83,7 +85,7 @@ func (e *Expectations) Satisfied(ctx context.Context, owner types.NamespacedName
 
 // resolve asks the API server what became of a write in doubt.
 func (e *Expectations) resolve(ctx context.Context, w *write) error {
-	stored := Blank(w.object)
+	stored := resources.Blank(w.object)
 	switch err := e.live.Get(ctx, client.ObjectKeyFromObject(stored), stored); {
 	case apierrors.IsNotFound(err):
 		*w = write{object: w.object, deleted: true}
@@ -102,7 +104,7 @@ func (e *Expectations) shown(ctx context.Context, w *write) (bool, error) {
 			return false, err
 		}
 	}
-	key, seen := client.ObjectKeyFromObject(w.object), Blank(w.object)
+	key, seen := client.ObjectKeyFromObject(w.object), resources.Blank(w.object)
 	err := e.cached.Get(ctx, key, seen)
 	switch {
 	case apierrors.IsNotFound(err) && w.deleted:

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 const (
@@ -33,7 +34,7 @@ var NotStatus = predicate.Or[client.Object](
 
 // NextPoll slows down with the time that an object has been stalled, so that forgotten ones cost next to nothing.
 func NextPoll(conditions []metav1.Condition, now time.Time) time.Duration {
-	stalled := ConditionOf(conditions, cachev1.ConditionStalled)
+	stalled := verdict.ConditionOf(conditions, cachev1.ConditionStalled)
 	if stalled.Status != metav1.ConditionTrue {
 		return PollInterval
 	}
@@ -43,12 +44,12 @@ func NextPoll(conditions []metav1.Condition, now time.Time) time.Duration {
 // Result ends a reconcile. The next comes after the wait, unless that is zero, and within the period in any case.
 func Result(wait, period time.Duration, err error) (ctrl.Result, error) {
 	switch {
-	case errors.Is(err, ErrGone):
+	case errors.Is(err, verdict.ErrGone):
 		return ctrl.Result{}, nil
-	case errors.Is(err, ErrStale):
+	case errors.Is(err, verdict.ErrStale):
 		return ctrl.Result{RequeueAfter: retryStale}, nil
-	case Retriable(err) != nil:
-		return ctrl.Result{}, Retriable(err)
+	case verdict.Retriable(err) != nil:
+		return ctrl.Result{}, verdict.Retriable(err)
 	}
 	// Up to a tenth early, so that the objects of one start-up drift apart.
 	resync := period - rand.N(period/10+1)

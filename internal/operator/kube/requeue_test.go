@@ -13,12 +13,14 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
+	"github.com/example/memcached-operator/internal/operator/resources"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 func TestAnErrorsTypeSaysWhatHappensNext(t *testing.T) {
-	invalid := Stall(&diagnosis.Problem{Reason: "InvalidSpec"})
-	refused := WriteError(Key{}, apierrors.NewBadRequest("no"))
-	waiting := &WaitingError{Reason: "Starting", Poll: true}
+	invalid := verdict.Stall(&diagnosis.Problem{Reason: "InvalidSpec"})
+	refused := WriteError(resources.Key{}, apierrors.NewBadRequest("no"))
+	waiting := &verdict.WaitingError{Reason: "Starting", Poll: true}
 	for name, c := range map[string]struct {
 		err             error
 		reason          string
@@ -29,12 +31,12 @@ func TestAnErrorsTypeSaysWhatHappensNext(t *testing.T) {
 		"a bad spec, and a refusal":  {errors.Join(invalid, errors.Join(refused)), "InvalidSpec", false, true},
 		"a bad spec, and a failure":  {errors.Join(invalid, io.EOF), "InvalidSpec", true, false},
 		"a wait":                     {waiting, "Starting", false, true},
-		"a wait, and a failed write": {errors.Join(waiting, WriteError(Key{}, io.EOF)), "Retrying", true, true},
+		"a wait, and a failed write": {errors.Join(waiting, WriteError(resources.Key{}, io.EOF)), "Retrying", true, true},
 	} {
 		_, err := Result(0, time.Minute, c.err)
 		g := NewWithT(t)
-		g.Expect(SummaryOf(c.err).Reason).To(Equal(c.reason), name)
-		g.Expect([]bool{err != nil, NeedsPolling(c.err)}).To(Equal([]bool{c.retried, c.polled}), name)
+		g.Expect(verdict.SummaryOf(c.err).Reason).To(Equal(c.reason), name)
+		g.Expect([]bool{err != nil, verdict.NeedsPolling(c.err)}).To(Equal([]bool{c.retried, c.polled}), name)
 	}
 }
 

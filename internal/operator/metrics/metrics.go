@@ -11,8 +11,8 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/resources"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 var (
@@ -62,7 +62,7 @@ func NewCaches() *Caches {
 func (m *Caches) Register(registry prometheus.Registerer) error {
 	// A series that begins at 1 has no rate.
 	for _, kind := range append(resources.Kinds(), resources.PodMonitorKind()) {
-		m.repairs.WithLabelValues(kube.KeyOf(kind.Object).Kind)
+		m.repairs.WithLabelValues(resources.KeyOf(kind.Object).Kind)
 	}
 	m.handovers.WithLabelValues(string(contract.Moved), "")
 	for _, reason := range contract.Reasons {
@@ -106,7 +106,7 @@ func (m *Caches) Observe(cache *cachev1.Memcached, wanted int) {
 	defer m.mutex.Unlock()
 	m.caches[client.ObjectKeyFromObject(cache)] = lastSeen{
 		state:   cache.Status.ServiceState,
-		reason:  kube.ConditionOf(cache.Status.Conditions, cachev1.ConditionReady).Reason,
+		reason:  verdict.ConditionOf(cache.Status.Conditions, cachev1.ConditionReady).Reason,
 		unready: max(wanted-int(cache.Status.ReadyReplicas), 0),
 	}
 }

@@ -88,7 +88,7 @@ func TestWhatIsPurgedAfterARestore(t *testing.T) {
 			}
 			objects, pods := backUp(original, c.old, into)
 			left := func(kind string) bool { return c.only != "" && !strings.Contains(c.only, kind) }
-			objects = slices.DeleteFunc(objects, func(o client.Object) bool { return left(kube.KeyOf(o).Kind) })
+			objects = slices.DeleteFunc(objects, func(o client.Object) bool { return left(resources.KeyOf(o).Kind) })
 			pods = slices.DeleteFunc(pods, func(*corev1.Pod) bool { return left("Pod") })
 
 			purge := PurgeOf(c.cache, objects, pods)
@@ -108,7 +108,7 @@ func TestWhatIsRestoredLateCostsARunningCopyNothing(t *testing.T) {
 
 func kindsOf[T client.Object](objects []T) (kinds []string) {
 	for _, object := range objects {
-		kinds = append(kinds, kube.KeyOf(object).Kind)
+		kinds = append(kinds, resources.KeyOf(object).Kind)
 	}
 	return kinds
 }

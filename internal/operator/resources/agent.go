@@ -11,11 +11,10 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/operator/podpatch"
 )
 
 // AgentContainer is the name of the container that runs the agent.
-const AgentContainer = podpatch.AgentContainer
+const AgentContainer = "agent"
 
 // DefaultAgentImage is the operator's own image, for when its environment does not name it.
 const DefaultAgentImage = "example.com/memcached-operator:v0.2.0"

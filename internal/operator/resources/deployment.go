@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
-	"github.com/example/memcached-operator/internal/operator/affinity"
 )
 
 // RevisionAnnotation names the revision that a Deployment was built from.
@@ -49,6 +48,6 @@ func shardTemplate(cache *cachev1.Memcached, shard int, revision *Revision) core
 	template := revision.Template.DeepCopy()
 	template.Labels = labels.Merge(template.Labels, ShardSelector(cache, shard))
 	template.Spec.Hostname = ShardName(cache, shard)
-	affinity.FillInShard(template.Spec.Affinity.PodAntiAffinity, shard)
+	fillInShard(template.Spec.Affinity.PodAntiAffinity, shard)
 	return *template
 }

@@ -9,8 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
-	"github.com/example/memcached-operator/internal/operator/affinity"
-	"github.com/example/memcached-operator/internal/operator/podpatch"
 )
 
 // DefaultImage is the memcached image when neither the spec nor the operator's environment names one.
@@ -59,8 +57,8 @@ func podTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) (_ cor
 	if s.Storage != nil {
 		addStorage(&template.Spec, s)
 	}
-	affinity.ExemptOwnShard(&template, ShardSelector(cache, 0))
-	template.Spec, err = podpatch.Apply(template.Spec, s.PodTemplate.Patch)
+	exemptOwnShard(&template, ShardSelector(cache, 0))
+	template.Spec, err = applyPatch(template.Spec, s.PodTemplate.Patch)
 	finishPod(&template, s, Selector(cache))
 	return template, err
 }
@@ -84,7 +82,7 @@ func basePod(cache *cachev1.Memcached, s settings, defaults Defaults) corev1.Pod
 			PriorityClassName:            custom.PriorityClassName,
 			NodeSelector:                 custom.NodeSelector,
 			Tolerations:                  tolerations(custom.Tolerations),
-			Affinity:                     affinity.Default(Selector(cache), custom.Affinity),
+			Affinity:                     defaultAffinity(Selector(cache), custom.Affinity),
 			TopologySpreadConstraints:    custom.TopologySpreadConstraints,
 		},
 	}

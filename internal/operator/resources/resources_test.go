@@ -17,7 +17,6 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/contract/credentials"
-	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
@@ -69,7 +68,7 @@ func TestGolden(t *testing.T) {
 		for _, object := range build(cache) {
 			data, err := yaml.Marshal(object)
 			g.Expect(err).NotTo(HaveOccurred())
-			got.WriteString("--- # " + kube.KeyOf(object).String() + "\n" + string(data))
+			got.WriteString("--- # " + resources.KeyOf(object).String() + "\n" + string(data))
 		}
 		g.Expect(cache).To(Equal(original))
 
@@ -103,9 +102,9 @@ func TestAnUpgradeRestartsNoShard(t *testing.T) {
 }
 
 func TestEveryObjectIsNeededAndOfAWatchedKind(t *testing.T) {
-	keys := func(objects []client.Object) (keys []kube.Key) {
+	keys := func(objects []client.Object) (keys []resources.Key) {
 		for _, object := range objects {
-			keys = append(keys, kube.KeyOf(object))
+			keys = append(keys, resources.KeyOf(object))
 		}
 		return keys
 	}

@@ -13,7 +13,6 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/operator/affinity"
 	"github.com/example/memcached-operator/internal/operator/sizing"
 )
 
@@ -61,7 +60,7 @@ func routerTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) *co
 	}
 	template.Labels = labels.Merge(template.Labels, RouterSelector(cache))
 	pod.Subdomain = ""
-	pod.Affinity.PodAntiAffinity = affinity.PreferApart(metav1.LabelSelector{MatchLabels: RouterSelector(cache)})
+	pod.Affinity.PodAntiAffinity = preferApart(metav1.LabelSelector{MatchLabels: RouterSelector(cache)})
 
 	steadyMiB, peakMiB := s.routerMiB()
 	router, options := newAgent(contract.Router, pod, s, defaults, peakMiB)

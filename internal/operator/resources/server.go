@@ -70,7 +70,7 @@ func serverContainer(s settings, defaults Defaults, address string, security ...
 		fmt.Sprintf("--extended=read_buf_mem_limit=%d", sizing.BuffersMiB(min(s.MaxConnections, s.serverConnections()))),
 	}, security...)
 	if s.Storage != nil {
-		args = append(args, s.store().Arg())
+		args = append(args, s.store().arg())
 	}
 	for _, arg := range s.ExtraArgs {
 		args = append(args, strings.ReplaceAll(arg, "$", "$$")) // the kubelet would expand $(NAME)
@@ -132,7 +132,7 @@ func serverResources(s settings) corev1.ResourceRequirements {
 		Limits:   corev1.ResourceList{corev1.ResourceMemory: needed},
 	}
 	if s.Storage != nil {
-		maps.Copy(resources.Requests, s.store().Request())
+		maps.Copy(resources.Requests, s.store().request())
 	}
 	override(&resources, s.Resources)
 	return resources

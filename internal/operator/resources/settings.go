@@ -9,8 +9,6 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/cmdline"
-	"github.com/example/memcached-operator/internal/operator/extstore"
-	"github.com/example/memcached-operator/internal/operator/podpatch"
 	"github.com/example/memcached-operator/internal/operator/sizing"
 )
 
@@ -67,9 +65,9 @@ func newSettings(cache *cachev1.Memcached) settings {
 		spec.Router.Replicas = 0
 	}
 	if spec.Storage != nil {
-		spec.Storage.Size = extstore.Canonical(spec.Storage.Size)
+		spec.Storage.Size = canonicalSize(spec.Storage.Size)
 	}
-	spec.PodTemplate.Patch = podpatch.Canonical(spec.PodTemplate.Patch)
+	spec.PodTemplate.Patch = canonicalPatch(spec.PodTemplate.Patch)
 	return settings{
 		Image:          spec.Image,
 		MemoryMiB:      memoryMiB,
@@ -125,7 +123,7 @@ func (s settings) neededMemory() *resource.Quantity {
 		limit += sizing.TLSMiB(s.MaxConnections)
 	}
 	if s.Storage != nil {
-		limit += s.store().MemoryMiB()
+		limit += s.store().memoryMiB()
 	}
 	return mebibytes(limit)
 }

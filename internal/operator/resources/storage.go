@@ -7,21 +7,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/operator/extstore"
 )
 
 // store needs Storage.
-func (s settings) store() extstore.Store {
-	return extstore.New(*s.Storage, s.MaxItemBytes, s.ExtraArgs)
+func (s settings) store() extstore {
+	return newExtstore(*s.Storage, s.MaxItemBytes, s.ExtraArgs)
 }
 
 // addStorage gives the volume to memcached, and to the agent, which watches for its failure.
 func addStorage(pod *corev1.PodSpec, s settings) {
-	pod.Volumes = append(pod.Volumes, s.store().Volume(metav1.ObjectMeta{
+	pod.Volumes = append(pod.Volumes, s.store().volume(metav1.ObjectMeta{
 		Labels: s.CommonMetadata.Labels, Annotations: s.CommonMetadata.Annotations,
 	}))
 	for _, container := range []*corev1.Container{&pod.InitContainers[0], &pod.Containers[0]} {
-		container.VolumeMounts = append(container.VolumeMounts, extstore.Mount())
+		container.VolumeMounts = append(container.VolumeMounts, storageMount())
 		if container.Name == AgentContainer {
 			container.Args = append(container.Args, "--storage-dir="+contract.StorageDir)
 		}

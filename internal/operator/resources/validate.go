@@ -107,7 +107,7 @@ func (s settings) validateStorage() error {
 	if s.Storage == nil {
 		return nil
 	}
-	return s.store().Validate(s.MemoryMiB, s.MaxItemBytes)
+	return s.store().validate(s.MemoryMiB, s.MaxItemBytes)
 }
 
 func (s settings) validatePorts() error {

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/operator/scaling"
+	"github.com/example/memcached-operator/internal/operator/plan/scaling"
 )
 
 // mountLag is how often a running pod's copy of the layout is brought up to date.

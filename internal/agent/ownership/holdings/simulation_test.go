@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/operator/scaling"
+	"github.com/example/memcached-operator/internal/operator/plan/scaling"
 )
 
 var seeds = flag.Uint64("seeds", 10_000, "how many histories the simulation runs")

@@ -1,4 +1,4 @@
-package watches
+package memcached
 
 import (
 	"cmp"
@@ -20,13 +20,13 @@ import (
 
 const byCache = "cache"
 
-// Pods are the informers that hold the caches' pods between them. For the pod controller's sake, the manager's may
+// podInformers hold the caches' pods between them. For the pod controller's sake, the manager's may
 // select by the label app.kubernetes.io/name, which a cache can change.
-type Pods []cache.Cache
+type podInformers []cache.Cache
 
-// NewPods adds to the manager what it lacks.
-func NewPods(ctx context.Context, mgr ctrl.Manager, scope kube.Scope) (Pods, error) {
-	all := Pods{mgr.GetCache()}
+// newPodInformers adds to the manager what it lacks.
+func newPodInformers(ctx context.Context, mgr ctrl.Manager, scope kube.Scope) (podInformers, error) {
+	all := podInformers{mgr.GetCache()}
 	if scope.AllMemcachedPods {
 		options := scope.RelabelledPods()
 		options.Scheme, options.Mapper, options.HTTPClient = mgr.GetScheme(), mgr.GetRESTMapper(), mgr.GetHTTPClient()
@@ -42,14 +42,14 @@ func NewPods(ctx context.Context, mgr ctrl.Manager, scope kube.Scope) (Pods, err
 	var err error
 	for _, informers := range all {
 		err = errors.Join(err, informers.IndexField(ctx, &corev1.Pod{}, byCache, func(pod client.Object) []string {
-			return []string{CacheName(pod)}
+			return []string{cacheName(pod)}
 		}))
 	}
 	return all, err
 }
 
 // Sources give a handler their events.
-func (p Pods) Sources(events handler.EventHandler) (all []source.Source) {
+func (p podInformers) Sources(events handler.EventHandler) (all []source.Source) {
 	for i, informers := range p {
 		all = append(all, podSource{source.Kind[client.Object](informers, &corev1.Pod{}, events), i})
 	}
@@ -65,7 +65,7 @@ type podSource struct {
 func (s podSource) String() string { return []string{"pods", "relabelled pods"}[s.index] }
 
 // Of returns a cache's pods: those of each shard, and the routers. They share their maps and slices with the informers.
-func (p Pods) Of(
+func (p podInformers) Of(
 	ctx context.Context, cache client.ObjectKey,
 ) (byShard map[int][]*corev1.Pod, routers []*corev1.Pod, _ error) {
 	var all []corev1.Pod
@@ -90,14 +90,14 @@ func (p Pods) Of(
 	return byShard, routers, nil
 }
 
-// CacheName is that of the cache whose labels an object has.
-func CacheName(pod client.Object) string {
+// cacheName is that of the cache whose labels an object has.
+func cacheName(pod client.Object) string {
 	return cmp.Or(pod.GetLabels()[cachev1.NameLabel], pod.GetLabels()[cachev1.RouterLabel])
 }
 
-// CacheOf maps a pod to its cache.
-func CacheOf(_ context.Context, pod client.Object) []ctrl.Request {
-	name := CacheName(pod)
+// cacheOf maps a pod to its cache.
+func cacheOf(_ context.Context, pod client.Object) []ctrl.Request {
+	name := cacheName(pod)
 	if name == "" {
 		return nil
 	}

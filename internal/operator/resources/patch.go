@@ -1,5 +1,4 @@
-// Package podpatch applies spec.podTemplate.patch to a pod, unless that would undo what the promises rest on.
-package podpatch
+package resources
 
 import (
 	"encoding/json"
@@ -15,9 +14,6 @@ import (
 	strictjson "sigs.k8s.io/json"
 )
 
-// AgentContainer is the name that a patch may use only for the agent.
-const AgentContainer = "agent"
-
 const (
 	patchField    = "spec.podTemplate.patch"
 	maxPatchBytes = 32 << 10
@@ -26,8 +22,8 @@ const (
 // hugeExponent finds a quantity that would take hours to parse.
 var hugeExponent = regexp.MustCompile(`"[ ]*[-+]?[0-9.]+[eE]-[0-9]{4,}[ ]*"|"[ ]*[-+]?[0-9.]+[eE]\+?[0-9]{7,}[ ]*"`)
 
-// Canonical gives a patch one spelling, and none at all if it is empty.
-func Canonical(patch *runtime.RawExtension) *runtime.RawExtension {
+// canonicalPatch gives a patch one spelling, and none at all if it is empty.
+func canonicalPatch(patch *runtime.RawExtension) *runtime.RawExtension {
 	var fields map[string]any
 	if patch == nil || json.Unmarshal(patch.Raw, &fields) != nil {
 		return patch
@@ -39,12 +35,12 @@ func Canonical(patch *runtime.RawExtension) *runtime.RawExtension {
 	return &runtime.RawExtension{Raw: raw}
 }
 
-// Apply returns the pod with the user's patch, or why that cannot be had.
-func Apply(pod corev1.PodSpec, patch *runtime.RawExtension) (corev1.PodSpec, error) {
+// applyPatch returns the pod with the user's patch, or why that cannot be had.
+func applyPatch(pod corev1.PodSpec, patch *runtime.RawExtension) (corev1.PodSpec, error) {
 	if patch == nil {
 		return pod, nil
 	}
-	if err := checkSyntax(patch.Raw); err != nil {
+	if err := checkPatchSyntax(patch.Raw); err != nil {
 		return pod, err
 	}
 	var result corev1.PodSpec
@@ -58,7 +54,7 @@ func Apply(pod corev1.PodSpec, patch *runtime.RawExtension) (corev1.PodSpec, err
 	if err != nil {
 		return pod, fmt.Errorf("%s cannot be merged: %.300w", patchField, err)
 	}
-	if err := checkPod(pod, result); err != nil {
+	if err := checkPatched(pod, result); err != nil {
 		return pod, err
 	}
 	// A merge puts the patch's containers first, where kubectl logs would take one for the default.
@@ -67,7 +63,7 @@ func Apply(pod corev1.PodSpec, patch *runtime.RawExtension) (corev1.PodSpec, err
 	return result, nil
 }
 
-func checkSyntax(patch []byte) error {
+func checkPatchSyntax(patch []byte) error {
 	if len(patch) > maxPatchBytes {
 		return fmt.Errorf("%s has %d bytes; the most is %d", patchField, len(patch), maxPatchBytes)
 	}
@@ -82,11 +78,11 @@ func checkSyntax(patch []byte) error {
 	return nil
 }
 
-// guard collects what a patch has changed and must not.
-type guard struct{ faults []error }
+// patchGuard collects what a patch has changed and must not.
+type patchGuard struct{ faults []error }
 
 // keeps takes the field that does the job, if there is one.
-func keeps[T any](g *guard, path string, before, after T, instead string) {
+func keeps[T any](g *patchGuard, path string, before, after T, instead string) {
 	if equality.Semantic.DeepEqual(before, after) {
 		return
 	}
@@ -98,15 +94,15 @@ func keeps[T any](g *guard, path string, before, after T, instead string) {
 }
 
 // keepsEach lets a list grow.
-func keepsEach[T any](g *guard, path string, before, after []T, name func(T) string) {
+func keepsEach[T any](g *patchGuard, path string, before, after []T, name func(T) string) {
 	for _, item := range before {
 		same := slices.DeleteFunc(slices.Clone(after), func(other T) bool { return name(other) != name(item) })
 		keeps(g, fmt.Sprintf("%s[%s]", path, name(item)), []T{item}, same, "another name or path")
 	}
 }
 
-func checkPod(before, after corev1.PodSpec) error {
-	g := &guard{}
+func checkPatched(before, after corev1.PodSpec) error {
+	g := &patchGuard{}
 	keeps(g, "affinity", before.Affinity, after.Affinity, "spec.podTemplate.affinity")
 	keeps(g, "tolerations", before.Tolerations, after.Tolerations, "spec.podTemplate.tolerations")
 	keeps(g, "nodeName", before.NodeName, after.NodeName, "spec.podTemplate.nodeSelector")
@@ -127,7 +123,7 @@ func checkPod(before, after corev1.PodSpec) error {
 }
 
 // containers also takes the operator's containers of the pod's other list.
-func (g *guard) containers(list string, before, after, elsewhere []corev1.Container) {
+func (g *patchGuard) containers(list string, before, after, elsewhere []corev1.Container) {
 	for _, own := range before {
 		if i := slices.IndexFunc(after, named(own.Name)); i >= 0 {
 			g.container(fmt.Sprintf("%s[%s]", list, own.Name), own, after[i])
@@ -156,7 +152,7 @@ func (g *guard) containers(list string, before, after, elsewhere []corev1.Contai
 	}
 }
 
-func (g *guard) container(path string, before, after corev1.Container) {
+func (g *patchGuard) container(path string, before, after corev1.Container) {
 	image, args, resources := "spec.image", "spec.extraArgs", "spec.resources"
 	if before.Name == AgentContainer {
 		image, args, resources = "the operator's RELATED_IMAGE_AGENT", "", "spec.agent.resources"

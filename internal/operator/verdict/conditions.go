@@ -1,17 +1,13 @@
-package kube
+package verdict
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 )
@@ -63,31 +59,7 @@ func SetSummary(conditions *[]metav1.Condition, s Summary, generation int64) {
 	set(cachev1.ConditionStalled, cachev1.StateError)
 }
 
-// AnnounceState logs a new state or reason, and gives an Event unless it is only progress. A new spec
-// makes an error new too: the user has tried something, and should hear how it went.
-func (c Clients) AnnounceState(
-	ctx context.Context, object client.Object, state cachev1.ServiceState, before, after []metav1.Condition,
-) {
-	was, is := ConditionOf(before, cachev1.ConditionReady), ConditionOf(after, cachev1.ConditionReady)
-	triedAgain := state == cachev1.StateError && was.ObservedGeneration != is.ObservedGeneration
-	if was.Status == is.Status && was.Reason == is.Reason && !triedAgain {
-		return
-	}
-	log.FromContext(ctx).Info("State changed", "state", state, "reason", is.Reason, "detail", is.Message)
-	if state == cachev1.StateError {
-		c.Events.Eventf(object, nil, corev1.EventTypeWarning, is.Reason, "Reconcile", "%s", Clip(is.Message))
-	} else if state == cachev1.StateReady || is.Reason == cachev1.ReasonPaused {
-		c.Events.Eventf(object, nil, corev1.EventTypeNormal, is.Reason, "Reconcile", "%s", is.Message)
-	}
-}
-
 // ConditionOf returns a zero condition for one that is not there.
 func ConditionOf(conditions []metav1.Condition, kind string) metav1.Condition {
 	return ptr.Deref(meta.FindStatusCondition(conditions, kind), metav1.Condition{})
-}
-
-// Clip fits a message into an Event.
-func Clip(message string) string {
-	const most = 1024
-	return strings.ToValidUTF8(message[:min(len(message), most)], "")
 }

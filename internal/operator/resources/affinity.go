@@ -1,5 +1,4 @@
-// Package affinity keeps a cache's shards apart, and never a shard from its own successor.
-package affinity
+package resources
 
 import (
 	"cmp"
@@ -25,18 +24,18 @@ func otherShards() metav1.LabelSelectorRequirement {
 	return requirement(cachev1.ShardLabel, metav1.LabelSelectorOpNotIn, ownShard)
 }
 
-// Default prefers separate nodes and zones. A spread constraint on zones would not do: the scheduler
+// defaultAffinity prefers separate nodes and zones. A spread constraint on zones would not do: the scheduler
 // then gives no score at all to nodes without a zone label.
-func Default(shards labels.Set, custom *corev1.Affinity) *corev1.Affinity {
+func defaultAffinity(shards labels.Set, custom *corev1.Affinity) *corev1.Affinity {
 	result := cmp.Or(custom, &corev1.Affinity{})
-	result.PodAntiAffinity = cmp.Or(result.PodAntiAffinity, PreferApart(metav1.LabelSelector{
+	result.PodAntiAffinity = cmp.Or(result.PodAntiAffinity, preferApart(metav1.LabelSelector{
 		MatchLabels: shards, MatchExpressions: []metav1.LabelSelectorRequirement{otherShards()},
 	}))
 	return result
 }
 
-// PreferApart is by node, and then by zone.
-func PreferApart(from metav1.LabelSelector) *corev1.PodAntiAffinity {
+// preferApart is by node, and then by zone.
+func preferApart(from metav1.LabelSelector) *corev1.PodAntiAffinity {
 	return &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{
 		{Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: &from}},
 		{Weight: 50, PodAffinityTerm: corev1.PodAffinityTerm{
@@ -45,9 +44,9 @@ func PreferApart(from metav1.LabelSelector) *corev1.PodAntiAffinity {
 	}}
 }
 
-// ExemptOwnShard rewrites each required anti-affinity that the pod itself matches. A selector cannot say "but not both
+// exemptOwnShard rewrites each required anti-affinity that the pod itself matches. A selector cannot say "but not both
 // of these labels", so a term that also covers other pods becomes two.
-func ExemptOwnShard(template *corev1.PodTemplateSpec, firstShard labels.Set) {
+func exemptOwnShard(template *corev1.PodTemplateSpec, firstShard labels.Set) {
 	anti := template.Spec.Affinity.PodAntiAffinity
 	own, cache := labels.Merge(template.Labels, firstShard), firstShard[cachev1.NameLabel]
 	var terms []corev1.PodAffinityTerm
@@ -75,8 +74,8 @@ func ExemptOwnShard(template *corev1.PodTemplateSpec, firstShard labels.Set) {
 	anti.RequiredDuringSchedulingIgnoredDuringExecution = terms
 }
 
-// FillInShard replaces ownShard.
-func FillInShard(anti *corev1.PodAntiAffinity, shard int) {
+// fillInShard replaces ownShard.
+func fillInShard(anti *corev1.PodAntiAffinity, shard int) {
 	terms := slices.Clone(anti.RequiredDuringSchedulingIgnoredDuringExecution)
 	for _, weighted := range anti.PreferredDuringSchedulingIgnoredDuringExecution {
 		terms = append(terms, weighted.PodAffinityTerm)

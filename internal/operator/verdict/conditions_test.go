@@ -1,4 +1,4 @@
-package kube
+package verdict
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package watches
+package memcached
 
 import (
 	"cmp"
@@ -27,9 +27,9 @@ import (
 // lookForPodMonitors paces the question whether the kind exists. Watching CRDs would take a cluster role.
 const lookForPodMonitors = 10 * time.Second
 
-// PodMonitors adds PodMonitors to the manager's cache, and is the source of their events, for as long as
+// podMonitorWatch adds PodMonitors to the manager's cache, and is the source of their events, for as long as
 // the cluster has that kind. The manager's own cache must know its kinds from the start.
-type PodMonitors struct {
+type podMonitorWatch struct {
 	client.Reader // the manager's cache
 	cluster       cluster.Cluster
 	scope         kube.Scope
@@ -41,16 +41,16 @@ type PodMonitors struct {
 	stop     context.CancelFunc
 }
 
-// NewPodMonitors takes the handler of their events.
-func NewPodMonitors(c cluster.Cluster, scope kube.Scope, toOwner handler.EventHandler) *PodMonitors {
-	return &PodMonitors{Reader: c.GetCache(), cluster: c, scope: scope, toOwner: toOwner}
+// newPodMonitorWatch takes the handler of their events.
+func newPodMonitorWatch(c cluster.Cluster, scope kube.Scope, toOwner handler.EventHandler) *podMonitorWatch {
+	return &podMonitorWatch{Reader: c.GetCache(), cluster: c, scope: scope, toOwner: toOwner}
 }
 
 // Served reports whether the cluster has the kind.
-func (p *PodMonitors) Served() bool { return p.running.Load() }
+func (p *podMonitorWatch) Served() bool { return p.running.Load() }
 
 // Get reads any kind.
-func (p *PodMonitors) Get(
+func (p *podMonitorWatch) Get(
 	ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption,
 ) error {
 	if _, ours := object.(*monitoringv1.PodMonitor); !ours {
@@ -63,17 +63,17 @@ func (p *PodMonitors) Get(
 }
 
 // List reads any kind.
-func (p *PodMonitors) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+func (p *podMonitorWatch) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
 	if _, ours := list.(*monitoringv1.PodMonitorList); ours {
 		return (*p.monitors.Load()).List(ctx, list, options...)
 	}
 	return p.Reader.List(ctx, list, options...)
 }
 
-func (*PodMonitors) String() string { return "PodMonitors, while that kind exists" }
+func (*podMonitorWatch) String() string { return "PodMonitors, while that kind exists" }
 
 // Start follows the kind's coming and going.
-func (p *PodMonitors) Start(ctx context.Context, q kube.Queue) error {
+func (p *podMonitorWatch) Start(ctx context.Context, q kube.Queue) error {
 	kinds, err := discovery.NewDiscoveryClientForConfigAndClient(p.cluster.GetConfig(), p.cluster.GetHTTPClient())
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (p *PodMonitors) Start(ctx context.Context, q kube.Queue) error {
 	return nil
 }
 
-func (p *PodMonitors) follow(ctx context.Context, kinds discovery.ServerResourcesInterface, q kube.Queue) error {
+func (p *podMonitorWatch) follow(ctx context.Context, kinds discovery.ServerResourcesInterface, q kube.Queue) error {
 	group, err := kinds.ServerResourcesForGroupVersion(monitoringv1.SchemeGroupVersion.String())
 	if client.IgnoreNotFound(err) != nil {
 		return err
@@ -109,7 +109,7 @@ func (p *PodMonitors) follow(ctx context.Context, kinds discovery.ServerResource
 	return p.wakeAll(ctx, q)
 }
 
-func (p *PodMonitors) open(ctx context.Context, q kube.Queue) error {
+func (p *podMonitorWatch) open(ctx context.Context, q kube.Queue) error {
 	monitors, err := cache.New(p.cluster.GetConfig(), cache.Options{
 		HTTPClient: p.cluster.GetHTTPClient(), Scheme: p.cluster.GetScheme(), Mapper: p.cluster.GetRESTMapper(),
 		DefaultNamespaces: p.scope.CacheNamespaces(), DefaultLabelSelector: resources.Managed.AsSelector(),
@@ -119,7 +119,7 @@ func (p *PodMonitors) open(ctx context.Context, q kube.Queue) error {
 		return err
 	}
 	kind := resources.PodMonitorKind().Object
-	if err := monitors.IndexField(ctx, kind, ByOwner, ownerOf); err != nil {
+	if err := monitors.IndexField(ctx, kind, byOwner, ownerOf); err != nil {
 		return err
 	}
 
@@ -137,7 +137,7 @@ func (p *PodMonitors) open(ctx context.Context, q kube.Queue) error {
 }
 
 // wakeAll gives each cache a reconcile, in which it may make its PodMonitor or delete it.
-func (p *PodMonitors) wakeAll(ctx context.Context, q kube.Queue) error {
+func (p *podMonitorWatch) wakeAll(ctx context.Context, q kube.Queue) error {
 	caches := kube.UntypedList(kube.MemcachedKind)
 	// At start-up, the controller may not have asked for this informer yet.
 	if _, err := p.cluster.GetCache().GetInformer(ctx, kube.Untyped(kube.MemcachedKind)); err != nil {

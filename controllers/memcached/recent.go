@@ -1,4 +1,4 @@
-package watches
+package memcached
 
 import (
 	"context"
@@ -17,8 +17,8 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
-	"github.com/example/memcached-operator/internal/operator/rollout"
 )
 
 // Recent is what has lately happened to a shard, and no object shows any longer. Losing it in a restart costs a less
@@ -28,20 +28,20 @@ type Recent struct {
 	RetiredAt time.Time
 }
 
-// Memory holds that of every shard. Its zero value is empty.
-type Memory struct {
+// memory holds that of every shard. Its zero value is empty.
+type memory struct {
 	mutex  sync.Mutex
 	caches map[client.ObjectKey]map[int]Recent
 }
 
 // Of returns it by shard.
-func (e *Memory) Of(cache client.ObjectKey) map[int]Recent {
+func (e *memory) Of(cache client.ObjectKey) map[int]Recent {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	return maps.Clone(e.caches[cache])
 }
 
-func (e *Memory) change(cache client.ObjectKey, shard int, change func(*Recent)) {
+func (e *memory) change(cache client.ObjectKey, shard int, change func(*Recent)) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.caches == nil {
@@ -56,7 +56,7 @@ func (e *Memory) change(cache client.ObjectKey, shard int, change func(*Recent))
 }
 
 // DropDepartures forgets those that a reconcile has seen, of the shards that are at rest or gone.
-func (e *Memory) DropDepartures(cache *cachev1.Memcached, seen map[int]Recent) {
+func (e *memory) DropDepartures(cache *cachev1.Memcached, seen map[int]Recent) {
 	for shard, was := range seen {
 		if shard >= len(cache.Status.Shards) || cache.Status.Shards[shard].State == cachev1.ShardServing {
 			e.change(client.ObjectKeyFromObject(cache), shard, func(r *Recent) {
@@ -69,26 +69,26 @@ func (e *Memory) DropDepartures(cache *cachev1.Memcached, seen map[int]Recent) {
 }
 
 // Forget is for a cache that has gone.
-func (e *Memory) Forget(cache client.ObjectKey) {
+func (e *memory) Forget(cache client.ObjectKey) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	delete(e.caches, cache)
 }
 
 // NoteRetirement records that a shard's old pods were retired.
-func (e *Memory) NoteRetirement(cache client.ObjectKey, shard int, at time.Time) {
+func (e *memory) NoteRetirement(cache client.ObjectKey, shard int, at time.Time) {
 	e.change(cache, shard, func(r *Recent) { r.RetiredAt = at })
 }
 
 // NotingDepartures adds that to a handler of pods. A pod holds its agent's last words only between its end and its
 // removal, which a reconcile could miss.
-func (e *Memory) NotingDepartures(pods handler.EventHandler) handler.EventHandler {
+func (e *memory) NotingDepartures(pods handler.EventHandler) handler.EventHandler {
 	return notingDepartures{pods, e}
 }
 
 type notingDepartures struct {
 	handler.EventHandler
-	recent *Memory
+	recent *memory
 }
 
 func (h notingDepartures) Update(ctx context.Context, e event.UpdateEvent, q kube.Queue) {

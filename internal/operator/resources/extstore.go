@@ -1,5 +1,4 @@
-// Package extstore turns spec.storage into memcached's options, the memory that they take, and a volume.
-package extstore
+package resources
 
 import (
 	"cmp"
@@ -28,15 +27,15 @@ const (
 	mostPages = 1<<16 - 1
 )
 
-// Store is one shard's.
-type Store struct {
+// extstore is one shard's spec.storage: memcached's options, the memory that they take, and a volume.
+type extstore struct {
 	cachev1.Storage
 	fileMiB, bufferMiB, pageMiB int64
 }
 
-// New takes memcached's -I, and the user's arguments, whose tuning wins.
-func New(storage cachev1.Storage, maxItemBytes int64, extraArgs []string) Store {
-	s := Store{Storage: storage, fileMiB: storage.Size.Value() / sizing.MiB * 9 / 10}
+// newExtstore takes memcached's -I, and the user's arguments, whose tuning wins.
+func newExtstore(storage cachev1.Storage, maxItemBytes int64, extraArgs []string) extstore {
+	s := extstore{Storage: storage, fileMiB: storage.Size.Value() / sizing.MiB * 9 / 10}
 	s.bufferMiB = cmp.Or(cmdline.Option(extraArgs, "ext_wbuf_size"), max(4, powerOfTwo(wholeMiB(maxItemBytes))))
 	s.pageMiB = cmp.Or(cmdline.Option(extraArgs, "ext_page_size"), max(64, s.bufferMiB))
 	return s
@@ -46,17 +45,17 @@ func wholeMiB(bytes int64) int64 { return (bytes + sizing.MiB - 1) / sizing.MiB 
 
 func powerOfTwo(atLeast int64) int64 { return 1 << bits.Len64(uint64(atLeast-1)) }
 
-// Arg goes before the user's arguments.
-func (s Store) Arg() string {
+// arg goes before the user's arguments.
+func (s extstore) arg() string {
 	return fmt.Sprintf("--extended=ext_page_size=%d,ext_wbuf_size=%d,ext_path=%s/extstore:%dm,%s",
 		s.pageMiB, s.bufferMiB, contract.StorageDir, s.fileMiB, contract.StorageTuning)
 }
 
-// MemoryMiB is what memcached needs on top of a server without storage.
-func (s Store) MemoryMiB() int64 { return (openPages+1)*s.bufferMiB + pageCacheMiB }
+// memoryMiB is what memcached needs on top of a server without storage.
+func (s extstore) memoryMiB() int64 { return (openPages+1)*s.bufferMiB + pageCacheMiB }
 
-// Validate finds what memcached would refuse, or take and not work with.
-func (s Store) Validate(memoryMiB, maxItemBytes int64) error {
+// validate finds what memcached would refuse, or take and not work with.
+func (s extstore) validate(memoryMiB, maxItemBytes int64) error {
 	var faults []error
 	refuse := func(format string, args ...any) { faults = append(faults, fmt.Errorf(format, args...)) }
 	if memoryMiB < leastMemoryMiB {
@@ -80,21 +79,21 @@ func (s Store) Validate(memoryMiB, maxItemBytes int64) error {
 	return errors.Join(faults...)
 }
 
-// Request is what the node's own disk must have room for.
-func (s Store) Request() corev1.ResourceList {
+// request is what the node's own disk must have room for.
+func (s extstore) request() corev1.ResourceList {
 	if s.StorageClassName != "" {
 		return nil
 	}
 	return corev1.ResourceList{corev1.ResourceEphemeralStorage: s.Size}
 }
 
-// Mount is for both memcached and the agent.
-func Mount() corev1.VolumeMount {
+// storageMount is for both memcached and the agent.
+func storageMount() corev1.VolumeMount {
 	return corev1.VolumeMount{Name: contract.StorageVolume, MountPath: contract.StorageDir}
 }
 
-// Volume takes the labels and annotations for a claim.
-func (s Store) Volume(meta metav1.ObjectMeta) corev1.Volume {
+// volume takes the labels and annotations for a claim.
+func (s extstore) volume(meta metav1.ObjectMeta) corev1.Volume {
 	volume := corev1.Volume{Name: contract.StorageVolume}
 	if s.StorageClassName == "" {
 		volume.EmptyDir = &corev1.EmptyDirVolumeSource{SizeLimit: &s.Size}
@@ -112,7 +111,7 @@ func (s Store) Volume(meta metav1.ObjectMeta) corev1.Volume {
 	return volume
 }
 
-// Canonical gives a size one spelling, in whole MiB.
-func Canonical(size resource.Quantity) resource.Quantity {
+// canonicalSize gives a size one spelling, in whole MiB.
+func canonicalSize(size resource.Quantity) resource.Quantity {
 	return *resource.NewQuantity(size.Value()/sizing.MiB*sizing.MiB, resource.BinarySI)
 }

@@ -1,4 +1,4 @@
-package watches
+package memcached
 
 import (
 	"context"
@@ -17,10 +17,10 @@ import (
 	"github.com/example/memcached-operator/internal/operator/kube"
 )
 
-// Secrets is a source that wakes a cache when a Secret that it names changes. Like the kubelet, it
+// secretWatches is a source that wakes a cache when a Secret that it names changes. Like the kubelet, it
 // watches each by name: an informer would have to list every Secret in the cluster. It sees only metadata,
 // and keeps none.
-type Secrets struct {
+type secretWatches struct {
 	secrets metadata.Getter
 
 	mutex   sync.Mutex
@@ -34,30 +34,30 @@ type followed struct {
 	stop  context.CancelFunc
 }
 
-// NewSecrets watches none yet.
-func NewSecrets(mgr ctrl.Manager) (*Secrets, error) {
+// newSecretWatches watches none yet.
+func newSecretWatches(mgr ctrl.Manager) (*secretWatches, error) {
 	objects, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return nil, err
 	}
-	return &Secrets{
+	return &secretWatches{
 		secrets: objects.Resource(corev1.SchemeGroupVersion.WithResource("secrets")),
 		byCache: map[client.ObjectKey]followed{},
 	}, nil
 }
 
 // Start is called before the first reconcile.
-func (w *Secrets) Start(ctx context.Context, q kube.Queue) error {
+func (w *secretWatches) Start(ctx context.Context, q kube.Queue) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.ctx, w.queue = ctx, q
 	return nil
 }
 
-func (*Secrets) String() string { return "users' Secrets, by name" }
+func (*secretWatches) String() string { return "users' Secrets, by name" }
 
 // Follow replaces the Secrets that are watched for a cache.
-func (w *Secrets) Follow(cache client.ObjectKey, names ...string) {
+func (w *secretWatches) Follow(cache client.ObjectKey, names ...string) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	last, following := w.byCache[cache]
@@ -80,7 +80,7 @@ func (w *Secrets) Follow(cache client.ObjectKey, names ...string) {
 	}
 }
 
-func (w *Secrets) watch(ctx context.Context, cache client.ObjectKey, name string) {
+func (w *secretWatches) watch(ctx context.Context, cache client.ObjectKey, name string) {
 	// Any version will do to start from, since each event leads to a fresh read.
 	only := metav1.SingleObject(metav1.ObjectMeta{Name: name, ResourceVersion: "0"})
 	changes, err := w.secrets.Namespace(cache.Namespace).Watch(ctx, only)

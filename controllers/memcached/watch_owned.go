@@ -1,0 +1,34 @@
+package memcached
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/example/memcached-operator/internal/operator/resources"
+)
+
+// byOwner is the index of owned objects by their cache's UID, and of those with no owner reference by orphanOf.
+const byOwner = "owner"
+
+// indexOwned adds it for each kind that every cluster has.
+func indexOwned(ctx context.Context, indexer client.FieldIndexer) error {
+	for _, kind := range resources.Kinds() {
+		if err := indexer.IndexField(ctx, kind.Object, byOwner, ownerOf); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// orphanOf takes a cache's name.
+func orphanOf(cache string) string { return "orphan of " + cache }
+
+func ownerOf(object client.Object) []string {
+	owner := resources.OwnerOf(object)
+	if owner != "" && metav1.GetControllerOfNoCopy(object) == nil {
+		return []string{owner, orphanOf(cacheName(object))}
+	}
+	return []string{owner}
+}
