@@ -17,10 +17,7 @@ func TestAFencedPodThatComesBackHandsNothingOn(t *testing.T) {
 	for _, release := range append([]rig.Release{""}, rig.Releases...) {
 		t.Run(cmp.Or(string(release), "today"), func(t *testing.T) {
 			tr := beginIdle(t, of(release, usual()))
-			tr.stock = &history.Stock{Keys: 100}
-			if err := tr.stock.Fill(t.Context(), tr.dial); err != nil {
-				t.Fatal(err)
-			}
+			tr.stockUp(&history.Stock{Keys: 100})
 			tr.StopOperator()
 			tr.old.Fence()
 

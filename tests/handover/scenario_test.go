@@ -18,8 +18,7 @@ func roomy() rig.Spec { return rig.Spec{Memcached: []string{"-m", "512"}} }
 func beginScenario(t *testing.T, spec rig.Spec, scenario history.Scenario) *trial {
 	t.Helper()
 	tr := beginAlone(t, rig.Options{}, spec)
-	tr.stock = &history.Stock{Keys: *stockKeys}
-	must.Succeed(t, tr.stock.Fill(t.Context(), tr.dial))
+	tr.stockUp(&history.Stock{Keys: *stockKeys})
 	tr.run(scenario)
 	return tr
 }

@@ -6,11 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
@@ -18,47 +14,12 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/tests/internal/history"
 	"github.com/example/memcached-operator/tests/internal/rig"
 )
-
-func mount(t *testing.T, dir string, files map[string]string) string {
-	t.Helper()
-	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
-
-// selfSigned returns a certificate's Secret, and a client that trusts the certificate and presents it too.
-func selfSigned(t *testing.T) (map[string]string, *tls.Config) {
-	t.Helper()
-	public, private, _ := ed25519.GenerateKey(rand.Reader)
-	template := &x509.Certificate{
-		DNSNames: []string{"pages"}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	if err != nil {
-		t.Fatal(err)
-	}
-	key, _ := x509.MarshalPKCS8PrivateKey(private)
-	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
-	client := &tls.Config{
-		ServerName: "pages", RootCAs: x509.NewCertPool(),
-		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}},
-	}
-	client.RootCAs.AppendCertsFromPEM(certificate)
-	return map[string]string{
-		"tls.crt": string(certificate), "ca.crt": string(certificate),
-		"tls.key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
-	}, client
-}
 
 func (tr *trial) overTLS(client *tls.Config, password string) history.Dial {
 	return func(ctx context.Context) (net.Conn, error) {
@@ -76,16 +37,23 @@ func (tr *trial) overTLS(client *tls.Config, password string) history.Dial {
 	}
 }
 
-func TestTLSWithATextLogin(t *testing.T) {
-	secret, client := selfSigned(t)
-	tlsDir := mount(t, t.TempDir(), secret)
-	authDir := mount(t, t.TempDir(), map[string]string{"username": "shop", "password": "first"})
-	spec := usual()
+// secured has a spec ask for a client's certificate, and for the password "first".
+func secured(t *testing.T, spec *rig.Spec) (client *tls.Config, tlsDir, authDir string) {
+	t.Helper()
+	secret, client := rig.SelfSigned(t)
+	tlsDir = rig.Mount(t, t.TempDir(), secret)
+	authDir = rig.Mount(t, t.TempDir(), map[string]string{"username": "shop", "password": "first"})
 	spec.Agent = func(o *contract.Options) {
 		o.TLSDir, o.RequireClientCert, o.AuthDir, o.AuthProtocol = tlsDir, true, authDir, contract.Text
 		host, _, _ := net.SplitHostPort(o.Clients.Listen)
 		o.Clients.Listen, o.Clients.ListenTLS = "", fmt.Sprint(host, ":", rig.TLSPort)
 	}
+	return client, tlsDir, authDir
+}
+
+func TestTLSWithATextLogin(t *testing.T) {
+	spec := usual()
+	client, tlsDir, authDir := secured(t, &spec)
 	tr := beginIdle(t, spec)
 	tr.dial = tr.overTLS(client, "first")
 	tr.fill(&history.Stock{Keys: *stockKeys})
@@ -101,9 +69,9 @@ func TestTLSWithATextLogin(t *testing.T) {
 		t.Error("the successor admits a wrong password, or a client with no certificate")
 	}
 
-	secret, renewed := selfSigned(t)
-	mount(t, tlsDir, secret)
-	mount(t, authDir, map[string]string{"password": "second"})
+	secret, renewed := rig.SelfSigned(t)
+	rig.Mount(t, tlsDir, secret)
+	rig.Mount(t, authDir, map[string]string{"password": "second"})
 	tr.Await("both Secrets are reloaded", func() bool { return admits(renewed, "second") })
 	outdated := renewed.Clone()
 	outdated.Certificates = client.Certificates
@@ -114,7 +82,7 @@ func TestTLSWithATextLogin(t *testing.T) {
 
 func TestASASLConnectionMovesWithNoSecondLogin(t *testing.T) {
 	const getOp, setOp, saslOp = 0x00, 0x01, 0x21
-	authDir := mount(t, t.TempDir(), map[string]string{"username": "shop", "password": "p w"})
+	authDir := rig.Mount(t, t.TempDir(), map[string]string{"username": "shop", "password": "p w"})
 	spec := usual()
 	spec.Agent = func(o *contract.Options) { o.AuthDir, o.AuthProtocol = authDir, contract.SASL }
 	tr := beginIdle(t, spec)

@@ -77,13 +77,18 @@ func beginAlone(t *testing.T, options rig.Options, spec rig.Spec) *trial {
 	return tr
 }
 
-// fill stores the stock, and starts the load.
-func (tr *trial) fill(stock *history.Stock) {
+func (tr *trial) stockUp(stock *history.Stock) {
 	tr.Helper()
 	tr.stock = stock
 	if err := stock.Fill(tr.Context(), tr.dial); err != nil {
 		tr.Fatal(err)
 	}
+}
+
+// fill stores the stock, and starts the load.
+func (tr *trial) fill(stock *history.Stock) {
+	tr.Helper()
+	tr.stockUp(stock)
 	// With many trials at once, the machine alone can hold a command up for longer than the default timeout.
 	load := history.Load{Dial: tr.dial, Clients: 4, Keys: 100, Rest: 3 * time.Millisecond, Timeout: 2 * time.Second}
 	tr.load = load.Start()

@@ -28,6 +28,17 @@ func TestClientsNoticeNoScalingAndNoRestart(t *testing.T) {
 	tr.expectKept(1, 1)
 }
 
+func TestWithARouterInEachShardOnlyALeavingPodsClientsNotice(t *testing.T) {
+	tr := beginAlone(t, rig.Spec{}, 3, 0)
+	// A client may land on each of the three pods that leave, one after another.
+	keptThePromise := tr.amidCloses(history.Everything, 3)
+	tr.scaleTo(4, 2)
+	tr.Shards()[0].Roll(rig.Spec{})
+	tr.AwaitRest()
+	keptThePromise()
+	tr.expectKept(1, 1)
+}
+
 func repeat(n int, format string) string {
 	var all strings.Builder
 	for i := range n {
@@ -181,14 +192,7 @@ func TestScalingToZeroAndBackStartsEmpty(t *testing.T) {
 
 func TestARouterThatLeavesCarriesOutNoFailedCommand(t *testing.T) {
 	tr := begin(t, 2, 1)
-	run := history.RetriedIncrements.Start(tr.Dial)
-	defer run.Stop()
-	must.Succeed(t, run.AwaitEveryClient())
-	successor := tr.Routers.Roll(rig.Spec{})
-	tr.Await("the old router has ended", func() bool { return successor.Ready() && len(tr.Routers.Pods()) == 1 })
-	must.Succeed(t, run.AwaitEveryClient())
-	seen := run.Stop()
-	if err := seen.CheckPlanned(history.Excuses{}); err != nil || seen.MostClosed != 1 {
-		t.Errorf("%v\n%v", seen, err)
-	}
+	keptThePromise := tr.amidCloses(history.RetriedIncrements, 1)
+	tr.replaceRouters()
+	keptThePromise()
 }

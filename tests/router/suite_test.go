@@ -41,6 +41,40 @@ func beginAlone(t *testing.T, spec rig.Spec, shards, routers int) *trial {
 	return tr
 }
 
+// setting is a cache of any shape, with all its clients on one pod.
+type setting struct {
+	*testing.T
+	shape rig.Shape
+	front *rig.Pod
+	// cache is nil for a shard that is alone.
+	cache *rig.Cache
+}
+
+// inEachShape runs a test for each, side by side. Links are direct, since a proxy would hold data for the agents.
+func inEachShape(t *testing.T, spec rig.Spec, shards int, test func(setting)) {
+	t.Helper()
+	for _, shape := range rig.Shapes {
+		t.Run(string(shape), func(t *testing.T) {
+			t.Parallel()
+			front, cache := shape.Start(t, rig.Options{Agent: agent, Grace: 20 * time.Second, DirectLink: true}, spec, shards)
+			test(setting{t, shape, front, cache})
+		})
+	}
+}
+
+func (s setting) connect() *client { return connect(s.T, s.front.Dial) }
+
+// shards are the pods that have a memcached.
+func (s setting) shards() (pods []*rig.Pod) {
+	if s.cache == nil {
+		return []*rig.Pod{s.front}
+	}
+	for shard := range s.cache.Shards() {
+		pods = append(pods, s.cache.Pod(shard))
+	}
+	return pods
+}
+
 func (tr *trial) scaleTo(sizes ...int) {
 	tr.Helper()
 	for _, size := range sizes {
@@ -70,6 +104,12 @@ func (tr *trial) expectKept(least, most float64) {
 // underLoad runs a scenario, and returns the check that its clients noticed nothing.
 func (tr *trial) underLoad(scenario history.Scenario) (wasUnnoticed func()) {
 	tr.Helper()
+	return tr.amidCloses(scenario, 0)
+}
+
+// amidCloses is underLoad for a change that takes the clients' own pod away, at most so many times.
+func (tr *trial) amidCloses(scenario history.Scenario, closes int) (keptThePromise func()) {
+	tr.Helper()
 	run := scenario.Start(tr.Dial)
 	tr.Cleanup(func() { run.Stop() })
 	must.Succeed(tr, run.AwaitEveryClient())
@@ -77,11 +117,19 @@ func (tr *trial) underLoad(scenario history.Scenario) (wasUnnoticed func()) {
 		tr.Helper()
 		must.Succeed(tr, run.AwaitEveryClient())
 		seen := run.Stop()
-		if err := seen.CheckPlanned(history.Excuses{UnseenClocks: true}); err != nil || seen.Closed+seen.Refused > 0 {
+		err := seen.CheckPlanned(history.Excuses{UnseenClocks: true})
+		if err != nil || seen.Refused > 0 || seen.MostClosed < min(closes, 1) || seen.MostClosed > closes {
 			tr.Errorf("%v\n%v", seen, err)
 		}
 		tr.Log(seen)
 	}
+}
+
+// replaceRouters waits until one of today's has taken the place of all.
+func (tr *trial) replaceRouters() {
+	tr.Helper()
+	successor := tr.Routers.Roll(rig.Spec{})
+	tr.Await("the old routers have ended", func() bool { return successor.Ready() && len(tr.Routers.Pods()) == 1 })
 }
 
 var light = history.Scenario{
@@ -109,6 +157,15 @@ func (c *client) send(requests string) {
 	c.Helper()
 	_, err := io.WriteString(c, requests)
 	must.Succeed(c, err)
+}
+
+// receive reads as many bytes as it wants, and no more.
+func (c *client) receive(want string) {
+	c.Helper()
+	got := make([]byte, len(want))
+	if n, err := io.ReadFull(c.replies, got); string(got) != want {
+		c.Fatalf("got %d bytes, %.200q, and %v; want %d, %.200q", n, got[:n], err, len(want), want)
+	}
 }
 
 // ask returns the replies to some requests.

@@ -25,12 +25,19 @@ func BuildAgent(dir string, flags ...string) (string, error) {
 // ForTests runs tests that mostly wait, with an agent that has the tag `faults` and, if they do, the race detector.
 func ForTests(m *testing.M, agent *string) {
 	_ = flag.Set("test.parallel", "8")
+	flags := []string{"-tags=faults"}
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		flags = append(flags, "-race")
+	}
+	runWith(m, agent, flags...)
+}
+
+// ForBenchmarks runs them with the agent as it is released.
+func ForBenchmarks(m *testing.M, agent *string) { runWith(m, agent) }
+
+func runWith(m *testing.M, agent *string, flags ...string) {
 	dir, err := os.MkdirTemp("", "agent")
 	if err == nil {
-		flags := []string{"-tags=faults"}
-		if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-			flags = append(flags, "-race")
-		}
 		*agent, err = BuildAgent(dir, flags...)
 	}
 	if err != nil {

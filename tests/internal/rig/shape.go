@@ -24,16 +24,20 @@ var (
 // Start returns a pod that answers for any key, and its cache. Alone has no cache, and always one shard.
 func (shape Shape) Start(t testing.TB, options Options, spec Spec, shards int) (front *Pod, cache *Cache) {
 	t.Helper()
-	switch shape {
-	case Alone:
+	if shape == Alone {
 		shard := New(t, options)
 		front = shard.Roll(spec)
 		shard.AwaitOnly(front)
 		return front, nil
-	case InEachShard:
-		cache = NewCache(t, options, spec, shards, 0)
-	case OwnRouters:
-		cache = NewCache(t, options, spec, shards, 1)
 	}
+	cache = NewCache(t, options, spec, shards, shape.Routers())
 	return cache.Fronts()[0], cache
+}
+
+// Routers is what to give NewCache for a routed shape.
+func (shape Shape) Routers() int {
+	if shape == OwnRouters {
+		return 1
+	}
+	return 0
 }
