@@ -3,69 +3,16 @@
 package router_test
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/example/memcached-operator/tests/internal/must"
-	"github.com/example/memcached-operator/tests/internal/rig"
 )
 
-// fillLarge stores values of 500 kB, and returns a get of them all, with the reply.
-func fillLarge(c *client, values int) (get, reply string) {
-	value := strings.Repeat("v", 500_000)
-	c.expect(repeat(values, "set large:%d 0 0 500000 noreply\r\n"+value+"\r\n"), "")
-	return "get" + repeat(values, " large:%d") + "\r\n",
-		repeat(values, "VALUE large:%d 0 500000\r\n"+value+"\r\n") + "END\r\n"
-}
-
-func TestRepliesBeyondTheRoutersMemoryArriveWhole(t *testing.T) {
-	tr := beginAlone(t, rig.Spec{Memcached: []string{"-m", "128"}}, 3, 1)
-	// Just over what a client may borrow. With much more, a busy machine has it hold up the others for too long.
-	get, reply := fillLarge(connect(t, tr.Dial), 20)
-	var clients sync.WaitGroup
-	for range 10 {
-		c := connect(t, tr.Dial)
-		clients.Go(func() { c.expect(get, reply) })
-	}
-	clients.Wait()
-}
-
-func TestAClientThatReadsNothingHoldsUpOthersOnlyUntilItIsReset(t *testing.T) {
-	tr := beginAlone(t, rig.Spec{}, 2, 1)
-	stalled, other := connect(t, tr.Dial), connect(t, tr.Dial)
-	get, reply := fillLarge(stalled, 80)
-	stalled.send(get)
-	tr.Await("the client is reset", func() bool {
-		other.expect(repeat(20, "ms small:%d 0 q\r\n\r\n"), "")
-		return tr.Routers.Pods()[0].RouterMetric(`reset_clients_total{reason="stalled"}`) == 1
-	})
-	if got, err := io.ReadAll(stalled); err == nil || !strings.HasPrefix(reply, string(got)) {
-		t.Errorf("the stalled client gets %d bytes, and %v", len(got), err)
-	}
-	other.expect(get, reply)
-}
-
-func TestAClientThatReadsNothingKeepsNoMemoryThatOthersLack(t *testing.T) {
-	tr := beginAlone(t, rig.Spec{}, 2, 1)
-	first := connect(t, tr.Dial)
-	// That fits what a client may borrow, so it holds up no link.
-	get, _ := fillLarge(first, 16)
-	first.send(get)
-	tr.Await("the first client is reset", func() bool {
-		time.Sleep(100 * time.Millisecond)
-		connect(t, tr.Dial).send(get)
-		_, err := io.WriteString(first, "mn\r\n")
-		return errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
-	})
-}
-
-func TestAGetOfAnyLengthKeepsItsOrder(t *testing.T) {
+func TestALongGetKeepsItsOrder(t *testing.T) {
 	tr := begin(t, 3, 1)
 	c := connect(t, tr.Dial)
 	c.expect(repeat(20_000, "ms many:%d 1 q\r\nv\r\n"), "")

@@ -4,7 +4,7 @@ package router_test
 
 import (
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -55,6 +55,28 @@ func TestAChangeThatWaitsForACopyIsDroppedOnlyIfItsClientLeaves(t *testing.T) {
 	patient.expect("mg "+abandoned+" v\r\nmg "+awaited+" v\r\n", "EN\r\nVA 1\r\nv\r\n")
 }
 
+func TestAChangeDoesNotWaitForACopyForEver(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for 5 s")
+	}
+	for _, shape := range rig.Routed {
+		t.Run(string(shape), func(t *testing.T) {
+			tr := beginAlone(t, rig.Spec{}, 2, shape.Routers())
+			c := connect(t, tr.Dial)
+			keys, proceed := tr.paceWriters(c)
+			// The copy goes on only after the reply. The deadline is well before the move would be given up.
+			must.Succeed(t, c.SetDeadline(time.Now().Add(12*time.Second)))
+			reply := c.ask("ms " + keys[0] + " 1\r\nv\r\n")
+			proceed()
+			tr.AwaitRest()
+			stored := connect(t, tr.Dial).ask("mg "+keys[0]+"\r\n") == "HD\r\n"
+			if stored && reply != "HD\r\n" || !stored && !strings.HasPrefix(reply, "SERVER_ERROR") {
+				t.Errorf("the reply was %q; stored: %v", reply, stored)
+			}
+		})
+	}
+}
+
 func TestAChangeBehindOneWithNoReplyIsDroppedIfItsClientLeaves(t *testing.T) {
 	tr := beginAlone(t, rig.Spec{}, 2, 1)
 	other, impatient := connect(t, tr.Dial), connect(t, tr.Dial)
@@ -85,7 +107,7 @@ func TestReadsPassAChangeThatWaitsForACopy(t *testing.T) {
 	writer.expect("", "HD\r\n")
 }
 
-func TestASlowReaderInAMoveFailsNoOtherClient(t *testing.T) {
+func TestASlowReaderInAMoveGetsItsValuesAndFailsNoOtherClient(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it needs the machine to itself")
 	}
@@ -95,11 +117,13 @@ func TestASlowReaderInAMoveFailsNoOtherClient(t *testing.T) {
 	wasUnnoticed := tr.underLoad(history.Scenario{{Habit: history.Counters, Clients: 8, Rest: 20 * time.Millisecond}})
 	proceed := tr.stopAt(steps.CaughtUp)
 
-	// The change makes the pause wait for the replies, which take 5 s to read.
+	// The replies take 5 s to read, and the keys change hands meanwhile.
 	slow.send("touch " + key + " 0\r\nget" + strings.Repeat(" "+key, 200) + "\r\n")
 	time.AfterFunc(50*time.Millisecond, proceed)
-	for err := error(nil); err == nil; time.Sleep(10 * time.Millisecond) {
-		_, err = io.CopyN(io.Discard, slow, 200_000)
+	value := "VALUE " + key + " 0 500000\r\n" + strings.Repeat("v", 500_000) + "\r\n"
+	for _, want := range slices.Concat([]string{"TOUCHED\r\n"}, slices.Repeat([]string{value}, 200), []string{"END\r\n"}) {
+		slow.receive(want)
+		time.Sleep(25 * time.Millisecond)
 	}
 	tr.AwaitRest()
 	wasUnnoticed()
