@@ -11,7 +11,7 @@ RACE_HANDOVERS ?= *
 # A pattern for the tests of tests/router.
 RACE_ROUTER ?= Pipelined|MidMove|ReadsNothing|ThatLeaves
 # A pattern for the tests of tests/handover and tests/router.
-CORES_TESTS ?= ARolloutKeeps|Pipelined|NoScalingAndNoRestart|OutOfStep|ThatLeaves
+CORES_TESTS ?= ARolloutKeeps|Pipelined|InEachShard|OutOfStep|ThatLeaves|Listing
 
 # A pattern for go test -run: the tests in those files of tests/handover.
 handovers_in = ^($(shell grep -ohE '^func Test\w+' $(1:%=tests/handover/%_test.go) | cut -c 6- | paste -sd '|' -))$$
@@ -20,15 +20,16 @@ handovers_in = ^($(shell grep -ohE '^func Test\w+' $(1:%=tests/handover/%_test.g
 
 # One package at a time, since some tests need the machine to themselves.
 .PHONY: test-agent
-test-agent: memcached memccapable ## Test the agent against a real memcached. See AGENT_PACKAGES and TEST_ARGS.
+test-agent: memcached memccapable php-memcached ## Test the agent against a real memcached. See AGENT_PACKAGES and TEST_ARGS.
 	go test -count=1 -vet=off -p 1 -tags agent $(AGENT_PACKAGES) $(TEST_ARGS)
 
 # Who owns a shard does not depend on memcached's version, so of the handovers only those about contents run again.
 .PHONY: test-agent-old
 test-agent-old: export MEMCACHED_BINARY := $(abspath $(LOCALBIN))/memcached-$(OLD_MEMCACHED_VERSION)
-test-agent-old: memcached-old memccapable ## Test what depends on memcached's version against the older one.
+test-agent-old: memcached-old memccapable php-memcached ## Test what depends on memcached's version against the older one.
 	go test -count=1 -vet=off -tags agent $(filter-out ./tests/handover ./tests/router,$(AGENT_PACKAGES)) $(TEST_ARGS)
 	go test -count=1 -vet=off -tags agent ./tests/handover -run '$(call handovers_in,contents*)' $(TEST_ARGS)
+	go test -count=1 -vet=off -tags agent ./tests/router -run 'Listing|StatsDetail|Watch|Malformed' $(TEST_ARGS)
 
 # An agent has a loop, with links of its own, for every two cores. So a small machine never shows it more than one.
 .PHONY: test-agent-cores test-agent-cores-quick
@@ -54,24 +55,18 @@ race-compile:
 fuzz: ## Fuzz each parser for FUZZ_TIME. FUZZ_PACKAGES narrows them.
 	hack/fuzz $(FUZZ_TIME) $(FUZZ_PACKAGES)
 
-# Each of the seven runs has new processes, because one memcached can stay a tenth faster than the next.
-.PHONY: bench-relay
-bench-relay: memcached ## Measure the relay's throughput, latency and memory, beside memcached alone.
-	go test -vet=off -tags agent -bench 'Throughput|Latency' -benchtime 15x -count 7 ./tests/bench/relay
-	go test -vet=off -tags agent -bench Memory -benchtime 2x ./tests/bench/relay
-
+# A pattern such as -bench Rate/1-key/own-routers picks one case, and AGENT_PROFILE=FILE has perf sample its agents.
 .PHONY: bench-router
-bench-router: export MEMCACHED_PROXY := $(abspath $(LOCALBIN))/memcached-$(OLD_MEMCACHED_VERSION)
-bench-router: memcached memcached-old ## Measure the router beside twemproxy and memcached's own proxy, and a move.
+bench-router: memcached ## Measure the data path's rate, fairness and memory beside twemproxy and memcached, and a move.
 	@hack/install-debs nutcracker
-	go test -vet=off -tags agent -bench Move -benchtime 1x ./tests/bench/relay
-	go test -vet=off -tags agent -bench Router -benchtime 15x ./tests/bench/relay
+	status=0; for part in 'Rate -benchtime 11x' 'Fairness|Memory|Move -benchtime 1x'; do \
+		go test -vet=off -tags agent ./tests/bench/router -bench $$part || status=1; done; exit $$status
 
 .PHONY: bench-agent
 bench-agent: memcached ## Measure the agent's memory.
 	go test -count=1 -vet=off -tags agent,bench ./tests/agent -v -ginkgo.label-filter=bench -ginkgo.succinct
 
-.PHONY: memcached memcached-old memccapable
+.PHONY: memcached memcached-old memccapable php-memcached
 memcached:
 	@command -v "$${MEMCACHED_BINARY:-}" >/dev/null || hack/memcached $(MEMCACHED_VERSION)
 
@@ -80,6 +75,9 @@ memcached-old:
 
 memccapable:
 	@command -v $@ >/dev/null || hack/install-debs libmemcached-tools
+
+php-memcached:
+	@php -m 2>/dev/null | grep -x memcached >/dev/null || hack/install-debs php-cli php-memcached
 
 .PHONY: bench-handover
 bench-handover: memcached ## Measure a handover's copy and pause, beside memcached-tool.
