@@ -16,7 +16,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract/credentials"
-	"github.com/example/memcached-operator/internal/plugin/session"
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 var errNoPod = errors.New("no pod is ready")
@@ -27,7 +27,7 @@ type cache struct {
 	*cachev1.Memcached
 	// shards follow the status. servers are what clients connect to: those shards, or else the routers as one.
 	shards, servers []server
-	login           session.Login
+	login           memcache.Login
 	tls             *tls.Config
 }
 
@@ -90,7 +90,7 @@ func (c *cache) readBinding(ctx context.Context, certFile, keyFile string) (err 
 	if err := c.get(ctx, "secrets", c.Status.Binding.Name, &binding); err != nil {
 		return err
 	}
-	c.login = session.Login{
+	c.login = memcache.Login{
 		Binary:   string(binding.Data["auth-protocol"]) == string(cachev1.AuthSASL),
 		Username: string(binding.Data[credentials.UsernameKey]), Password: string(binding.Data[credentials.PasswordKey]),
 	}
@@ -114,7 +114,7 @@ func (c *cache) readBinding(ctx context.Context, certFile, keyFile string) (err 
 }
 
 // connect is to the server's first pod.
-func (c *cache) connect(ctx context.Context, s server) (*session.Session, error) {
+func (c *cache) connect(ctx context.Context, s server) (*memcache.Conn, error) {
 	host, port, err := net.SplitHostPort(s.address)
 	if len(s.pods) == 0 || err != nil {
 		return nil, errNoPod
@@ -129,11 +129,11 @@ func (c *cache) connect(ctx context.Context, s server) (*session.Session, error)
 		config.ServerName = host
 		conn = tls.Client(conn, config)
 	}
-	return session.Open(conn, c.login, patience)
+	return memcache.Open(conn, c.login, patience)
 }
 
 // with names the server in any error.
-func (c *cache) with(ctx context.Context, s server, use func(*session.Session) error) error {
+func (c *cache) with(ctx context.Context, s server, use func(*memcache.Conn) error) error {
 	opened, err := c.connect(ctx, s)
 	if err == nil {
 		defer opened.Close()

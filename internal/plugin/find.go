@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
-	"github.com/example/memcached-operator/internal/plugin/session"
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 type holder struct {
@@ -34,7 +34,7 @@ func newFind(o *options) *cobra.Command {
 		Use: "find NAME KEY", Args: cobra.ExactArgs(2),
 		Short: "Show which shards hold a key, with its size and lifetime",
 		RunE: o.onCache(func(ctx context.Context, c *cache, args []string) error {
-			if !session.CanName(args[0]) {
+			if !memcache.CanName(args[0]) {
 				return errors.New("a key has 1 to 250 bytes, or up to 186 with a space or a control character")
 			}
 			f, err := c.find(ctx, args[0], withValues)
@@ -53,7 +53,7 @@ func (c *cache) find(ctx context.Context, key string, withValues bool) (found, e
 		home = &c.shards[holdings.HashOf([]byte(key)).Shard(len(c.shards))]
 	}
 	for _, s := range c.servers {
-		faults = errors.Join(faults, c.with(ctx, s, func(opened *session.Session) error {
+		faults = errors.Join(faults, c.with(ctx, s, func(opened *memcache.Conn) error {
 			item, err := opened.Peek(key)
 			if item == nil {
 				return err

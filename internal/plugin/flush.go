@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/example/memcached-operator/internal/plugin/session"
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 type flushed struct {
@@ -113,7 +113,7 @@ func (c *cache) flushInTurn(ctx context.Context, pause time.Duration) (results [
 // flushPods takes each, since a shard without Handover has two that serve while it is replaced.
 func (c *cache) flushPods(ctx context.Context, s server) error {
 	for {
-		if err := c.with(ctx, s, (*session.Session).Flush); err != nil || len(s.pods) == 1 {
+		if err := c.with(ctx, s, (*memcache.Conn).Flush); err != nil || len(s.pods) == 1 {
 			return err
 		}
 		s.pods = s.pods[1:]

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/example/memcached-operator/internal/plugin/session"
+	"github.com/example/memcached-operator/internal/memcache"
 	"github.com/example/memcached-operator/internal/plugin/warm"
 )
 
@@ -31,7 +31,7 @@ func newImport(o *options) *cobra.Command {
 			bar := newProgressBar(o.ErrOut)
 			job := warm.Job{Sources: sources, AllowStale: allowStale, Progress: bar.show}
 			for _, s := range c.servers {
-				open := func(ctx context.Context) (*session.Session, error) { return c.connect(ctx, s) }
+				open := func(ctx context.Context) (*memcache.Conn, error) { return c.connect(ctx, s) }
 				job.Targets = append(job.Targets, warm.Target{Name: s.name, Open: open})
 			}
 			result, err := job.Run(ctx)

@@ -20,7 +20,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/plugin/session"
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 const (
@@ -104,14 +104,14 @@ func (c *cache) status(ctx context.Context) (cacheStatus, error) {
 }
 
 func (c *cache) usageByStats(ctx context.Context, shard server) (u *usage, err error) {
-	err = c.with(ctx, shard, func(s *session.Session) error {
+	err = c.with(ctx, shard, func(s *memcache.Conn) error {
 		stats, err := s.Stats()
 		if err == nil {
 			u = &usage{
-				Items: stats["curr_items"], Hits: stats["get_hits"], Misses: stats["get_misses"],
-				Bytes:      stats["bytes"] + stats["extstore_bytes_used"],
-				LimitBytes: stats["limit_maxbytes"] + stats["extstore_limit_maxbytes"],
-				Evictions:  stats["evictions"] + stats["extstore_objects_evicted"],
+				Items: stats.Int("curr_items"), Hits: stats.Int("get_hits"), Misses: stats.Int("get_misses"),
+				Bytes:      stats.Int("bytes") + stats.Int("extstore_bytes_used"),
+				LimitBytes: stats.Int("limit_maxbytes") + stats.Int("extstore_limit_maxbytes"),
+				Evictions:  stats.Int("evictions") + stats.Int("extstore_objects_evicted"),
 			}
 		}
 		return err

@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bradfitz/gomemcache/memcache"
+	gomemcache "github.com/bradfitz/gomemcache/memcache"
 	. "github.com/onsi/gomega"
 
 	"github.com/example/memcached-operator/internal/agent/transfer"
-	"github.com/example/memcached-operator/internal/plugin/session"
+	"github.com/example/memcached-operator/internal/memcache"
 	"github.com/example/memcached-operator/internal/plugin/warm"
 	"github.com/example/memcached-operator/tests/internal/history"
 	"github.com/example/memcached-operator/tests/internal/server"
@@ -28,8 +28,8 @@ const stockKeys = 5000
 type trial struct {
 	*WithT
 	warm.Job
-	olds  []*memcache.Client
-	fresh *memcache.Client
+	olds  []*gomemcache.Client
+	fresh *gomemcache.Client
 	stock *history.Stock
 	dial  history.Dial
 }
@@ -44,12 +44,12 @@ func inBothProtocols(t *testing.T, test func(*testing.T, *trial)) {
 				WithT: NewWithT(t), fresh: connect(target), stock: &history.Stock{Keys: stockKeys}, dial: history.TCP(target),
 			}
 			tr.Progress = func(_, _ int64) {}
-			tr.Targets = []warm.Target{{Name: "new", Open: func(context.Context) (*session.Session, error) {
+			tr.Targets = []warm.Target{{Name: "new", Open: func(context.Context) (*memcache.Conn, error) {
 				conn, err := net.Dial("tcp", target)
 				if err != nil {
 					return nil, err
 				}
-				return session.Open(conn, session.Login{Binary: binary}, time.Minute)
+				return memcache.Open(conn, memcache.Login{Binary: binary}, time.Minute)
 			}}}
 			for i := range 2 {
 				address := server.TCP(t, "-I", "4m").Address
@@ -64,14 +64,14 @@ func inBothProtocols(t *testing.T, test func(*testing.T, *trial)) {
 	}
 }
 
-func connect(address string) *memcache.Client {
-	c := memcache.New(address)
+func connect(address string) *gomemcache.Client {
+	c := gomemcache.New(address)
 	c.Timeout = time.Minute
 	return c
 }
 
-func (tr *trial) set(c *memcache.Client, key, value string) {
-	tr.Expect(c.Set(&memcache.Item{Key: key, Value: []byte(value)})).To(Succeed())
+func (tr *trial) set(c *gomemcache.Client, key, value string) {
+	tr.Expect(c.Set(&gomemcache.Item{Key: key, Value: []byte(value)})).To(Succeed())
 }
 
 // meanwhile acts once, after the first page.
@@ -136,7 +136,7 @@ func TestAnInterruptTakesBackAllButWhatClientsHaveWritten(t *testing.T) {
 
 func TestAnImportDoesNotUndoAnEarlierDelete(t *testing.T) {
 	inBothProtocols(t, func(t *testing.T, tr *trial) {
-		tr.Expect(tr.fresh.Delete("stock:1")).To(MatchError(memcache.ErrCacheMiss))
+		tr.Expect(tr.fresh.Delete("stock:1")).To(MatchError(gomemcache.ErrCacheMiss))
 		_, err := tr.Run(t.Context())
 		tr.Expect(err).To(MatchError(ContainSubstring("already been deleted on new")))
 		tr.Expect(tr.stock.Count(t.Context(), tr.dial, 1)).To(HaveField("Whole", 0))
@@ -147,7 +147,7 @@ func TestNeitherAnImportNorAFindTakesAStaleItemsToken(t *testing.T) {
 	inBothProtocols(t, func(t *testing.T, tr *trial) {
 		conn, err := tr.Sources[1].Dial(t.Context())
 		tr.Expect(err).NotTo(HaveOccurred())
-		old, err := session.Open(conn, session.Login{}, time.Minute)
+		old, err := memcache.Open(conn, memcache.Login{}, time.Minute)
 		tr.Expect(err).NotTo(HaveOccurred())
 		defer old.Close()
 		ask := func(command string) (string, error) {

@@ -31,7 +31,7 @@ func keepPasswordFile(secrets secret.Keeper, mount string, memcached *memcache.K
 	if err != nil {
 		return err
 	}
-	memcached.Login = credentials.Login{Username: "agent", Password: string(password)}
+	memcached.Login = memcache.Login{Username: "agent", Password: string(password)}
 	return secrets.KeepLogin(mount, passwordFile{secrets.Dir, memcached})
 }
 

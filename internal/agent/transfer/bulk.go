@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 const (
@@ -50,7 +52,7 @@ type bulkCopy struct {
 // its memory or the time, those are the first to be kept. It never holds a whole value, and of keys only so many:
 // a server with more is listed again for each tier.
 func (s *Source) CopyAll(ctx context.Context, bulk Bulk) error {
-	chunkBytes, err := s.line.chunkBytes()
+	chunkBytes, err := readChunkBytes(s.conn)
 	if err != nil {
 		return err
 	}
@@ -135,17 +137,17 @@ func (b *bulkCopy) list(ctx context.Context, visit func(ranked) bool) error {
 		b.index.each(func(item ranked) bool { return ctx.Err() == nil && visit(item) })
 		return nil
 	}
-	return b.server.list(ctx, func(e entry) bool {
-		if b.targetOf(e.key) < 0 {
+	return b.server.list(ctx, memcache.ByHash, func(e memcache.Entry) bool {
+		if b.targetOf(e.Key) < 0 {
 			return true
 		}
-		idle := b.began.unixTime - e.lastAccess
+		idle := b.began.unixTime - e.LastAccess
 		// A lock or a counter is in use, though never fetched.
-		seconds, used := b.Idle(e.key)
+		seconds, used := b.Idle(e.Key)
 		if used {
 			idle = min(idle, seconds)
 		}
-		return visit(ranked{key: e.key, level: level(idle, e.fetched || used), bytes: max(e.size, b.chunkBytes[e.class])})
+		return visit(ranked{key: e.Key, level: level(idle, e.Fetched || used), bytes: max(e.Size, b.chunkBytes[e.Class])})
 	})
 }
 

@@ -1,6 +1,10 @@
 package transfer
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/example/memcached-operator/internal/memcache"
+)
 
 const (
 	// maxIndexBytes holds a million keys of 25 bytes.
@@ -31,7 +35,7 @@ func (x *index) add(item ranked) bool {
 	block := x.blocks[last]
 	block = append(block, byte(item.level), byte(len(item.key)))
 	x.blocks[last] = append(binary.BigEndian.AppendUint32(block, uint32(item.bytes)), item.key...)
-	return len(item.key) <= maxKeyBytes && x.bytes() <= maxIndexBytes
+	return len(item.key) <= memcache.MaxKeyBytes && x.bytes() <= maxIndexBytes
 }
 
 func (x *index) each(visit func(ranked) bool) {

@@ -30,11 +30,11 @@ func freePagesWanted(stats map[string]string) int64 {
 func (s *Sink) awaitWriter() error {
 	var last [2]string
 	for began, progressed := time.Now(), time.Now(); time.Since(began) < longestPace; time.Sleep(paceInterval) {
-		stats, err := s.control.stats("stats")
+		stats, err := s.control.Stats()
 		if err != nil {
 			return err
 		}
-		free, _ := strconv.ParseInt(stats["slab_global_page_pool"], 10, 64)
+		free := stats.Int("slab_global_page_pool")
 		if now := [2]string{stats["slab_global_page_pool"], stats["extstore_objects_written"]}; now != last {
 			last, progressed = now, time.Now()
 		}

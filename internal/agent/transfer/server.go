@@ -2,17 +2,16 @@
 package transfer
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 const (
@@ -42,101 +41,50 @@ func (s Server) Dial(ctx context.Context) (net.Conn, error) {
 	return (&net.Dialer{Timeout: s.Stall}).DialContext(ctx, "unix", s.Socket)
 }
 
-// line is a connection that ends with its context. It is never dialled again, so that a restart of memcached
-// cannot go unseen.
-type line struct {
-	net.Conn
-	replies *bufio.Reader
-	stall   time.Duration
-	detach  func() bool
-	// head is readHit's buffer.
-	head []byte
+// open returns a connection that ends with ctx.
+func (s Server) open(ctx context.Context) (*memcache.Conn, error) {
+	return s.openAs(ctx, memcache.Login{})
 }
 
-func (s Server) open(ctx context.Context) (*line, error) {
-	conn, err := s.Dial(ctx)
+func (s Server) openAs(ctx context.Context, login memcache.Login) (*memcache.Conn, error) {
+	raw, err := s.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &line{
-		Conn: conn, replies: bufio.NewReaderSize(conn, 64<<10), stall: s.Stall,
-		detach: context.AfterFunc(ctx, func() { _ = conn.Close() }),
-	}, nil
-}
-
-func (l *line) close() {
-	l.detach()
-	_ = l.Close()
-}
-
-func (l *line) extend() { _ = l.SetDeadline(time.Now().Add(l.stall)) }
-
-// ask sends a command, and returns the first line of its reply.
-func (l *line) ask(command string) (string, error) {
-	l.extend()
-	if _, err := io.WriteString(l, command+"\r\n"); err != nil {
-		return "", err
+	conn, err := memcache.Open(raw, login, s.Stall)
+	if err == nil {
+		conn.CloseWith(ctx)
 	}
-	reply, err := l.readLine()
-	return string(reply), err
+	return conn, err
 }
 
-// askAll drops the replies.
-func (l *line) askAll(commands []string) error {
-	for _, command := range commands {
-		if _, err := l.ask(command); err != nil {
-			return err
-		}
+// list is as memcache.Conn.List, on a connection of its own.
+func (s Server) list(ctx context.Context, walk memcache.Walk, visit func(memcache.Entry) bool) error {
+	conn, err := s.open(ctx)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-func (l *line) expect(command, want string) error {
-	reply, err := l.ask(command)
-	if err == nil && reply != want {
-		return fmt.Errorf("memcached answers %q with %q", command, reply)
+	defer conn.Close()
+	if err = conn.List(walk, visit); errors.Is(err, memcache.ErrNoListing) {
+		return fmt.Errorf("%w: %w", ErrUnsupported, err)
 	}
 	return err
-}
-
-func (l *line) readLine() ([]byte, error) {
-	text, err := l.replies.ReadSlice('\n')
-	return bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r")), err
 }
 
 // state is what a server says of itself.
 type state struct {
 	version string
 	// memory is the room for items, with that of extstore.
-	items, memory, maxItemBytes int64
-	freePagesWanted             int64
+	items, memory   int64
+	freePagesWanted int64
 	// unixTime and clock are the same second: as a lifetime names it, and as flushAt does.
 	unixTime, clock int64
 	// flushAt is the second of the last flush_all, which may be yet to come.
 	flushAt int64
 }
 
-// stats merges the replies to stats commands.
-func (l *line) stats(commands ...string) (map[string]string, error) {
-	stats := map[string]string{}
-	for _, command := range commands {
-		reply, err := l.ask(command)
-		for err == nil && strings.HasPrefix(reply, "STAT ") {
-			name, value, _ := strings.Cut(reply[len("STAT "):], " ")
-			stats[name] = value
-			var next []byte
-			next, err = l.readLine()
-			reply = string(next)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return stats, nil
-}
-
-func (l *line) state() (state, error) {
-	stats, err := l.stats("stats settings", "stats")
+func readState(conn *memcache.Conn) (state, error) {
+	stats, err := conn.Stats("settings", "")
 	if err != nil {
 		return state{}, err
 	}
@@ -151,7 +99,7 @@ func (l *line) state() (state, error) {
 	const clockAtStart = 60 // ITEM_UPDATE_INTERVAL
 	s := state{
 		version: stats["version"], items: number("curr_items"), memory: number("limit_maxbytes"), flushAt: number("oldest"),
-		unixTime: number("time"), clock: number("uptime") + clockAtStart, maxItemBytes: number("item_size_max"),
+		unixTime: number("time"), clock: number("uptime") + clockAtStart,
 	}
 	if s.freePagesWanted = freePagesWanted(stats); s.freePagesWanted > 0 {
 		s.memory += number("extstore_limit_maxbytes")
@@ -159,9 +107,9 @@ func (l *line) state() (state, error) {
 	return s, missing
 }
 
-// chunkBytes is the memory that an item takes in each slab class that is in use.
-func (l *line) chunkBytes() (map[int64]int64, error) {
-	stats, err := l.stats("stats slabs")
+// readChunkBytes gives the memory that an item takes in each slab class that is in use.
+func readChunkBytes(conn *memcache.Conn) (map[int64]int64, error) {
+	stats, err := conn.Stats("slabs")
 	chunks := map[int64]int64{}
 	for name, value := range stats {
 		if class, ok := strings.CutSuffix(name, ":chunks_per_page"); ok {
@@ -192,59 +140,54 @@ func (s state) checkVersion() error {
 
 // scheduleFlush sends a delayed flush_all. That replaces the last flush, and so brings back every item that it
 // had only hidden: call it after a Wipe alone.
-func (l *line) scheduleFlush(seconds int64) error {
+func scheduleFlush(conn *memcache.Conn, seconds int64) error {
 	if seconds == 0 {
 		return nil
 	}
 	if seconds > longestRelativeTime {
-		now, err := l.state()
+		now, err := readState(conn)
 		if err != nil {
 			return err
 		}
 		seconds += now.unixTime
 	}
-	return l.expect(fmt.Sprint("flush_all ", seconds), "OK")
-}
-
-func (s Server) state(ctx context.Context) (state, error) {
-	l, err := s.open(ctx)
-	if err != nil {
-		return state{}, err
-	}
-	defer l.close()
-	return l.state()
+	return conn.Do(fmt.Sprint("flush_all ", seconds))
 }
 
 // MaxItemBytes is the server's -I.
 func (s Server) MaxItemBytes(ctx context.Context) (int, error) {
-	now, err := s.state(ctx)
-	return int(now.maxItemBytes), err
+	conn, err := s.open(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	return conn.MaxItemBytes()
 }
 
 // Wipe returns once the server holds no item, and keeps a delayed flush_all. One flush_all is not enough: it can
 // miss items of the current second, and it only hides the rest, until a delayed flush_all reveals them again.
 func (s Server) Wipe(ctx context.Context) error {
-	l, err := s.open(ctx)
+	conn, err := s.open(ctx)
 	if err != nil {
 		return err
 	}
-	defer l.close()
-	before, err := l.state()
+	defer conn.Close()
+	before, err := readState(conn)
 	now := before
 	for err == nil && now.items > 0 {
-		if err := l.expect("flush_all", "OK"); err != nil {
+		if err := conn.Do("flush_all"); err != nil {
 			return err
 		}
 		// The crawler may be busy or turned off; then the LRU's upkeep does the same, more slowly.
-		if _, err := l.ask("lru_crawler crawl all"); err != nil {
+		if _, err := conn.Ask("lru_crawler crawl all"); err != nil {
 			return err
 		}
 		time.Sleep(50 * time.Millisecond)
-		now, err = l.state()
+		now, err = readState(conn)
 	}
 	if err != nil {
 		return err
 	}
 	now.flushAt = before.flushAt
-	return l.scheduleFlush(now.flushIn())
+	return scheduleFlush(conn, now.flushIn())
 }

@@ -1,18 +1,19 @@
 package transfer
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"time"
+
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 // Sink feeds a Source's commands to a server that has none of its keys.
 type Sink struct {
 	// data carries the commands, and control the sink's own questions.
-	data, control *line
+	data, control *memcache.Conn
+	stall         time.Duration
 	began         state
 	// unpaced is what has been written since the last wait for extstore.
 	unpaced int
@@ -28,13 +29,13 @@ func (s Server) Fill(ctx context.Context) (*Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	sink := &Sink{control: control, synced: make(chan struct{}, 1), ended: make(chan struct{})}
-	if sink.began, err = control.state(); err == nil {
-		// Close must be able to wait for this line after ctx has ended.
+	sink := &Sink{control: control, stall: s.Stall, synced: make(chan struct{}, 1), ended: make(chan struct{})}
+	if sink.began, err = readState(control); err == nil {
+		// Close must be able to wait for this one after ctx has ended.
 		sink.data, err = s.open(context.WithoutCancel(ctx))
 	}
 	if err != nil {
-		control.close()
+		control.Close()
 		return nil, err
 	}
 	go func() {
@@ -66,7 +67,6 @@ func (s *Sink) Write(commands []byte) (int, error) {
 			return 0, err
 		}
 	}
-	_ = s.data.SetWriteDeadline(time.Now().Add(s.data.stall))
 	return s.data.Write(commands)
 }
 
@@ -80,13 +80,13 @@ func (s *Sink) Sync() error {
 		return nil
 	case <-s.ended:
 		return s.failure
-	case <-time.After(s.data.stall):
-		return fmt.Errorf("memcached has not answered for %v", s.data.stall)
+	case <-time.After(s.stall):
+		return fmt.Errorf("memcached has not answered for %v", s.stall)
 	}
 }
 
 // ScheduleFlush carries over a delayed flush_all, if seconds is not 0.
-func (s *Sink) ScheduleFlush(seconds int64) error { return s.control.scheduleFlush(seconds) }
+func (s *Sink) ScheduleFlush(seconds int64) error { return scheduleFlush(s.control, seconds) }
 
 // flushSkew is how many seconds apart one delayed flush_all may fall due on two shards.
 const flushSkew = 5
@@ -97,7 +97,7 @@ func (s *Sink) InheritFlush(seconds int64) error {
 	if seconds == 0 {
 		return nil
 	}
-	switch now, err := s.control.state(); {
+	switch now, err := readState(s.control); {
 	case err != nil || now.flushIn() > 0:
 		return err
 	case seconds <= flushSkew || now.flushAt != s.began.flushAt:
@@ -108,36 +108,34 @@ func (s *Sink) InheritFlush(seconds int64) error {
 
 // Items is how many the server holds.
 func (s *Sink) Items() (int64, error) {
-	now, err := s.control.state()
+	now, err := readState(s.control)
 	return now.items, err
 }
 
 // Close waits for memcached to work through what it was sent, so that none of it arrives after a Wipe.
 func (s *Sink) Close() {
-	s.control.close()
-	_ = s.data.Conn.(*net.UnixConn).CloseWrite()
-	s.data.extend()
+	s.control.Close()
+	_ = s.data.CloseWrite()
+	s.data.Extend()
 	<-s.ended
-	s.data.close()
+	s.data.Close()
 }
 
 // readReplies sees little, since the commands are quiet.
 func (s *Sink) readReplies() error {
 	for {
-		reply, err := s.data.readLine()
-		switch word, _ := nextWord(reply); {
-		case err != nil:
-			return fmt.Errorf("filling memcached: %w", err)
-		case string(word) == "MN":
+		reply, err := s.data.ReadLine()
+		if string(reply) == "MN" {
 			select {
 			case s.synced <- struct{}{}:
 			default:
 			}
-		case string(word) == "NF", string(word) == "NS": // nothing to delete; not stored
-		case bytes.HasPrefix(reply, []byte("SERVER_ERROR object too large")),
-			bytes.HasPrefix(reply, []byte("SERVER_ERROR out of memory")): // a smaller server keeps what fits
-		default:
-			return fmt.Errorf("memcached answers the copy with %q", reply)
+		} else if err == nil {
+			// There may be nothing to delete, and a smaller server keeps what fits.
+			_, err = memcache.ParseChange(reply)
+		}
+		if err != nil {
+			return fmt.Errorf("filling memcached: %w", err)
 		}
 	}
 }

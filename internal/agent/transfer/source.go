@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 // ErrFlushed means that a delayed flush_all fell due after the copy began.
@@ -38,10 +40,16 @@ type target struct {
 	now, copied int64
 }
 
+// key is one that has been asked for, and where its item goes.
+type key struct {
+	memcache.Key
+	to *target
+}
+
 // Source turns the items of a server into commands for Sinks.
 type Source struct {
 	server Server
-	line   *line
+	conn   *memcache.Conn
 	began  state
 
 	targets  []*target
@@ -61,19 +69,19 @@ func (s Server) Read(ctx context.Context, sink io.Writer, clock Clock) (*Source,
 func (s Server) ReadPart(
 	ctx context.Context, targets []Target, targetOf func(key []byte) int, share float64,
 ) (*Source, error) {
-	l, err := s.open(ctx)
+	conn, err := s.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	began, err := l.state()
+	began, err := readState(conn)
 	if err == nil {
 		err = began.checkVersion()
 	}
 	if err != nil {
-		l.close()
+		conn.Close()
 		return nil, err
 	}
-	source := &Source{server: s, line: l, began: began, targetOf: targetOf, share: share}
+	source := &Source{server: s, conn: conn, began: began, targetOf: targetOf, share: share}
 	for _, t := range targets {
 		source.targets = append(source.targets, &target{commands: bufio.NewWriterSize(t.Sink, 60<<10), clock: t.Clock})
 	}
@@ -91,7 +99,7 @@ func (s *Source) flush() (err error) {
 }
 
 // Close ends the copy.
-func (s *Source) Close() { s.line.close() }
+func (s *Source) Close() { s.conn.Close() }
 
 // CopyKeys makes the successor's items under these keys the same as the server's, or absent. Each is deleted
 // first, so that an older copy cannot stay behind when a newer one is left out or does not fit.
@@ -112,9 +120,9 @@ func (s *Source) CopyKeys(keys []string) error {
 // DeleteKeys removes the successor's items under these keys.
 func (s *Source) DeleteKeys(keys []string) error {
 	for _, raw := range keys {
-		if k, ok := spell([]byte(raw)); ok {
+		if k, ok := memcache.Spell([]byte(raw)); ok {
 			commands := s.targets[s.targetOf([]byte(raw))].commands
-			_, _ = commands.Write(k.appendCommand(commands.AvailableBuffer(), "md ", " q\r\n"))
+			_, _ = commands.Write(k.AppendCommand(commands.AvailableBuffer(), "md ", " q\r\n"))
 		}
 	}
 	return s.flush()
@@ -123,7 +131,7 @@ func (s *Source) DeleteKeys(keys []string) error {
 // PendingFlush is in how many seconds a delayed flush_all falls due, or 0. It returns ErrFlushed if one has
 // fallen due since the copy began.
 func (s *Source) PendingFlush() (int64, error) {
-	now, err := s.line.state()
+	now, err := readState(s.conn)
 	if err == nil && s.began.flushAt >= s.began.clock && now.flushAt <= now.clock {
 		return 0, ErrFlushed
 	}
@@ -132,16 +140,16 @@ func (s *Source) PendingFlush() (int64, error) {
 
 func (s *Source) copyItems(keys [][]byte, reads int) error {
 	for _, raw := range keys {
-		k, ok := spell(raw)
+		spelled, ok := memcache.Spell(raw)
 		if !ok {
-			continue
+			continue // it is never copied, so it never needs deleting either
 		}
-		k.to = s.targets[s.targetOf(raw)]
+		k := key{spelled, s.targets[s.targetOf(raw)]}
 		flags := " f t v u h c k\r\n" // only with k does the reply say whether the key was stored encoded
-		if k.base64 {
+		if k.Base64 {
 			flags = " f t v u h c\r\n" // but k could return a raw line break
 		}
-		s.keys, s.requests = append(s.keys, k), k.appendCommand(s.requests, "mg ", flags)
+		s.keys, s.requests = append(s.keys, k), k.AppendCommand(s.requests, "mg ", flags)
 		if len(s.requests) >= requestBytes {
 			if err := s.fetch(reads); err != nil {
 				return err
@@ -156,59 +164,46 @@ func (s *Source) fetch(reads int) error {
 	for _, t := range s.targets {
 		t.now = t.clock.now()
 	}
-	s.line.extend()
-	if _, err := s.line.Write(s.requests); err != nil {
+	s.conn.Extend()
+	if _, err := s.conn.Write(s.requests); err != nil {
 		return err
 	}
-	var returns []string
+	var tokens []memcache.Token
 	for _, k := range s.keys {
-		it, hit, err := s.line.readHit()
+		it, hit, err := s.conn.ReadHit()
 		if err != nil {
 			return err
 		} else if !hit {
 			continue
 		}
-		if err := s.copyItem(k, it, reads); err != nil {
+		if err := s.copyItem(k, item{it}, reads); err != nil {
 			return err
 		}
-		if it.won {
-			returns = append(returns, k.returnToken(it.cas))
+		if it.Won {
+			tokens = append(tokens, memcache.Token{Key: k.Key, CAS: it.CAS})
 		}
 	}
 	s.keys, s.requests = s.keys[:0], s.requests[:0]
-	return s.line.askAll(returns)
+	return s.conn.ReturnTokens(tokens)
 }
 
 func (s *Source) copyItem(k key, it item, reads int) error {
 	commands, now := k.to.commands, k.to.now
-	if it.base64 && !k.base64 {
-		if spelled := encoded(k.text); len(spelled.text) <= maxKeyBytes {
-			k = spelled
+	if it.Base64 && !k.Base64 {
+		if encoded, ok := memcache.Encode(k.Text); ok {
+			k.Key = encoded
 		}
 	}
 	value := io.Discard
 	if it.worthCopying() {
 		value = commands
-		if _, err := value.Write(it.appendStore(commands.AvailableBuffer(), k, now)); err != nil {
+		if _, err := value.Write(it.appendStore(commands.AvailableBuffer(), k.Key, now)); err != nil {
 			return err
 		}
 	}
-	replies := s.line.replies
-	for left := int(it.size) + len("\r\n"); left > 0; {
-		size := min(left, replies.Size())
-		if replies.Buffered() <= size {
-			s.line.extend() // the time spent on the sink is not memcached's
-		}
-		part, err := replies.Peek(size)
-		if err == nil {
-			_, err = value.Write(part)
-		}
-		if err != nil {
-			return err
-		}
-		_, _ = replies.Discard(size)
-		left -= size
+	if err := s.conn.CopyValue(value, it.Size); err != nil {
+		return err
 	}
-	_, err := value.Write(it.appendReads(commands.AvailableBuffer(), k, now, reads))
+	_, err := value.Write(it.appendReads(commands.AvailableBuffer(), k.Key, now, reads))
 	return err
 }

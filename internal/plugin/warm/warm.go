@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/example/memcached-operator/internal/agent/transfer"
-	"github.com/example/memcached-operator/internal/plugin/session"
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 // Source is a server to read.
@@ -23,7 +23,7 @@ type Source struct {
 // Target is a server to fill.
 type Target struct {
 	Name string
-	Open func(context.Context) (*session.Session, error)
+	Open func(context.Context) (*memcache.Conn, error)
 }
 
 // Job copies each source to the target in the same place, or else all to the only one.
@@ -95,14 +95,14 @@ func (r *run) beginWatching(ctx context.Context) (watches []*watch, err error) {
 		if w.before, err = w.read(ctx); err != nil {
 			return nil, fmt.Errorf("%w. The old cache must speak the text protocol, with no TLS and no login", err)
 		}
-		watches, r.total = append(watches, w), r.total+w.before["curr_items"]
+		watches, r.total = append(watches, w), r.total+w.before.Int("curr_items")
 	}
 	for _, t := range r.Targets {
 		w := &watch{name: t.Name, counters: invalidations, open: t.Open}
 		if w.before, err = w.read(ctx); err != nil {
 			return nil, err
 		}
-		if w.before["delete_misses"] > 0 && !r.AllowStale {
+		if w.before.Int("delete_misses") > 0 && !r.AllowStale {
 			return nil, fmt.Errorf("keys have already been deleted on %s, which an import could bring back. "+
 				"Delete the cache and make it anew, or give --allow-stale", t.Name)
 		}
@@ -111,12 +111,12 @@ func (r *run) beginWatching(ctx context.Context) (watches []*watch, err error) {
 	return watches, nil
 }
 
-func (s Source) open(ctx context.Context) (*session.Session, error) {
+func (s Source) open(ctx context.Context) (*memcache.Conn, error) {
 	conn, err := s.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return session.Open(conn, session.Login{}, s.Stall)
+	return memcache.Open(conn, memcache.Login{}, s.Stall)
 }
 
 func (r *run) copy(ctx context.Context, from Source, to int) error {
@@ -129,11 +129,11 @@ func (r *run) copy(ctx context.Context, from Source, to int) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.Targets[to].Name, err)
 	}
-	err = from.Export(ctx, func(all []transfer.Item) error {
+	err = from.Export(ctx, func(all []memcache.Item) error {
 		// memcached would refuse these, and delete what it has under their keys.
 		const headerBytes = 128
 		count := len(all)
-		items := slices.DeleteFunc(all, func(it transfer.Item) bool {
+		items := slices.DeleteFunc(all, func(it memcache.Item) bool {
 			return len(it.Key)+len(it.Value)+headerBytes > maxItemBytes
 		})
 		r.result.Refused += count - len(items)
@@ -151,15 +151,15 @@ func (r *run) copy(ctx context.Context, from Source, to int) error {
 	return nil
 }
 
-func (r *run) count(key string, reply session.Reply, added map[string]uint64) {
+func (r *run) count(key string, reply memcache.Reply, added map[string]uint64) {
 	switch earlier, isOurs := added[key]; {
 	case isOurs:
 		r.ambiguous[key] = cmp.Or(reply.CAS, earlier) // the earlier one may have been evicted
 		added[key] = r.ambiguous[key]
-	case reply.Status == session.Stored:
+	case reply.Status == memcache.Stored:
 		added[key] = reply.CAS
 		r.result.Added++
-	case reply.Status == session.Refused:
+	case reply.Status == memcache.Refused:
 		r.result.Refused++
 	default:
 		r.result.Present++

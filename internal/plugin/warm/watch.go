@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/example/memcached-operator/internal/plugin/session"
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 var (
@@ -19,11 +19,11 @@ var (
 type watch struct {
 	name     string
 	counters []string
-	open     func(context.Context) (*session.Session, error)
-	before   map[string]int64
+	open     func(context.Context) (*memcache.Conn, error)
+	before   memcache.Stats
 }
 
-func (w *watch) read(ctx context.Context) (map[string]int64, error) {
+func (w *watch) read(ctx context.Context) (memcache.Stats, error) {
 	server, err := w.open(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", w.name, err)
@@ -42,13 +42,13 @@ func (w *watch) changes(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	started := func(stats map[string]int64) int64 { return stats["time"] - stats["uptime"] }
+	started := func(stats memcache.Stats) int64 { return stats.Int("time") - stats.Int("uptime") }
 	if started(now) != started(w.before) {
 		return w.name + " restarted during the copy", nil
 	}
 	var risen []string
 	for _, counter := range w.counters {
-		if by := now[counter] - w.before[counter]; by != 0 {
+		if by := now.Int(counter) - w.before.Int(counter); by != 0 {
 			risen = append(risen, fmt.Sprintf("%s %+d", counter, by))
 		}
 	}

@@ -1,4 +1,4 @@
-package transfer
+package memcache
 
 import (
 	"bufio"
@@ -8,9 +8,9 @@ import (
 
 func TestAFalseStartFromExtstoreIsNotCopied(t *testing.T) {
 	const head = "VA 900 f0 t-1 c7\r\n"
-	l := &line{replies: bufio.NewReader(strings.NewReader(head + head + "EN\r\n" + head + head + "value"))}
+	c := &Conn{replies: bufio.NewReader(strings.NewReader(head + head + "EN\r\n" + head + head + "value"))}
 	for _, want := range []bool{false, true} {
-		if _, hit, err := l.readHit(); hit != want || err != nil {
+		if _, hit, err := c.ReadHit(); hit != want || err != nil {
 			t.Errorf("hit is %v, with the error %v", hit, err)
 		}
 	}
