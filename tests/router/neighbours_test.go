@@ -195,13 +195,18 @@ func (s setting) admits(request string) bool {
 }
 
 func TestAGetThatUsesUpMemcachedsBuffersFailsAlone(t *testing.T) {
-	// Each of memcached's four threads then has room for about 1,700 replies.
-	spec := rig.Spec{Memcached: []string{"-m", "256", "-o", "read_buf_mem_limit=8"}}
+	// Each of memcached's threads then has room for about 400 values. It refuses a get of more. After one that just
+	// fits, it has no room to answer the next command, and closes the connection.
+	spec := rig.Spec{Memcached: []string{"-m", "256", "-o", "read_buf_mem_limit=2"}}
+	var greedy crowd.Gambler
+	for keys := 350; keys < 450; keys++ {
+		greedy.Requests = append(greedy.Requests, "get"+strings.Repeat(" k", keys)+"\r\nmn\r\n")
+	}
+	greedy.Requests = append(greedy.Requests, "get"+strings.Repeat(" k", 20_000)+"\r\n")
 	inEachShape(t, spec, 1, func(s setting) {
 		must.Succeed(s, crowd.Fill(s.Context(), s.front.Dial))
 		s.connect().expect("ms k 1\r\nv\r\n", "HD\r\n")
-		s.servesAll(crowd.Polite{}, crowd.Repeater{Times: 20, Request: "get" + strings.Repeat(" k", 20_000) + "\r\n"},
-			crowd.Repeater{Times: 20, Request: strings.Repeat("mg k v\r\n", 20_000)})
+		s.servesAll(crowd.Polite{}, greedy)
 		for _, series := range []string{"broken_links_total", `failed_requests_total{kind="read"}`} {
 			if count := s.front.RouterMetric(series); count > 0 {
 				s.Errorf("%s is %v", series, count)

@@ -37,24 +37,31 @@ func Fill(ctx context.Context, dial history.Dial) error {
 	})
 }
 
-// together runs clients, each on a connection of its own, and returns the first error.
-func together(ctx context.Context, dial history.Dial, clients int, client func(net.Conn) error) error {
-	var running sync.WaitGroup
-	errs := make([]error, clients)
-	for i := range clients {
-		running.Go(func() {
-			conn, err := dial(ctx)
-			if errs[i] = err; err != nil {
-				return
-			}
-			defer conn.Close()
-			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-			_ = conn.SetDeadline(time.Now().Add(patience))
-			errs[i] = client(conn)
-		})
+// together runs clients, each on a connection of its own, and returns the first error. They begin each step at once.
+func together(ctx context.Context, dial history.Dial, clients int, steps ...func(net.Conn) error) error {
+	conns := make([]net.Conn, clients)
+	for i := range conns {
+		conn, err := dial(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+		conns[i] = conn
 	}
-	running.Wait()
-	return cmp.Or(errs...)
+	for _, step := range steps {
+		var running sync.WaitGroup
+		errs := make([]error, clients)
+		for i, conn := range conns {
+			_ = conn.SetDeadline(time.Now().Add(patience))
+			running.Go(func() { errs[i] = step(conn) })
+		}
+		running.Wait()
+		if err := cmp.Or(errs...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Readers ask for many values of 500 kB at once, and must get them all.
@@ -84,6 +91,8 @@ func (r Readers) Run(ctx context.Context, dial history.Dial) error {
 				return err
 			}
 		}
+		return nil
+	}, func(conn net.Conn) error {
 		for began := time.Now(); ; {
 			_, err := conn.Write(then.request)
 			if time.Sleep(r.Stall); err == nil && !r.Leave {
@@ -132,17 +141,16 @@ func (u Uploaders) Run(ctx context.Context, dial history.Dial) error {
 	})
 }
 
-// Repeater sends text requests that may fail, each time on a new connection. They must only come to an end.
-type Repeater struct {
-	Times   int
-	Request string
-}
+// Gambler sends text requests that may fail, each on a new connection. They must only come to an end.
+type Gambler struct{ Requests []string }
+
+func (g Gambler) String() string { return fmt.Sprint(len(g.Requests), " requests that may fail") }
 
 // Run implements Neighbours.
-func (r Repeater) Run(ctx context.Context, dial history.Dial) (err error) {
-	for i := 0; i < r.Times && err == nil; i++ {
+func (g Gambler) Run(ctx context.Context, dial history.Dial) (err error) {
+	for i := 0; i < len(g.Requests) && err == nil; i++ {
 		err = together(ctx, dial, 1, func(conn net.Conn) error {
-			go func() { _, _ = io.WriteString(conn, r.Request+"quit\r\n") }()
+			go func() { _, _ = io.WriteString(conn, g.Requests[i]+"quit\r\n") }()
 			if _, err := io.Copy(io.Discard, conn); !wasReset(err) {
 				return err
 			}
