@@ -195,11 +195,11 @@ func (s setting) admits(request string) bool {
 }
 
 func TestAGetThatUsesUpMemcachedsBuffersFailsAlone(t *testing.T) {
-	// Each of memcached's threads then has room for about 400 values. It refuses a get of more. After one that just
+	// Each of memcached's threads then has room for about 200 values. It refuses a get of more. After one that just
 	// fits, it has no room to answer the next command, and closes the connection.
-	spec := rig.Spec{Memcached: []string{"-m", "256", "-o", "read_buf_mem_limit=2"}}
+	spec := rig.Spec{Memcached: []string{"-m", "256", "-o", "read_buf_mem_limit=1"}}
 	var greedy crowd.Gambler
-	for keys := 350; keys < 450; keys++ {
+	for keys := 150; keys < 250; keys++ {
 		greedy.Requests = append(greedy.Requests, "get"+strings.Repeat(" k", keys)+"\r\nmn\r\n")
 	}
 	greedy.Requests = append(greedy.Requests, "get"+strings.Repeat(" k", 20_000)+"\r\n")

@@ -106,7 +106,7 @@ func (c contender) profile(b *testing.B) {
 		return
 	}
 	pids := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.pids), "[]"), " ", ",")
-	cmd := exec.Command("perf", "record", "--quiet", "-g", "--output", file, "--pid", pids)
+	cmd := exec.Command("perf", "record", "--quiet", "-g", "-e", "cpu-clock", "--output", file, "--pid", pids)
 	cmd.Stderr = os.Stderr
 	must.Succeed(b, cmd.Start())
 	b.Cleanup(func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() })

@@ -47,6 +47,8 @@ func neighbourhoods() []neighbourhood {
 func BenchmarkFairness(b *testing.B) {
 	miss, memcached := misses(b), server.TCP(b, spec.Memcached...)
 	must.Succeed(b, crowd.Fill(b.Context(), memcached.Dial))
+	// memcached is slow to touch its pages for the first time, which would loosen the bound.
+	must.Succeed(b, crowd.Uploaders{Clients: 300, Finish: true}.Run(b.Context(), memcached.Dial))
 	onBare := map[string]waits{}
 	for _, shape := range rig.Shapes {
 		b.Run(string(shape), func(b *testing.B) {
