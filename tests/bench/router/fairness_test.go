@@ -48,7 +48,7 @@ func BenchmarkFairness(b *testing.B) {
 	miss, memcached := misses(b), server.TCP(b, spec.Memcached...)
 	must.Succeed(b, crowd.Fill(b.Context(), memcached.Dial))
 	// memcached is slow to touch its pages for the first time, which would loosen the bound.
-	must.Succeed(b, crowd.Uploaders{Clients: 300, Finish: true}.Run(b.Context(), memcached.Dial))
+	must.Succeed(b, crowd.Uploaders{Clients: 300, Sent: 3, Stall: 3 * time.Second}.Run(b.Context(), memcached.Dial))
 	onBare := map[string]waits{}
 	for _, shape := range rig.Shapes {
 		b.Run(string(shape), func(b *testing.B) {
