@@ -104,7 +104,8 @@ func (p *Pod) noteSilence(silence *steps.Failure, stuck bool) {
 }
 
 func (p *Pod) claimed(outcome contract.Outcome) {
-	p.tookOver(steps.Order{Outcome: outcome, Holdings: new(holdings.Empty(p.options.Directory.Self().Shard))}, netip.Addr{})
+	nothing := holdings.Empty(p.options.Directory.Self().Shard)
+	p.tookOver(steps.Order{Outcome: outcome, Holdings: &nothing}, netip.Addr{})
 }
 
 func (p *Pod) wipe(ctx context.Context) bool {

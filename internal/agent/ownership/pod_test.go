@@ -29,7 +29,8 @@ func TestAHandoverDisownsBeforeItGrantsAndKeepsTheEpoch(t *testing.T) {
 	successor := c.pod("new", 0).start(old.ip).awaitOwner()
 
 	c.Expect(successor.memcached.list()).To(Equal([]string{"a", "b"}))
-	c.Eventually(c.journal.all).Should(inOrder("old holds", "old disowns "+successor.ip.String(), "new owns", "old resumes"))
+	c.Eventually(c.journal.all).
+		Should(inOrder("old holds", "old disowns "+successor.ip.String(), "new owns", "old resumes"))
 	c.Expect(old.saved().Role).To(And(HaveField("Owner", false), HaveField("Retired", true)))
 	c.Expect(successor.saved().Epoch).To(And(Equal(old.saved().Epoch), Not(BeZero())))
 	c.Expect(successor.saved().Arrival.Outcome).To(And(HaveField("Result", contract.Moved), HaveField("Items", int64(2))))

@@ -145,7 +145,8 @@ func TestWhomAPodAnswers(t *testing.T) {
 		if proofs[0].calling.VerifyConnection = nil; test.change != nil {
 			test.change(proofs[0].calling)
 		}
-		if answer, err := closed(d.call(t.Context(), 0, at.String(), contract.LinkPort, test.hello)); answer.Accepted != test.want {
+		answer, err := closed(d.call(t.Context(), 0, at.String(), contract.LinkPort, test.hello))
+		if answer.Accepted != test.want {
 			t.Errorf("%s: %+v, %v", name, answer, err)
 		}
 	}
@@ -203,7 +204,8 @@ func TestACallWaitsLongerForABusyPodThanForAConnection(t *testing.T) {
 		time.Sleep(connectTimeout * 11 / 10)
 		_ = call.Reply(Answer{Status: role.Status{Phase: role.Owner}})
 	}})
-	NewWithT(t).Expect(closed(directory(t, pages0, sharedKey).CallOwnerVia(t.Context(), at, Hello{}))).Error().To(Succeed())
+	NewWithT(t).Expect(closed(directory(t, pages0, sharedKey).CallOwnerVia(t.Context(), at, Hello{}))).
+		Error().To(Succeed())
 }
 
 func TestBothEndsWrapTheirConnection(t *testing.T) {

@@ -73,9 +73,11 @@ func TestAReleasedGiverMustBeItsShardsOwner(t *testing.T) {
 	}()
 	d := directory(t, pages0, sharedKey)
 	d.owners[0] = giver
-	g.Expect(closed(d.CallOwner(t.Context(), 0, Hello{}))).To(HaveField("Status", role.Status{Pod: giver, Phase: role.Owner}))
+	g.Expect(closed(d.CallOwner(t.Context(), 0, Hello{}))).
+		To(HaveField("Status", role.Status{Pod: giver, Phase: role.Owner}))
 
 	at := serve(t, d, accepting)
-	g.Expect(callAsReleased(t, at, releasedToShard, `{"purpose": "give", "uid": "ours"}`)).To(HaveKeyWithValue("accepted", true))
+	g.Expect(callAsReleased(t, at, releasedToShard, `{"purpose": "give", "uid": "ours"}`)).
+		To(HaveKeyWithValue("accepted", true))
 	g.Expect(callAsReleased(t, at, releasedToShard, `{"purpose": "give", "uid": "restored"}`)).To(BeNil())
 }
