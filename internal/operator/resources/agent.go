@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/operator/cmdline"
 )
 
 // AgentContainer is the name of the container that runs the agent.
@@ -23,33 +25,6 @@ const (
 	metricsPortName = "metrics"
 	sharedVolume    = "agent"
 )
-
-// addSidecar makes the agent a native sidecar. memcached then starts only once the agent has written its
-// certificate and passwords, and can check logins for as long as it runs.
-func addSidecar(pod *corev1.PodSpec, s settings, defaults Defaults) {
-	agent, options := newAgent(contract.Sidecar, pod, s, defaults, s.agentMiB())
-	agent.Args = options.Args()
-	agent.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
-	agent.StartupProbe = &corev1.Probe{
-		ProbeHandler: askAgent(contract.StartedPath), PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 120,
-	}
-	// A quota may demand these of every container, and the pod is Guaranteed only if each container is.
-	if _, given := s.Resources.Requests[corev1.ResourceCPU]; given {
-		agent.Resources.Requests[corev1.ResourceCPU] = resource.MustParse("10m")
-	}
-	if _, given := s.Resources.Limits[corev1.ResourceCPU]; given {
-		share := resource.MustParse("250m")
-		agent.Resources.Limits[corev1.ResourceCPU] = share
-		if s.reservesItsCPU() {
-			agent.Resources.Requests[corev1.ResourceCPU] = share
-		}
-	}
-	override(&agent.Resources, s.AgentResources)
-	pod.InitContainers, pod.Containers = []corev1.Container{agent}, []corev1.Container{listeningServer(s, defaults)}
-	if s.logsInWith(cachev1.AuthText) {
-		pod.ShareProcessNamespace = new(true) // only a signal makes memcached reload its passwords
-	}
-}
 
 // ResourceFields name the field of the spec that sets each container's resources.
 var ResourceFields = map[string]string{
@@ -127,4 +102,33 @@ func mount(pod *corev1.PodSpec, agent *corev1.Container, volume string, source c
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volume, VolumeSource: source})
 	agent.VolumeMounts = append(agent.VolumeMounts, corev1.VolumeMount{Name: volume, MountPath: dir, ReadOnly: true})
 	return dir
+}
+
+// reachPeers is for an agent that calls others, and is ready only once it has.
+func reachPeers(cache *cachev1.Memcached, pod *corev1.PodSpec, agent *corev1.Container, options *contract.Options) {
+	options.Peers.KeyFile = path.Join(mountSecret(pod, agent, "handover", HandoverSecretName(cache)), HandoverKey)
+	agent.Env = append(agent.Env, fromPod(contract.PodNamespaceVariable, "metadata.namespace"))
+	agent.ReadinessProbe = &corev1.Probe{
+		ProbeHandler: askAgent(contract.ReadyPath), PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 5,
+	}
+}
+
+// serveClients gives an agent the ports and limits that memcached would have.
+func serveClients(s settings, agent *corev1.Container, options *contract.Options) {
+	endpoint, tcp, o := s.endpoint(), cmdline.ListenerOf(s.ExtraArgs), &options.Clients
+	o.MaxConnections = int(s.MaxConnections)
+	o.IdleTimeout, o.Backlog, o.QueueConnections = tcp.IdleTimeout, tcp.Backlog, tcp.QueueConnections
+	if endpoint.Port != 0 {
+		o.Listen = fmt.Sprint(":", endpoint.Port)
+	}
+	if endpoint.TLSPort != 0 {
+		o.ListenTLS = fmt.Sprint(":", endpoint.TLSPort)
+	}
+	agent.Ports = slices.Concat(endpoint.containerPorts(), agent.Ports)
+}
+
+func fromPod(variable, field string) corev1.EnvVar {
+	return corev1.EnvVar{Name: variable, ValueFrom: &corev1.EnvVarSource{
+		FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: field},
+	}}
 }

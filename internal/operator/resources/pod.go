@@ -46,14 +46,7 @@ type Defaults struct {
 func podTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) (_ corev1.PodTemplateSpec, err error) {
 	s = s.shard()
 	template := basePod(cache, s, defaults)
-	switch {
-	case s.Handover:
-		addRelay(&template, cache, s, defaults)
-	case s.Agent:
-		addSidecar(&template.Spec, s, defaults)
-	default:
-		template.Spec.Containers = []corev1.Container{listeningServer(s, defaults)}
-	}
+	s.shape().addContainers(&template, cache, defaults)
 	if s.Storage != nil {
 		addStorage(&template.Spec, s)
 	}

@@ -100,17 +100,6 @@ func (s settings) logsInWith(protocol cachev1.AuthProtocol) bool {
 	return s.Auth != nil && s.Auth.Protocol == protocol
 }
 
-// serverConnections are the clients' and the agent's.
-func (s settings) serverConnections() int32 {
-	switch {
-	case s.Handover:
-		return sizing.RelayedConnections(s.MaxConnections)
-	case s.Agent:
-		return s.MaxConnections + sizing.AgentConnections
-	}
-	return s.MaxConnections
-}
-
 // reservesItsCPU reports whether the user aims for the class Guaranteed, which every container must fit.
 func (s settings) reservesItsCPU() bool {
 	limit, request := s.Resources.Limits.Cpu(), s.Resources.Requests.Cpu()
@@ -118,23 +107,11 @@ func (s settings) reservesItsCPU() bool {
 }
 
 func (s settings) neededMemory() *resource.Quantity {
-	limit := sizing.LimitMiB(s.MemoryMiB, s.serverConnections())
-	if s.TLS != nil && !s.Handover {
-		limit += sizing.TLSMiB(s.MaxConnections)
-	}
+	limit := sizing.LimitMiB(s.MemoryMiB, s.shape().serverConnections()) + s.shape().serverTLSMiB()
 	if s.Storage != nil {
 		limit += s.store().memoryMiB()
 	}
 	return mebibytes(limit)
-}
-
-// agentMiB is the most that the agent needs.
-func (s settings) agentMiB() int64 {
-	if !s.Handover {
-		return sizing.AgentMiB
-	}
-	_, peak := sizing.RelayMiB(s.MaxConnections, s.TLS != nil)
-	return peak
 }
 
 func mebibytes(n int64) *resource.Quantity {

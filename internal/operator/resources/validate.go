@@ -26,7 +26,7 @@ func Validate(cache *cachev1.Memcached) error {
 	_, badPatch := podTemplate(cache, newSettings(cache), Defaults{})
 	return errors.Join(s.validateExtraArgs(), misplaced, s.asMeant().shard().validateMemory(), s.validateRouter(),
 		s.validateStorage(),
-		validateResources("agent", s.AgentResources, s.shard().agentMiB()), s.validatePorts(), badPatch,
+		validateResources("agent", s.AgentResources, s.shard().shape().agentMiB()), s.validatePorts(), badPatch,
 		validateLabels(cache, "spec.podTemplate.labels", s.PodTemplate.Labels),
 		validateLabels(cache, "spec.monitoring.labels", cache.Spec.Monitoring.Labels),
 		validateMetadata("spec.commonMetadata", cache.Spec.CommonMetadata),
@@ -62,9 +62,7 @@ func validateResources(part string, given cachev1.Resources, neededMiB int64) (f
 func (s settings) validateExtraArgs() error {
 	user := podSecurity(s.PodTemplate.SecurityContext.DeepCopy(), Defaults{}).RunAsUser
 	faults := cmdline.CheckExtra(s.ExtraArgs, cmdline.Pod{User: *user, Storage: s.Storage != nil})
-	if s.Handover {
-		faults = append(faults, cmdline.CheckForHandover(s.ExtraArgs)...)
-	}
+	faults = append(faults, s.shape().checkExtraArgs()...)
 	for i, fault := range faults {
 		faults[i] = fmt.Errorf("spec.extraArgs: %w", fault)
 	}

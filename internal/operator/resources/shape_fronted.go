@@ -1,0 +1,81 @@
+package resources
+
+import (
+	"cmp"
+	"path"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/operator/cmdline"
+	"github.com/example/memcached-operator/internal/operator/released"
+	"github.com/example/memcached-operator/internal/operator/sizing"
+)
+
+var serverSocket = path.Join(contract.SharedDir, "memcached.sock")
+
+// fronted is a memcached behind the agent, which alone can reach it, and hands its contents on.
+type fronted struct{ settings }
+
+func (s fronted) serverConnections() int32 { return sizing.RelayedConnections(s.MaxConnections) }
+
+// serverTLSMiB is nothing, since the agent ends TLS.
+func (fronted) serverTLSMiB() int64 { return 0 }
+
+func (s fronted) agentMiB() int64 {
+	_, peak := sizing.RelayMiB(s.MaxConnections, s.TLS != nil)
+	return peak
+}
+
+func (s fronted) checkExtraArgs() []error { return cmdline.CheckForHandover(s.ExtraArgs) }
+
+// addContainers makes memcached the native sidecar, so that it outlives the agent, which gets the
+// pod's whole grace period to hand its contents on.
+func (s fronted) addContainers(template *corev1.PodTemplateSpec, cache *cachev1.Memcached, defaults Defaults) {
+	template.Labels = labels.Merge(template.Labels, handoverLabel)
+	metav1.SetMetaDataAnnotation(&template.ObjectMeta, released.ReportsAnnotation, "true")
+	pod := &template.Spec
+	steadyMiB, _ := sizing.RelayMiB(s.MaxConnections, s.TLS != nil)
+	agent, options := newAgent(contract.Shard, pod, s.settings, defaults, s.agentMiB())
+
+	options.Memcached, options.Clients.MaxItemBytes = serverSocket, int(s.MaxItemBytes)
+	options.Peers.Timeout = cmp.Or(time.Duration(s.TimeoutSeconds)*time.Second, contract.DefaultTimeout)
+	reachPeers(cache, pod, &agent, &options)
+	agent.Ports = append(agent.Ports, containerPort(peerPortName, contract.PeerPort))
+	if s.Router == nil {
+		serveClients(s.settings, &agent, &options)
+	} else {
+		template.Labels = labels.Merge(template.Labels, routedLabel)
+		options.Peers.LayoutFile, options.Clients.MaxConnections = joinRouting(cache, pod, &agent), int(s.MaxConnections)
+		agent.Ports = append(agent.Ports, containerPort(linkPortName, contract.LinkPort))
+	}
+	agent.Args = options.Args()
+	agent.Env = append(agent.Env,
+		fromPod(contract.PodIPVariable, "status.podIP"), fromPod(contract.PodUIDVariable, "metadata.uid"))
+
+	// The relay works as hard as the server.
+	if request, given := s.Resources.Requests[corev1.ResourceCPU]; given {
+		agent.Resources.Requests[corev1.ResourceCPU] = request
+	}
+	if limit, given := s.Resources.Limits[corev1.ResourceCPU]; given {
+		agent.Resources.Limits[corev1.ResourceCPU] = limit
+	}
+	if !s.reservesItsCPU() {
+		agent.Resources.Requests[corev1.ResourceMemory] = *mebibytes(steadyMiB)
+	}
+	override(&agent.Resources, s.AgentResources)
+
+	pod.InitContainers, pod.Containers = []corev1.Container{s.server(defaults)}, []corev1.Container{agent}
+	pod.TerminationGracePeriodSeconds = new(int64((options.Peers.Timeout + contract.GraceAfterTimeout).Seconds()))
+}
+
+func (s fronted) server(defaults Defaults) corev1.Container {
+	server := serverContainer(s.settings, defaults, "--unix-socket="+serverSocket)
+	server.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
+	server.VolumeMounts = []corev1.VolumeMount{{Name: sharedVolume, MountPath: contract.SharedDir}}
+	return server
+}
