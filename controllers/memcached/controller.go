@@ -21,6 +21,7 @@ import (
 	"github.com/example/memcached-operator/internal/operator/agents"
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/metrics"
+	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/portforward"
 	"github.com/example/memcached-operator/internal/operator/resources"
@@ -52,29 +53,21 @@ type Reconciler struct {
 	ResyncPeriod time.Duration
 
 	clients
+	applier       *kube.Applier
+	announce      announcer
 	pods          podInformers
 	podMonitors   *podMonitorWatch
 	secretWatches *secretWatches
 	agents        *agents.Poller
 	recent        memory
 	metrics       *metrics.Caches
-
-	planner   planner
-	writer    writer
-	unblocker unblocker
-	reporter  reporter
-	asker     asker
 }
 
 // Reconcile takes one Memcached a step toward its spec, and reports where it stands.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	wait, err := r.reconcile(ctx, req.NamespacedName)
 	if errors.Is(err, verdict.ErrGone) {
-		r.secretWatches.Follow(req.NamespacedName)
-		r.metrics.Forget(req.NamespacedName)
-		r.recent.Forget(req.NamespacedName)
-		r.agents.Forget(req.NamespacedName)
-		err = cmp.Or(r.purgeOrphans(ctx, req.NamespacedName), r.asker.askLastAgents(ctx, req.NamespacedName), err)
+		err = cmp.Or(r.forget(ctx, req.NamespacedName), err)
 	}
 	return kube.Result(wait, r.ResyncPeriod, err)
 }
@@ -84,40 +77,40 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 	if err != nil || cache.Object.DeletionTimestamp != nil {
 		return 0, cmp.Or(err, verdict.ErrGone)
 	}
-	seen, err := r.observe(ctx, cache.Object)
+	s, err := r.observe(ctx, cache)
 	if err != nil {
 		return 0, err
 	}
-	r.secretWatches.Follow(name, seen.secretNames()...)
-	defer func() { err = errors.Join(err, r.asker.askAgents(ctx, seen)) }()
 
-	goal, specErr, err := r.planner.goal(ctx, seen, cache.Unreadable)
-	if err != nil {
-		return 0, err
+	p := plan.For(s)
+	if !p.Purge.IsEmpty() {
+		return 0, r.purgeCopy(ctx, s.Cache, p.Purge)
 	}
-	if err := r.purgeCopy(ctx, seen); err != nil || !r.asker.hasCaughtUp(seen) {
-		return 0, err
+	defer func() { err = errors.Join(err, r.ask(ctx, name, p.Asking(s))) }()
+	if !r.hasCaughtUp(s, p) {
+		return 0, nil
 	}
-	shards, err := r.planner.assess(ctx, seen, goal.Replicas, goal)
-	if err != nil {
-		return 0, err
-	}
-	desired, wait := rollout.Plan(shards, goal, seen.revisions, seen.now)
 
-	err = errors.Join(specErr, r.writer.applyAndPrune(ctx, seen, goal, desired))
-	if !verdict.IsRoutine(err) {
-		err = errors.Join(err, r.unblocker.unblock(ctx, seen, goal, shards))
+	trouble := r.apply(ctx, s, p)
+	if verdict.IsRoutine(trouble) {
+		return 0, trouble
 	}
-	if verdict.IsRoutine(err) {
+	if err := r.report(ctx, s, p, trouble); err != nil {
 		return 0, err
 	}
-	if err := r.reporter.report(ctx, seen, goal, err); err != nil {
-		return 0, err
+	if verdict.NeedsPolling(trouble) {
+		return rollout.Sooner(p.Wait, kube.NextPoll(s.Cache.Status.Conditions, s.Now)), trouble
 	}
-	if verdict.NeedsPolling(err) {
-		wait = rollout.Sooner(wait, kube.NextPoll(seen.cache.Status.Conditions, seen.now))
-	}
-	return wait, err
+	return p.Wait, trouble
+}
+
+// forget is for a name that no Memcached has. Pods may still bear it.
+func (r *Reconciler) forget(ctx context.Context, name client.ObjectKey) error {
+	r.secretWatches.Follow(name)
+	r.metrics.Forget(name)
+	r.recent.Forget(name)
+	r.agents.Forget(name)
+	return cmp.Or(r.purgeOrphans(ctx, name), r.askLastAgents(ctx, name))
 }
 
 // SetupWithManager adds the controller to a manager that was made with a Scope's CacheOptions.
@@ -127,6 +120,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	r.podMonitors = newPodMonitorWatch(mgr, r.Scope, toOwner)
 	r.clients = kube.NewClients(mgr, r.podMonitors, resources.Managed.AsSelector())
 	r.metrics = metrics.NewCaches()
+	r.applier, r.announce = kube.NewApplier(r.Client), announcer{r.clients, r.metrics}
 	r.agents = agents.NewPoller(func(ctx context.Context, pod client.ObjectKey, port int) (io.ReadWriteCloser, error) {
 		return portforward.Dial(ctx, mgr.GetConfig(), pod, port)
 	})
@@ -144,7 +138,6 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	if err := indexOwned(ctx, mgr.GetFieldIndexer()); err != nil {
 		return fmt.Errorf("indexing the cache: %w", err)
 	}
-	r.setUpSteps()
 
 	toItself := &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}
 	byLabel := handler.EnqueueRequestsFromMapFunc(cacheOf)
@@ -161,13 +154,4 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		blueprint.Watches(kind.Object, toOwner)
 	}
 	return blueprint.WithOptions(kube.BackOffUpTo(r.ResyncPeriod)).Complete(r)
-}
-
-func (r *Reconciler) setUpSteps() {
-	find, applier, announce := finder{r.Live}, kube.NewApplier(r.Client), announcer{r.clients, r.metrics}
-	r.planner = planner{find, applier, r.Defaults}
-	r.writer = writer{r.clients, find, applier, announce, r.Defaults.ClusterDomain}
-	r.unblocker = unblocker{r.clients, &r.recent}
-	r.reporter = reporter{r.clients, r.planner, announce, &r.recent}
-	r.asker = asker{r.clients, r.pods, r.agents}
 }

@@ -10,6 +10,7 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
@@ -39,14 +40,14 @@ func (a announcer) moves(ctx context.Context, cache *cachev1.Memcached, moves []
 }
 
 // unheard tells of each shard that has come to rest with no word from its agent.
-func (a announcer) unheard(before, after *cachev1.Memcached, seen *inventory) {
+func (a announcer) unheard(before, after *cachev1.Memcached, s *plan.Snapshot) {
 	for i, shard := range after.Status.Shards {
 		if shard.State != cachev1.ShardServing || i < len(before.Status.Shards) &&
 			before.Status.Shards[i].State == shard.State && before.Status.Shards[i].Pod == shard.Pod {
 			continue
 		}
-		for _, pod := range seen.pods[i] {
-			if err := seen.heard[pod.UID].Err; err != nil && pod.Name == shard.Pod {
+		for _, pod := range s.Pods[i] {
+			if err := s.Heard[pod.UID].Err; err != nil && pod.Name == shard.Pod {
 				a.Events.Eventf(after, pod, corev1.EventTypeWarning, eventAgentUnheard, "Handover", "%s", kube.Clip(fmt.Sprintf(
 					"The agent of shard %s cannot be asked, so only its readiness is known. The operator needs to "+
 						"forward ports to its pods: %v", shard.Name, err)))
@@ -79,27 +80,27 @@ func describeOutcome(shard string, o *contract.Outcome) (kind, reason, message s
 }
 
 // layout follows the write that has put a move's beginning or end on record.
-func (a announcer) layout(seen *inventory, before contract.Layout) {
-	after := seen.routing()
+func (a announcer) layout(s *plan.Snapshot, before contract.Layout) {
+	after := s.Layout()
 	// Events with the same reason and objects are merged.
 	record := &corev1.ObjectReference{
-		APIVersion: "v1", Kind: "ConfigMap", Namespace: seen.cache.Namespace, Name: resources.LayoutName(seen.cache),
+		APIVersion: "v1", Kind: "ConfigMap", Namespace: s.Cache.Namespace, Name: resources.LayoutName(s.Cache),
 		FieldPath: fmt.Sprint("epoch-", after.Epoch),
 	}
 	switch {
 	case before.Valid() && after.Epoch > before.Epoch+1 && min(before.To, after.To) > 0:
-		a.Events.Eventf(seen.cache, record, corev1.EventTypeWarning, eventStartedEmpty, "Scale",
+		a.Events.Eventf(s.Cache, record, corev1.EventTypeWarning, eventStartedEmpty, "Scale",
 			"The agents know a newer layout than the one on record, as after a restore, so every shard starts empty.")
 	case !before.Moving() && after.Moving():
-		a.Events.Eventf(seen.cache, record, corev1.EventTypeNormal, eventMovingKeys, "Scale",
+		a.Events.Eventf(s.Cache, record, corev1.EventTypeNormal, eventMovingKeys, "Scale",
 			"Moving keys from %d to %d shards.", after.From, after.To)
 	case before.Moving() && after.Step == contract.Done && after.Epoch == before.Epoch:
-		kind, reason, loss, sum := corev1.EventTypeNormal, eventKeysMoved, "", seen.keys().Taken()
+		kind, reason, loss, sum := corev1.EventTypeNormal, eventKeysMoved, "", s.Taken()
 		if sum.Result != contract.Moved {
 			kind, reason = corev1.EventTypeWarning, eventKeysMovedInPart
 			loss = fmt.Sprintf(", but not all (%s)", sum.Reason)
 		}
-		a.Events.Eventf(seen.cache, record, kind, reason, "Scale",
+		a.Events.Eventf(s.Cache, record, kind, reason, "Scale",
 			"Scaled from %d to %d shards, and moved %d items%s. The longest pause for clients was %.1f ms.",
 			before.From, after.To, sum.Items, loss, sum.PauseSeconds*1000)
 	}

@@ -3,154 +3,183 @@ package memcached
 import (
 	"cmp"
 	"context"
-	"maps"
+	"crypto/rand"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
-	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/plan"
-	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
-// inventory is what one reconcile knows of a cache. The reconcile's own writes are added to it.
-type inventory struct {
-	cache      *cachev1.Memcached
-	now        time.Time
-	owned      map[resources.Key]client.Object
-	revisions  []*resources.Revision // newest first
-	fenced     contract.Fenced
-	pods       map[int][]*corev1.Pod       // by shard
-	secrets    map[string]*corev1.Secret   // users', by name; nil if missing
-	heard      map[types.UID]rollout.Heard // by pod
-	recent     map[int]Recent              // by shard
-	routerPods []*corev1.Pod
-	// wanted is the number of shards that a routed cache is to scale to.
-	wanted int
-	// taken are the names, among those that a frozen cache needs, that foreign objects have.
-	taken []resources.Key
-	// hasPodMonitors means that the cluster has that kind.
-	hasPodMonitors bool
-}
+// lookUpsAtOnce covers the stubs of a cache of three shards.
+const lookUpsAtOnce = 10
 
-// observe reads a cache's objects and pods. They share their maps and slices with the informers: change none.
-func (r *Reconciler) observe(ctx context.Context, cache *cachev1.Memcached) (*inventory, error) {
-	name := client.ObjectKeyFromObject(cache)
-	seen := &inventory{
-		cache: cache, now: time.Now(), owned: map[resources.Key]client.Object{},
-		heard: r.agents.Heard(name), recent: r.recent.Of(name),
-		secrets: map[string]*corev1.Secret{}, hasPodMonitors: r.podMonitors.Served(),
-	}
-	var err error
-	if seen.pods, seen.routerPods, err = r.pods.Of(ctx, name); err != nil {
+// observe gathers all that a plan depends on. Its only writes are dry runs.
+func (r *Reconciler) observe(ctx context.Context, cache kube.Decoded[cachev1.Memcached]) (*plan.Snapshot, error) {
+	s := plan.NewSnapshot(cache.Object, cache.Unreadable, r.Defaults, time.Now())
+	if err := r.readInformers(ctx, s); err != nil {
 		return nil, err
 	}
-	here := &client.ListOptions{Namespace: cache.Namespace, UnsafeDisableDeepCopy: new(true)}
-	kinds, owned := resources.Kinds(), client.MatchingFields{byOwner: string(cache.UID)}
-	if seen.hasPodMonitors {
+	r.secretWatches.Follow(client.ObjectKeyFromObject(s.Cache), s.SecretNames()...)
+	s.Refusal = r.inquire(ctx, s)
+	if err := r.lookUp(ctx, s, s.SoughtToFreeze); err != nil {
+		return nil, err
+	}
+	s.Refusal = cmp.Or(s.Refusal, r.readSecrets(ctx, s))
+	return s, r.findDrift(ctx, s)
+}
+
+func (r *Reconciler) readInformers(ctx context.Context, s *plan.Snapshot) (err error) {
+	name := client.ObjectKeyFromObject(s.Cache)
+	s.Heard, s.Recent, s.HasPodMonitors = r.agents.Heard(name), r.recent.Of(name), r.podMonitors.Served()
+	s.NewKey = make([]byte, plan.KeyBytes)
+	_, _ = rand.Read(s.NewKey) // never fails
+	if s.Pods, s.RouterPods, err = r.pods.Of(ctx, name); err != nil {
+		return err
+	}
+	if s.Orphans, err = r.list(ctx, resources.Kinds(), name.Namespace, orphanOf(name.Name)); err != nil {
+		return err
+	}
+	kinds := resources.Kinds()
+	if s.HasPodMonitors {
 		kinds = append(kinds, resources.PodMonitorKind())
 	}
+	owned, err := r.list(ctx, kinds, name.Namespace, string(s.Cache.UID))
+	for _, object := range owned {
+		s.Add(object)
+	}
+	return err
+}
+
+// list takes a value of the index byOwner.
+func (r *Reconciler) list(
+	ctx context.Context, kinds []resources.Kind, namespace, owner string,
+) (all []client.Object, _ error) {
 	for _, kind := range kinds {
-		if err := r.Cached.List(ctx, kind.List, here, owned); err != nil {
+		err := r.Cached.List(ctx, kind.List,
+			client.InNamespace(namespace), client.UnsafeDisableDeepCopy, client.MatchingFields{byOwner: owner})
+		if err != nil {
 			return nil, err
 		}
-		err := meta.EachListItem(kind.List, func(o runtime.Object) error {
-			seen.add(o.(client.Object))
+		err = meta.EachListItem(kind.List, func(o runtime.Object) error {
+			all = append(all, o.(client.Object))
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	return seen, nil
+	return all, nil
 }
 
-func (inv *inventory) add(object client.Object) {
-	inv.owned[resources.KeyOf(object)] = object
-	switch stored := object.(type) {
-	case *appsv1.ControllerRevision:
-		if revision, err := resources.ReadRevision(stored); err == nil &&
-			!plan.Intrudes(stored.Namespace, &revision.Template.Spec) {
-			inv.revisions = append(inv.revisionsBut(stored.Name), revision)
-			slices.SortFunc(inv.revisions, func(a, b *resources.Revision) int {
-				return cmp.Or(cmp.Compare(b.Number, a.Number), cmp.Compare(a.Name, b.Name))
+// inquire asks the API server whether the spec can be followed.
+func (r *Reconciler) inquire(ctx context.Context, s *plan.Snapshot) error {
+	if err := r.readSecrets(ctx, s); err != nil {
+		return err
+	}
+	if err := r.lookUp(ctx, s, s.Sought); err != nil {
+		return err
+	}
+	if err := r.readSecrets(ctx, s); err != nil { // for the revisions that were found
+		return err
+	}
+	if s.NeedsServices() {
+		var services corev1.ServiceList
+		others := client.MatchingLabelsSelector{Selector: kube.Without(resources.Managed)}
+		if err := r.Live.List(ctx, &services, client.InNamespace(s.Cache.Namespace), others); err != nil {
+			return fmt.Errorf("listing Services: %w", err)
+		}
+		s.Services = services.Items
+	}
+	if trial := s.Trial(); trial != nil {
+		return r.tryOut(ctx, trial, s.Owned(trial))
+	}
+	return nil
+}
+
+// readSecrets goes by name: no informer holds users' Secrets.
+func (r *Reconciler) readSecrets(ctx context.Context, s *plan.Snapshot) error {
+	secrets := map[string]*corev1.Secret{}
+	defer s.AddSecrets(secrets)
+	for _, name := range s.UnreadSecrets() {
+		secret := &corev1.Secret{}
+		err := r.Live.Get(ctx, client.ObjectKey{Namespace: s.Cache.Namespace, Name: name}, secret)
+		if apierrors.IsNotFound(err) {
+			secret = nil
+		} else if err != nil {
+			return fmt.Errorf("reading Secret %s: %w", name, err)
+		}
+		secrets[name] = secret
+	}
+	return nil
+}
+
+// lookUp goes on until nothing more is sought.
+func (r *Reconciler) lookUp(ctx context.Context, s *plan.Snapshot, sought func() []client.Object) error {
+	for stubs := sought(); len(stubs) > 0; stubs = sought() {
+		reads, ctx := errgroup.WithContext(ctx)
+		reads.SetLimit(lookUpsAtOnce)
+		for _, stub := range stubs {
+			reads.Go(func() error {
+				if err := r.Live.Get(ctx, client.ObjectKeyFromObject(stub), stub); client.IgnoreNotFound(err) != nil {
+					return fmt.Errorf("reading %s: %w", resources.KeyOf(stub), err)
+				}
+				return nil
 			})
 		}
-	case *corev1.Secret:
-		if stored.Name == resources.HandoverSecretName(inv.cache) {
-			inv.readFenced(stored)
+		if err := reads.Wait(); err != nil {
+			return err
 		}
-	}
-}
-
-func (inv *inventory) revisionsBut(name string) []*resources.Revision {
-	return slices.DeleteFunc(slices.Clone(inv.revisions), func(r *resources.Revision) bool { return r.Name == name })
-}
-
-// damagedRevision returns one that cannot be read, or nil.
-func (inv *inventory) damagedRevision() client.Object {
-	for key, object := range inv.owned {
-		if key.Kind == "ControllerRevision" && object.GetDeletionTimestamp() == nil &&
-			!slices.ContainsFunc(inv.revisions, func(r *resources.Revision) bool { return r.Name == key.Name }) {
-			return object
+		for _, stub := range stubs {
+			s.Found(stub)
 		}
 	}
 	return nil
 }
 
-func (inv *inventory) remove(object client.Object) {
-	delete(inv.owned, resources.KeyOf(object))
-	if _, ok := object.(*appsv1.ControllerRevision); ok {
-		inv.revisions = inv.revisionsBut(object.GetName())
+func (r *Reconciler) tryOut(ctx context.Context, desired, live client.Object) error {
+	change, err := r.applier.Compare(desired, live)
+	if change != nil {
+		_, err = r.applier.Try(ctx, change)
 	}
-}
-
-// stubs have only the kind and the name of each object that the cache needs at this size, revisions aside.
-func (inv *inventory) stubs(replicas int, target *resources.Revision) []client.Object {
-	stubs := resources.Needed(inv.cache, replicas, target, inv.revisions, inv.hasPodMonitors)
-	for i, object := range stubs {
-		stubs[i] = resources.Blank(object)
+	// A duplicate is left over from a repair, and a real apply clears it.
+	if err == nil || apierrors.HasStatusCause(err, metav1.CauseTypeFieldValueDuplicate) {
+		return nil
 	}
-	return stubs
+	return kube.WriteError(resources.KeyOf(desired), err)
 }
 
-func (inv *inventory) allPods() []*corev1.Pod {
-	return slices.Concat(slices.Collect(maps.Values(inv.pods))...)
-}
-
-// deployment returns a shard's Deployment, or nil.
-func (inv *inventory) deployment(shard int) *appsv1.Deployment {
-	key := resources.Key{Kind: "Deployment", Name: resources.ShardName(inv.cache, shard)}
-	deployment, _ := inv.owned[key].(*appsv1.Deployment)
-	return deployment
-}
-
-// newest returns the revision that the shards were last heading for, or nil.
-func (inv *inventory) newest() *resources.Revision {
-	if len(inv.revisions) > 0 {
-		return inv.revisions[0]
-	}
-	return nil
-}
-
-// size is the number of shards that the cache has now.
-func (inv *inventory) size() int {
-	size := 0
-	for _, revision := range inv.revisions {
-		for _, shard := range revision.Shards {
-			size = max(size, shard+1)
+// findDrift spends a dry run on an edited pod template, since the edit may be a mutating webhook's.
+func (r *Reconciler) findDrift(ctx context.Context, s *plan.Snapshot) error {
+	s.Drift = map[int]plan.Drift{}
+	inTemplate := func(field string) bool { return strings.HasPrefix(field, "spec.template.") }
+	for shard, expected := range s.Expected() {
+		switch change, err := r.applier.Compare(expected, s.Owned(expected)); {
+		case err != nil:
+			return err
+		case change == nil:
+		case !slices.ContainsFunc(change.Drift, inTemplate):
+			s.Drift[shard] = plan.Altered
+		case s.Paused():
+			s.Drift[shard] = plan.Edited
+		default:
+			// Should the dry run fail, so will the repair, which then reports it.
+			if idle, _ := r.applier.Try(ctx, change); !idle {
+				s.Drift[shard] = plan.Edited
+			}
 		}
 	}
-	for inv.deployment(size) != nil {
-		size++
-	}
-	return size
+	return nil
 }

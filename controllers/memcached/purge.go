@@ -3,17 +3,15 @@ package memcached
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/resources"
@@ -25,24 +23,9 @@ var intruding = predicate.NewPredicateFuncs(func(object client.Object) bool {
 	return plan.Intrudes(object.GetNamespace(), &object.(*appsv1.Deployment).Spec.Template.Spec)
 })
 
-// purgeCopy gives ErrStale if there was anything to purge.
-func (r *Reconciler) purgeCopy(ctx context.Context, seen *inventory) error {
-	name, cache := client.ObjectKeyFromObject(seen.cache), seen.cache
-	orphans, err := r.orphans(ctx, name)
-	if err != nil {
-		return err
-	}
-	orphans = slices.DeleteFunc(orphans, func(o client.Object) bool {
-		return seen.owned[resources.KeyOf(o)] != nil || !resources.IsOrphanOf(cache, o)
-	})
-	if seen.paused() {
-		cache = nil
-	}
-	purge := plan.PurgeOf(cache, slices.AppendSeq(orphans, maps.Values(seen.owned)),
-		slices.Concat(seen.allPods(), seen.routerPods))
-	if purge.IsEmpty() {
-		return nil
-	}
+// purgeCopy gives ErrStale once it is done, since the snapshot then is.
+func (r *Reconciler) purgeCopy(ctx context.Context, cache *cachev1.Memcached, purge plan.Purge) error {
+	name := client.ObjectKeyFromObject(cache)
 	if err := r.purge(ctx, name, purge); err != nil {
 		return err
 	}
@@ -58,7 +41,7 @@ func (r *Reconciler) purgeCopy(ctx context.Context, seen *inventory) error {
 
 // purgeOrphans is for a name that no Memcached has, as when a restore has yet to come to it.
 func (r *Reconciler) purgeOrphans(ctx context.Context, name client.ObjectKey) error {
-	orphans, err := r.orphans(ctx, name)
+	orphans, err := r.list(ctx, resources.Kinds(), name.Namespace, orphanOf(name.Name))
 	if err != nil {
 		return err
 	}
@@ -70,22 +53,6 @@ func (r *Reconciler) purgeOrphans(ctx context.Context, name client.ObjectKey) er
 		pods = append(pods, ofShard...)
 	}
 	return r.purge(ctx, name, plan.PurgeOf(nil, orphans, pods))
-}
-
-// orphans were made for a cache of this name, and have no owner.
-func (r *Reconciler) orphans(ctx context.Context, name client.ObjectKey) (all []client.Object, _ error) {
-	for _, kind := range resources.Kinds() {
-		err := r.Cached.List(ctx, kind.List, client.InNamespace(name.Namespace), client.UnsafeDisableDeepCopy,
-			client.MatchingFields{byOwner: orphanOf(name.Name)})
-		if err != nil {
-			return nil, err
-		}
-		_ = meta.EachListItem(kind.List, func(o runtime.Object) error { // fails only for what is no list
-			all = append(all, o.(client.Object))
-			return nil
-		})
-	}
-	return all, nil
 }
 
 func (r *Reconciler) purge(ctx context.Context, cache client.ObjectKey, purge plan.Purge) error {

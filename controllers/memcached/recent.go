@@ -17,38 +17,32 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/plan/rollout"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
-// Recent is what has lately happened to a shard, and no object shows any longer. Losing it in a restart costs a less
-// exact reason, or a longer wait.
-type Recent struct {
-	Departure *contract.Move
-	RetiredAt time.Time
-}
-
-// memory holds that of every shard. Its zero value is empty.
+// memory holds what is recent of every shard. Its zero value is empty.
 type memory struct {
 	mutex  sync.Mutex
-	caches map[client.ObjectKey]map[int]Recent
+	caches map[client.ObjectKey]map[int]plan.Recent
 }
 
 // Of returns it by shard.
-func (e *memory) Of(cache client.ObjectKey) map[int]Recent {
+func (e *memory) Of(cache client.ObjectKey) map[int]plan.Recent {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	return maps.Clone(e.caches[cache])
 }
 
-func (e *memory) change(cache client.ObjectKey, shard int, change func(*Recent)) {
+func (e *memory) change(cache client.ObjectKey, shard int, change func(*plan.Recent)) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.caches == nil {
-		e.caches = map[client.ObjectKey]map[int]Recent{}
+		e.caches = map[client.ObjectKey]map[int]plan.Recent{}
 	}
 	if e.caches[cache] == nil {
-		e.caches[cache] = map[int]Recent{}
+		e.caches[cache] = map[int]plan.Recent{}
 	}
 	r := e.caches[cache][shard]
 	change(&r)
@@ -56,10 +50,10 @@ func (e *memory) change(cache client.ObjectKey, shard int, change func(*Recent))
 }
 
 // DropDepartures forgets those that a reconcile has seen, of the shards that are at rest or gone.
-func (e *memory) DropDepartures(cache *cachev1.Memcached, seen map[int]Recent) {
+func (e *memory) DropDepartures(cache *cachev1.Memcached, seen map[int]plan.Recent) {
 	for shard, was := range seen {
 		if shard >= len(cache.Status.Shards) || cache.Status.Shards[shard].State == cachev1.ShardServing {
-			e.change(client.ObjectKeyFromObject(cache), shard, func(r *Recent) {
+			e.change(client.ObjectKeyFromObject(cache), shard, func(r *plan.Recent) {
 				if r.Departure == was.Departure {
 					r.Departure = nil
 				}
@@ -77,7 +71,7 @@ func (e *memory) Forget(cache client.ObjectKey) {
 
 // NoteRetirement records that a shard's old pods were retired.
 func (e *memory) NoteRetirement(cache client.ObjectKey, shard int, at time.Time) {
-	e.change(cache, shard, func(r *Recent) { r.RetiredAt = at })
+	e.change(cache, shard, func(r *plan.Recent) { r.RetiredAt = at })
 }
 
 // NotingDepartures adds that to a handler of pods. A pod holds its agent's last words only between its end and its
@@ -96,7 +90,7 @@ func (h notingDepartures) Update(ctx context.Context, e event.UpdateEvent, q kub
 	shard, err := strconv.Atoi(pod.Labels[cachev1.ShardLabel])
 	if outcome := newOutcome(e.ObjectOld.(*corev1.Pod), pod); outcome != nil && err == nil {
 		h.recent.change(client.ObjectKey{Namespace: pod.Namespace, Name: pod.Labels[cachev1.NameLabel]}, shard,
-			func(r *Recent) { r.Departure = &contract.Move{Outcome: *outcome, Time: time.Now()} })
+			func(r *plan.Recent) { r.Departure = &contract.Move{Outcome: *outcome, Time: time.Now()} })
 	}
 	h.EventHandler.Update(ctx, e, q)
 }

@@ -1,7 +1,7 @@
-// Package plan decides what a cache needs. It is pure: no client, and no clock.
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -58,6 +58,19 @@ func PurgeOf(cache *cachev1.Memcached, objects []client.Object, pods []*corev1.P
 		}
 	}
 	return p
+}
+
+func (s *Snapshot) purge() Purge {
+	cache, objects := s.Cache, slices.Collect(maps.Values(s.owned))
+	for _, orphan := range s.Orphans {
+		if s.Owned(orphan) == nil && resources.IsOrphanOf(cache, orphan) {
+			objects = append(objects, orphan)
+		}
+	}
+	if s.Paused() {
+		cache = nil
+	}
+	return PurgeOf(cache, objects, slices.Concat(s.allPods(), s.RouterPods))
 }
 
 // homes says where the pods and templates that name a namespace come from.

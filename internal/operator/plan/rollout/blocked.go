@@ -50,7 +50,7 @@ func (o Observation) isHeldUp(problem *diagnosis.Problem) bool {
 
 // unblock deals with a successor that only the pods before it hold up, since it cannot get their contents, or has no
 // room beside them. They serve on, unless the spec says otherwise or they are down.
-func (s *Shard) unblock(o Observation, now time.Time) {
+func (s *assessment) unblock(o Observation, now time.Time) {
 	if !o.isHeldUp(s.Problem) {
 		return
 	}

@@ -28,18 +28,18 @@ func TestAHeldUpSuccessorStopsTheRolloutOrRetiresTheOldPod(t *testing.T) {
 		cachev1.ReasonUnschedulable:  observe(old, traits{unplaced}),
 		cachev1.ReasonPodRejected:    limitedTo("1", observe(old)),
 	} {
-		g, s := NewWithT(t), Assess(o, now)
+		g, s := NewWithT(t), assess(o, now)
 		g.Expect(s.Serving).To(BeTrue(), reason)
 		g.Expect(s.Retire).To(BeEmpty(), reason)
 		g.Expect(s.Problem).To(And(
 			HaveField("Reason", reason), HaveField("Message", ContainSubstring("onFailure: StartEmpty"))))
 
 		o.StartEmpty = true
-		g.Expect(Assess(o, now)).To(And(
+		g.Expect(assess(o, now)).To(And(
 			HaveField("Retire", ConsistOf(HaveField("Name", "a"))), HaveField("Problem", BeNil())), reason)
 
 		o.MayRetire = false
-		g.Expect(Assess(o, now).Retire).To(BeEmpty(), reason)
+		g.Expect(assess(o, now).Retire).To(BeEmpty(), reason)
 	}
 }
 
@@ -54,7 +54,7 @@ func TestStartEmptyRetiresNothingForASuccessorThatIsBrokenOrOnItsWay(t *testing.
 		"an eviction":           observe(traits{evicted, ready, owner}, traits{unplaced}),
 	} {
 		o.StartEmpty = true
-		NewWithT(t).Expect(Assess(o, now).Retire).To(BeEmpty(), name)
+		NewWithT(t).Expect(assess(o, now).Retire).To(BeEmpty(), name)
 	}
 }
 
@@ -66,14 +66,14 @@ func TestStartEmptyWaitsForNoNodeWhereTheOldPodsOwnRuleIsInTheWay(t *testing.T) 
 	} {
 		o := observe(traits{earlier, ready, owner}, traits{unplacedFor(0, words)})
 		o.StartEmpty = true
-		NewWithT(t).Expect(Assess(o, now).Retire).To(HaveLen(retired), words)
+		NewWithT(t).Expect(assess(o, now).Retire).To(HaveLen(retired), words)
 	}
 }
 
 func TestAnUnreadyPodWhoseAgentCannotBeAskedIsAProblem(t *testing.T) {
 	g, o := NewWithT(t), observe(traits{unheard})
-	g.Expect(Assess(o, now)).To(And(HaveField("Problem", BeNil()), HaveField("RecheckIn", time.Minute)))
-	g.Expect(Assess(o, now.Add(time.Minute)).Problem.Message).To(MatchRegexp("forward ports.*no route"))
+	g.Expect(assess(o, now)).To(And(HaveField("Problem", BeNil()), HaveField("RecheckIn", time.Minute)))
+	g.Expect(assess(o, now.Add(time.Minute)).Problem.Message).To(MatchRegexp("forward ports.*no route"))
 }
 
 func TestAnOwnerThatIsDownIsRetiredUnasked(t *testing.T) {
@@ -91,14 +91,14 @@ func TestAnOwnerThatIsDownIsRetiredUnasked(t *testing.T) {
 		"evicted, mute, ready":    {traits{evicted, ready, unheard}, 0},
 		"evicted, heard, unfit":   {traits{evicted, owner}, 0},
 	} {
-		NewWithT(t).Expect(Assess(observe(c.pod, traits{cannotTake}), now).Retire).To(HaveLen(c.retired), name)
+		NewWithT(t).Expect(assess(observe(c.pod, traits{cannotTake}), now).Retire).To(HaveLen(c.retired), name)
 	}
 }
 
 func TestAPodIsAskedForAgainWhileAQuotaMayStillCountTheRetiredOne(t *testing.T) {
 	g, o := NewWithT(t), limitedTo("1", observe())
 	o.RetiredAt = now.Add(-time.Second)
-	g.Expect(Assess(o, now)).To(And(HaveField("RetryCreation", true), HaveField("Problem", BeNil())))
-	g.Expect(Assess(o, now.Add(retryCreationFor))).To(And(
+	g.Expect(assess(o, now)).To(And(HaveField("RetryCreation", true), HaveField("Problem", BeNil())))
+	g.Expect(assess(o, now.Add(retryCreationFor))).To(And(
 		HaveField("RetryCreation", false), HaveField("Problem.Reason", cachev1.ReasonPodRejected)))
 }

@@ -33,7 +33,7 @@ func (o Observation) isFenced(pod *corev1.Pod) bool {
 
 // fence gives up on the lost pods, once another has no use for them: it owns the shard, cannot reach them either, or
 // cannot be made beside them. Until then their node may come back, or may have lost only its kubelet.
-func (s *Shard) fence(o Observation) {
+func (r *Remedy) fence(o Observation) {
 	inTheWay := o.lostPodsFillQuota()
 	receiving, done := false, inTheWay
 	for _, pod := range slices.DeleteFunc(slices.Clone(o.Pods), o.isFenced) {
@@ -44,9 +44,9 @@ func (s *Shard) fence(o Observation) {
 	for _, pod := range o.Pods {
 		switch {
 		case o.isFenced(pod) && inTheWay && ptr.Deref(pod.DeletionGracePeriodSeconds, 1) > 0:
-			s.Remove = append(s.Remove, pod)
+			r.Remove = append(r.Remove, pod)
 		case o.isFenced(pod) && !isRetired(pod):
-			s.Dismiss = append(s.Dismiss, pod)
+			r.Dismiss = append(r.Dismiss, pod)
 		case o.isFenced(pod):
 		case o.isLost(pod) && done && !receiving:
 			record := contract.FencedPod{UID: string(pod.UID)}
@@ -57,7 +57,7 @@ func (s *Shard) fence(o Observation) {
 				record.LastIP, _ = netip.ParseAddr(pod.Status.PodIP)
 				record.SeekUntil = pod.DeletionTimestamp.Add(diagnosis.Patience).Unix()
 			}
-			s.Fence = append(s.Fence, record)
+			r.Fence = append(r.Fence, record)
 		}
 	}
 }

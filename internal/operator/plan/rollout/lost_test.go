@@ -30,19 +30,19 @@ func TestWhichPodIsFenced(t *testing.T) {
 		"evicted, and heard":                    {observe(traits{evicted, owner}, traits{cannotTake}), false},
 		"evicted, unheard, and passing a probe": {observe(traits{evicted, ready, unheard}, traits{cannotTake}), false},
 	} {
-		NewWithT(t).Expect(Assess(c.o, now).Fence.Holds("a", netip.Addr{})).To(Equal(c.fenced), name)
+		NewWithT(t).Expect(assess(c.o, now).Fence.Holds("a", netip.Addr{})).To(Equal(c.fenced), name)
 	}
 }
 
 func TestALostPodIsOnRecordBeforeItsSuccessorMayClaim(t *testing.T) {
 	g, o := NewWithT(t), observe(traits{evicted, unheard, ofV010}, traits{cannotTake})
-	ip, s := netip.MustParseAddr("10.0.0.1"), Assess(o, now)
+	ip, s := netip.MustParseAddr("10.0.0.1"), assess(o, now)
 	g.Expect(s.Problem).To(BeNil())
 	g.Expect(s.Fence).To(ConsistOf(contract.FencedPod{UID: "a", IP: ip}))
 	g.Expect(Questions(o, now)["b"].Notice.Excused).To(BeEmpty())
 
 	o.Fenced = s.Fence
-	g.Expect(Assess(o, now)).To(And(HaveField("Problem", BeNil()), HaveField("Fence", BeEmpty()),
+	g.Expect(assess(o, now)).To(And(HaveField("Problem", BeNil()), HaveField("Fence", BeEmpty()),
 		HaveField("Dismiss", HaveLen(1)), HaveField("Pods", 1)))
 	g.Expect(Questions(o, now)).To(HaveEach(
 		HaveField("Notice", And(HaveField("Excused", ConsistOf(ip)), HaveField("Fenced", o.Fenced)))))
@@ -51,10 +51,10 @@ func TestALostPodIsOnRecordBeforeItsSuccessorMayClaim(t *testing.T) {
 func TestAPausedCacheSaysThatItCannotFence(t *testing.T) {
 	g, o := NewWithT(t), observe(traits{evicted, unheard}, traits{cannotTake})
 	o.Paused = true
-	s := Assess(o, now)
+	s := assess(o, now)
 	g.Expect(s.Problem.Message).To(ContainSubstring(cachev1.PausedAnnotation))
 	o.Fenced = s.Fence
-	g.Expect(Assess(o, now).Dismiss).To(BeEmpty())
+	g.Expect(assess(o, now).Dismiss).To(BeEmpty())
 }
 
 func TestAnIPIsFencedOnlyWhileItsPodExists(t *testing.T) {
@@ -66,20 +66,20 @@ func TestAnIPIsFencedOnlyWhileItsPodExists(t *testing.T) {
 
 func TestALostPodThatFillsAQuotaIsFencedAndThenRemoved(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(Assess(limitedTo("1", observe(traits{evicted, unheard})), now).Fence).To(BeEmpty(), "its node is well")
+	g.Expect(assess(limitedTo("1", observe(traits{evicted, unheard})), now).Fence).To(BeEmpty(), "its node is well")
 
 	o := limitedTo("1", observe(traits{evicted, unheard, tainted}))
-	s := Assess(o, now)
+	s := assess(o, now)
 	g.Expect(s).To(And(HaveField("Fence", HaveLen(1)), HaveField("Remove", BeEmpty()), HaveField("Problem", BeNil())))
 	g.Expect(s.Fence.Sought(now)).To(ConsistOf(netip.MustParseAddr("10.0.0.1")))
 	g.Expect(s.Fence.Sought(now.Add(time.Hour))).To(BeEmpty())
 	o.Fenced = s.Fence
-	g.Expect(Assess(o, now).Remove).To(HaveLen(1))
+	g.Expect(assess(o, now).Remove).To(HaveLen(1))
 }
 
 func TestAnUnschedulablePodGetsFiveMinutes(t *testing.T) {
 	g, o := NewWithT(t), observe(traits{unplacedFor(time.Minute, "0/3 nodes")})
-	g.Expect(Assess(o, now)).To(And(HaveField("AwaitsNode", true), HaveField("RecheckIn", 4*time.Minute)))
-	g.Expect(Assess(o, now.Add(4*time.Minute))).To(And(
+	g.Expect(assess(o, now)).To(And(HaveField("AwaitsNode", true), HaveField("RecheckIn", 4*time.Minute)))
+	g.Expect(assess(o, now.Add(4*time.Minute))).To(And(
 		HaveField("AwaitsNode", false), HaveField("Problem.Reason", cachev1.ReasonUnschedulable)))
 }

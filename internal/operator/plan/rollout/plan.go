@@ -1,4 +1,4 @@
-// Package rollout holds all policy for changing a cache's pods: how each shard stands, which moves next, how many a
+// Package rollout has plan's rules for changing a cache's pods: how each shard stands, which moves next, how many a
 // drain may take, and what clients are told meanwhile. It is pure: no client, and no clock.
 package rollout
 
@@ -94,7 +94,6 @@ func describe(desired *resources.Desired, shards []Shard, g Goal) (wait time.Dur
 		if s.Problem != nil && s.Problem.Reason != cachev1.ReasonUnschedulable && s.Pods > 0 && !s.Serving {
 			desired.Down++
 		}
-		desired.Fenced = append(desired.Fenced, s.Fence...)
 		wait = Sooner(wait, s.RecheckIn)
 	}
 	// Until every shard has arrived, clients keep their way in, and a reverted spec must find the pod that it

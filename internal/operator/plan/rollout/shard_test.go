@@ -69,7 +69,7 @@ func TestAssessShard(t *testing.T) {
 				status := &c.deployment.Status
 				status.Replicas, status.UpdatedReplicas, status.ReadyReplicas = 1, 1, 1
 			}
-			s := Assess(Observation{Revision: revision, Deployment: &c.deployment, Pods: c.pods}, now)
+			s := assess(Observation{Revision: revision, Deployment: &c.deployment, Pods: c.pods}, now)
 			g := NewWithT(t)
 			g.Expect(s.Serving).To(Equal(c.serving), "serving")
 			g.Expect(s.Complete).To(Equal(c.complete), "complete")

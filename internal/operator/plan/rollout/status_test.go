@@ -47,8 +47,8 @@ func TestAShardsEntry(t *testing.T) {
 		"only the last pod is heard": {timedOut(observe(gone, traits{ready, unheard})), "Serving b Empty NoSuccessor", true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, s := NewWithT(t), Assess(c.o, now)
-			status, news := StatusOf(c.o, s, now)
+			g, s := NewWithT(t), assess(c.o, now)
+			status, news := StatusOf(c.o, s.Shard, now)
 			got := fmt.Sprint(status.State, " ", status.Pod)
 			if move := status.LastMove; move != nil {
 				got += fmt.Sprint(" ", move.Result, " ", move.Reason)
@@ -58,7 +58,7 @@ func TestAShardsEntry(t *testing.T) {
 			g.Expect(s.Complete).To(Equal(c.complete), "complete")
 
 			c.o.Last = status
-			again, news := StatusOf(c.o, Assess(c.o, now), now)
+			again, news := StatusOf(c.o, assess(c.o, now).Shard, now)
 			g.Expect(again).To(Equal(status), "the next reconcile")
 			g.Expect(news).To(BeNil(), "the next reconcile")
 		})

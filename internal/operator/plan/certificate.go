@@ -1,4 +1,4 @@
-package memcached
+package plan
 
 import (
 	"fmt"
@@ -13,8 +13,8 @@ import (
 )
 
 // setCertificateIncomplete warns of servers that clients would refuse. It is no ERROR: they may use other names.
-func setCertificateIncomplete(status *cachev1.MemcachedStatus, seen *inventory) {
-	secret, hosts := seen.unnamedHosts(status.Servers)
+func setCertificateIncomplete(status *cachev1.MemcachedStatus, s *Snapshot) {
+	secret, hosts := s.unnamedHosts(status.Servers)
 	if len(hosts) == 0 {
 		meta.RemoveStatusCondition(&status.Conditions, cachev1.ConditionCertificateIncomplete)
 		return
@@ -27,20 +27,20 @@ func setCertificateIncomplete(status *cachev1.MemcachedStatus, seen *inventory) 
 	}
 	meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 		Type: cachev1.ConditionCertificateIncomplete, Status: metav1.ConditionTrue, Reason: cachev1.ReasonHostNotNamed,
-		ObservedGeneration: seen.cache.Generation,
+		ObservedGeneration: s.Cache.Generation,
 		Message: fmt.Sprintf("The certificate in Secret %s does not name %s, so clients that check it cannot connect there. "+
 			"Add each name, or *.%s.", secret, list, domain),
 	})
 }
 
 // unnamedHosts checks the servers against the certificate that clients are told to expect, if that is usable.
-func (inv *inventory) unnamedHosts(servers []string) (secretName string, hosts []string) {
-	newest := inv.newest()
-	if newest == nil || inv.secrets[newest.Published.TLSSecret] == nil {
+func (s *Snapshot) unnamedHosts(servers []string) (secretName string, hosts []string) {
+	newest := s.newest()
+	if newest == nil || s.secrets[newest.Published.TLSSecret] == nil {
 		return "", nil
 	}
 	secretName = newest.Published.TLSSecret
-	certificate, err := credentials.ParseCertificate(inv.secrets[secretName].Data, false)
+	certificate, err := credentials.ParseCertificate(s.secrets[secretName].Data, false)
 	if err != nil {
 		return "", nil
 	}

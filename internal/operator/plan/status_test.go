@@ -1,4 +1,4 @@
-package memcached
+package plan
 
 import (
 	"errors"
@@ -40,7 +40,7 @@ func TestSummary(t *testing.T) {
 		{shards: shards{broken}, trouble: errors.New("timeout"), want: "ERROR CrashLoop"},
 		{shards: shards{done}, trouble: errors.New("timeout"), want: "PENDING Retrying"},
 		{shards: shards{done}, paused: true, want: "READY Paused"},
-		{shards: shards{done}, paused: true, trouble: errPaused, want: "PENDING Paused"},
+		{shards: shards{done}, paused: true, trouble: ErrPaused, want: "PENDING Paused"},
 		{shards: shards{outdated}, paused: true, want: "PENDING Paused"},
 	} {
 		cache := &cachev1.Memcached{}

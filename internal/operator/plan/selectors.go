@@ -1,44 +1,39 @@
-package memcached
+package plan
 
 import (
-	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
-	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/resources"
 	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
-// checkSelectors keeps new pods out of a chart's Service, whose clients would then miss. A Service that the cache's
-// pods are in already is someone's choice.
-func (f finder) checkSelectors(ctx context.Context, seen *inventory, target *resources.Revision) error {
-	running := resources.ConventionalLabels(seen.revisions...)
-	coming := slices.DeleteFunc(resources.ConventionalLabels(target), func(set labels.Set) bool {
+// comingLabels are those of the spec's pods that no pod of the cache has yet.
+func (s *Snapshot) comingLabels() []labels.Set {
+	running := resources.ConventionalLabels(s.revisions...)
+	return slices.DeleteFunc(resources.ConventionalLabels(s.today()), func(set labels.Set) bool {
 		return slices.ContainsFunc(running, func(known labels.Set) bool { return labels.Equals(known, set) })
 	})
-	if len(coming) == 0 {
+}
+
+// checkSelectors keeps new pods out of a chart's Service, whose clients would then miss. A Service that the cache's
+// pods are in already is someone's choice.
+func (s *Snapshot) checkSelectors() error {
+	if len(s.Services) == 0 {
 		return nil
 	}
-	asked := labels.Merge(seen.cache.Spec.CommonMetadata.Labels, seen.cache.Spec.PodTemplate.Labels)
-	var services corev1.ServiceList
-	err := f.live.List(ctx, &services,
-		client.InNamespace(seen.cache.Namespace), client.MatchingLabelsSelector{Selector: kube.Without(resources.Managed)})
-	if err != nil {
-		return fmt.Errorf("listing Services: %w", err)
-	}
-	for _, service := range services.Items {
+	running, coming := resources.ConventionalLabels(s.revisions...), s.comingLabels()
+	asked := labels.Merge(s.Cache.Spec.CommonMetadata.Labels, s.Cache.Spec.PodTemplate.Labels)
+	for _, service := range s.Services {
 		if selects(&service, coming...) && !selects(&service, asked) && !selects(&service, running...) {
 			return &verdict.StalledError{Poll: true, Problem: diagnosis.Problemf(cachev1.ReasonSelectorConflict,
 				"Service %s would send its clients to this cache's pods, since it selects %s. To stay out of it, give one "+
 					"such label another value in spec.commonMetadata.labels. To join it, %s.",
-				service.Name, labels.Set(service.Spec.Selector), howToJoin(seen.cache))}
+				service.Name, labels.Set(service.Spec.Selector), howToJoin(s.Cache))}
 		}
 	}
 	return nil

@@ -1,8 +1,7 @@
-package memcached
+package plan
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -21,97 +20,96 @@ import (
 	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
-// planKeys fits the goal to a routed cache, whose shards come and go only with their keys, and to one whose router is
-// being turned on or off.
-func (p planner) planKeys(ctx context.Context, seen *inventory, goal rollout.Goal) (rollout.Goal, error) {
-	if goal.Target == nil || !goal.Target.Endpoint.Routed && !seen.hasBeenRouted() {
-		return goal, nil
+// fitToKeys fits the goal to a routed cache, whose shards come and go only with their keys, and to one whose router is
+// being turned on or off. wanted is the number of shards that the keys are to be spread over next.
+func (s *Snapshot) fitToKeys(goal rollout.Goal) (_ rollout.Goal, wanted int) {
+	if goal.Target == nil || !goal.Target.Endpoint.Routed && !s.hasBeenRouted() {
+		return goal, 0
 	}
-	goal.Routing, seen.wanted = seen.routing(), goal.Replicas
+	shards := s.observations()
+	goal.Routing, wanted = s.Layout(), goal.Replicas
 	if goal.Mode == rollout.Freeze {
-		seen.wanted = goal.Routing.To
-	} else if rollout.MustStop(seen.observations(), seen.routers(), goal.Target, seen.revisions, seen.now) {
+		wanted = goal.Routing.To
+	} else if rollout.MustStop(shards, s.routers(), goal.Target, s.revisions, s.Now) {
 		goal.Mode = rollout.Stop
-		return goal, nil
+		return goal, wanted
 	}
 	if !goal.Target.Endpoint.Routed {
 		goal.Routing = contract.Layout{}
-		return goal, nil
+		return goal, wanted
 	}
-	if rollout.AnyBehind(seen.observations(), goal.Target, seen.now) {
-		goal.RouterHold = seen.routers().Hold(goal.Target, seen.revisions)
-		if min(seen.wanted, goal.Routing.To) > 0 {
-			seen.wanted = goal.Routing.To
-		}
+	behind := rollout.AnyBehind(shards, goal.Target, s.Now)
+	if behind {
+		goal.RouterHold = s.routers().Hold(goal.Target, s.revisions)
 	}
-	if goal.Mode == rollout.Follow && seen.wanted < goal.Routing.To {
-		shards, err := p.assess(ctx, seen, seen.size(), goal)
-		if err != nil {
-			return goal, err
-		}
-		if rollout.RollsBeforeShrinking(shards, seen.wanted, goal.Target, seen.startsEmpty()) {
-			seen.wanted = goal.Routing.To
-		}
+	if behind && min(wanted, goal.Routing.To) > 0 || s.rollsBeforeShrinking(goal, wanted) {
+		wanted = goal.Routing.To
 	}
 
-	keys := seen.keys()
-	decision := scaling.Decide(keys, seen.now)
+	keys := s.keys(wanted)
+	decision := scaling.Decide(keys, s.Now)
 	if goal.Routing, goal.Scaling = decision.Layout, !keys.AtRest(); goal.Mode == rollout.Follow {
 		goal.Replicas = decision.Shards
 	}
-	goal.RoutersRolling = !seen.routers().Assess(goal.Target, seen.now).Complete
-	return goal, nil
+	goal.RoutersRolling = !s.routers().Assess(goal.Target, s.Now).Complete
+	return goal, wanted
 }
 
-func (inv *inventory) hasBeenRouted() bool {
-	return inv.routing().Valid() || len(inv.routerPods) > 0 || inv.routers().Deployment != nil ||
-		slices.ContainsFunc(inv.revisions, func(r *resources.Revision) bool { return r.Endpoint.Routed })
+func (s *Snapshot) rollsBeforeShrinking(goal rollout.Goal, wanted int) bool {
+	if goal.Mode != rollout.Follow || wanted >= goal.Routing.To {
+		return false
+	}
+	shards, _ := s.assess(s.size(), goal)
+	return rollout.RollsBeforeShrinking(shards, wanted, goal.Target, s.startsEmpty())
 }
 
-// routing is the layout on record. The ConfigMap is only a copy for the pods, unless the revisions are lost.
-func (inv *inventory) routing() (layout contract.Layout) {
-	for _, revision := range inv.revisions {
+func (s *Snapshot) hasBeenRouted() bool {
+	return s.Layout().Valid() || len(s.RouterPods) > 0 || s.routers().Deployment != nil ||
+		slices.ContainsFunc(s.revisions, func(r *resources.Revision) bool { return r.Endpoint.Routed })
+}
+
+// Layout is the one on record. The ConfigMap is only a copy for the pods, unless the revisions are lost.
+func (s *Snapshot) Layout() (layout contract.Layout) {
+	for _, revision := range s.revisions {
 		if revision.Routing.After(layout) {
 			layout = revision.Routing
 		}
 	}
-	key := resources.Key{Kind: "ConfigMap", Name: resources.LayoutName(inv.cache)}
-	if copied, exists := inv.owned[key].(*corev1.ConfigMap); exists && !layout.Valid() {
+	key := resources.Key{Kind: "ConfigMap", Name: resources.LayoutName(s.Cache)}
+	if copied, exists := s.owned[key].(*corev1.ConfigMap); exists && !layout.Valid() {
 		_ = json.Unmarshal([]byte(copied.Data[contract.LayoutKey]), &layout)
 	}
 	return layout
 }
 
-func (inv *inventory) routers() rollout.Routers {
-	deployment, _ := inv.owned[resources.Key{Kind: "Deployment", Name: resources.RouterName(inv.cache)}].(*appsv1.Deployment)
-	return rollout.Routers{Deployment: deployment, Pods: inv.routerPods, Heard: inv.heard}
+func (s *Snapshot) routers() rollout.Routers {
+	deployment, _ := s.owned[resources.Key{Kind: "Deployment", Name: resources.RouterName(s.Cache)}].(*appsv1.Deployment)
+	return rollout.Routers{Deployment: deployment, Pods: s.RouterPods, Heard: s.Heard}
 }
 
-func (inv *inventory) keys() scaling.Observation {
+func (s *Snapshot) keys(wanted int) scaling.Observation {
 	o := scaling.Observation{
-		Layout: inv.routing(), Replicas: inv.wanted, Routers: inv.routers().Reports(), StartEmpty: inv.startsEmpty(),
-		Timeout: cmp.Or(time.Duration(inv.cache.Spec.Rollout.TimeoutSeconds)*time.Second, contract.DefaultTimeout),
+		Layout: s.Layout(), Replicas: wanted, Routers: s.routers().Reports(), StartEmpty: s.startsEmpty(),
+		Timeout: cmp.Or(time.Duration(s.Cache.Spec.Rollout.TimeoutSeconds)*time.Second, contract.DefaultTimeout),
 	}
-	for shard := range max(inv.size(), o.Layout.Shards()) {
-		o.Shards = append(o.Shards, inv.observation(shard, rollout.Goal{}).Keys(inv.now))
+	for shard := range max(s.size(), o.Layout.Shards()) {
+		o.Shards = append(o.Shards, s.observation(shard, rollout.Goal{}).Keys(s.Now))
 	}
 	return o
 }
 
-// isScaling has every agent of the cache asked.
-func (inv *inventory) isScaling() bool {
-	newest := inv.newest()
-	return newest != nil && newest.Endpoint.Routed && inv.routing().Valid() && !inv.keys().AtRest()
-}
+// Taken sums up what the shards have said of the last move.
+func (s *Snapshot) Taken() contract.Outcome { return s.keys(s.Layout().To).Taken() }
 
 // awaitsRouters has them asked until the cache is ready, which it is only once each reaches every shard.
-func (inv *inventory) awaitsRouters() bool {
-	status := inv.cache.Status
-	return status.ServiceState == cachev1.StatePending || status.ObservedGeneration != inv.cache.Generation
+func (s *Snapshot) awaitsRouters() bool {
+	status := s.Cache.Status
+	return status.ServiceState == cachev1.StatePending || status.ObservedGeneration != s.Cache.Generation
 }
 
 // routingTrouble is what keeps a cache from being ready, besides its shards.
-func routingTrouble(seen *inventory, goal rollout.Goal) (pending *verdict.Summary, problem error) {
+func (p Plan) routingTrouble(s *Snapshot) (pending *verdict.Summary, problem error) {
+	goal := p.Goal
 	switch {
 	case goal.Mode == rollout.Stop:
 		return new(verdict.Pending(cachev1.ReasonRollingOut,
@@ -119,11 +117,11 @@ func routingTrouble(seen *inventory, goal rollout.Goal) (pending *verdict.Summar
 	case goal.Target == nil || !goal.Target.Endpoint.Routed:
 		return nil, nil
 	}
-	routers := seen.routers().Assess(goal.Target, seen.now)
+	routers := s.routers().Assess(goal.Target, s.Now)
 	problem = troubleOf("The routers", routers)
-	switch keys := seen.keys(); {
+	switch keys := s.keys(p.wanted); {
 	case !keys.AtRest():
-		d, to := scaling.Decide(keys, seen.now), keys.Replicas
+		d, to := scaling.Decide(keys, s.Now), keys.Replicas
 		from := keys.Layout.To
 		if keys.Layout.Moving() || from == to {
 			from, to = keys.Layout.From, keys.Layout.To
@@ -131,7 +129,7 @@ func routingTrouble(seen *inventory, goal rollout.Goal) (pending *verdict.Summar
 		message := fmt.Sprintf("Scaling from %d to %d shards waits for %s.", from, to, cmp.Or(d.WaitsFor, "its next step"))
 		pending = new(verdict.Pending(cachev1.ReasonScaling, "%s", message))
 		stalled := diagnosis.Problemf(cachev1.ReasonMoveStalled, "%s", message)
-		if rollout.AnyUnheard(slices.Concat(seen.allPods(), seen.routerPods), seen.heard) && d.WaitsFor != "" {
+		if rollout.AnyUnheard(slices.Concat(s.allPods(), s.RouterPods), s.Heard) && d.WaitsFor != "" {
 			problem = cmp.Or(problem, verdict.Stall(
 				stalled.Advising("The operator must be able to forward ports to each of the cache's pods.")))
 		} else if d.Stalled {
@@ -141,7 +139,7 @@ func routingTrouble(seen *inventory, goal rollout.Goal) (pending *verdict.Summar
 		pending = new(verdict.Pending(cachev1.ReasonRollingOut, "The routers are being restarted."))
 	case !routers.Complete && keys.Replicas > 0:
 		pending = new(verdict.Pending(cachev1.ReasonStarting, "Not every router is serving."))
-	case seen.awaitsRouters() && !seen.routers().ReachAll(keys.Layout):
+	case s.awaitsRouters() && !s.routers().ReachAll(keys.Layout):
 		pending = new(verdict.Pending(cachev1.ReasonStarting, "Not every router reaches every shard, on port %d.",
 			contract.LinkPort))
 	}
@@ -149,11 +147,11 @@ func routingTrouble(seen *inventory, goal rollout.Goal) (pending *verdict.Summar
 }
 
 // setMovedKeys shows the shards that are in a move, and what each taker has got once that is done.
-func setMovedKeys(status *cachev1.MemcachedStatus, seen *inventory) {
-	if !seen.routing().Valid() {
+func (p Plan) setMovedKeys(status *cachev1.MemcachedStatus, s *Snapshot) {
+	if !s.Layout().Valid() {
 		return
 	}
-	keys := seen.keys()
+	keys := s.keys(p.wanted)
 	for i := range min(len(status.Shards), len(keys.Shards)) {
 		shard, layout, heard := &status.Shards[i], keys.Layout, keys.Shards[i].Holdings
 		switch since := metav1.Unix(layout.Since, 0); {

@@ -1,0 +1,133 @@
+package memcached
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan"
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
+	"github.com/example/memcached-operator/internal/operator/resources"
+)
+
+const (
+	eventRetired = "PodRetired"
+	eventFenced  = "PodFenced"
+	// retryAnnotation is changed on a ReplicaSet to have it reconciled.
+	retryAnnotation = "cache.example.com/retry-at"
+)
+
+// act stops at the first action that fails.
+func (r *Reconciler) act(ctx context.Context, s *plan.Snapshot, actions []plan.Action) (err error) {
+	for _, action := range actions {
+		switch action := action.(type) {
+		case plan.Retire:
+			err = r.retire(ctx, s, action)
+		case plan.Dismiss:
+			err = r.dismiss(ctx, s, action.Pods, rollout.RetireGrace)
+		case plan.Remove:
+			r.recent.NoteRetirement(client.ObjectKeyFromObject(s.Cache), action.Shard, s.Now)
+			err = r.dismiss(ctx, s, action.Pods, 0)
+		case plan.RetryCreation:
+			err = r.retryCreation(ctx, s, action)
+		case plan.Hurry:
+			for _, pod := range action.Pods {
+				err = errors.Join(err, deletePod(ctx, r.Client, pod, rollout.RetireGrace))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retire ends a shard's old pods. The ReplicaSets that would replace them go first, so that each write is progress.
+// Should the garbage collector then beat the operator to a pod, its agent is still told not to wait.
+func (r *Reconciler) retire(ctx context.Context, s *plan.Snapshot, a plan.Retire) error {
+	if err := r.Confirm(ctx, kube.MemcachedKind, s.Cache); err != nil {
+		return err
+	}
+	sets, err := r.replicaSets(ctx, s, a.Shard, a.Deployment)
+	if err != nil {
+		return err
+	}
+	cache := client.ObjectKeyFromObject(s.Cache)
+	r.recent.NoteRetirement(cache, a.Shard, s.Now)
+	for _, set := range sets {
+		if !a.Successor.Matches(set.Spec.Template.Annotations) {
+			if err := r.Client.Delete(ctx, set, client.Preconditions{UID: &set.UID}); client.IgnoreNotFound(err) != nil {
+				return kube.WriteError(resources.KeyOf(set), err)
+			}
+		}
+	}
+	for _, pod := range a.Pods {
+		if err := deletePod(ctx, r.Client, pod, rollout.RetireGrace); err != nil {
+			return err
+		}
+		r.Expectations.Deleted(cache, pod)
+		log.FromContext(ctx).Info("Retired", "pod", pod.Name, "reason", a.Reason)
+		r.Events.Eventf(s.Cache, pod, corev1.EventTypeNormal, eventRetired, "Retire",
+			"Ended pod %s, which held up its successor (%s).", pod.Name, a.Reason)
+	}
+	return nil
+}
+
+func (r *Reconciler) dismiss(ctx context.Context, s *plan.Snapshot, pods []*corev1.Pod, graceSeconds int64) error {
+	for _, pod := range pods {
+		if err := deletePod(ctx, r.Client, pod, graceSeconds); err != nil {
+			return err
+		}
+		r.Events.Eventf(s.Cache, pod, corev1.EventTypeWarning, eventFenced, "Fence",
+			"Gave up on pod %s, which cannot be reached. Should its node come back, its contents are not used.", pod.Name)
+	}
+	return nil
+}
+
+func (r *Reconciler) retryCreation(ctx context.Context, s *plan.Snapshot, a plan.RetryCreation) error {
+	sets, err := r.replicaSets(ctx, s, a.Shard, a.Deployment)
+	at := s.Now.Truncate(rollout.RetryCreationEvery).UTC().Format(time.RFC3339)
+	for _, set := range sets {
+		if set.Annotations[retryAnnotation] != at {
+			patch := client.MergeFrom(set.DeepCopy())
+			metav1.SetMetaDataAnnotation(&set.ObjectMeta, retryAnnotation, at)
+			err = errors.Join(err, client.IgnoreNotFound(r.Client.Patch(ctx, set, patch)))
+		}
+	}
+	return err
+}
+
+// replicaSets asks the API server: they are needed too seldom for an informer.
+func (r *Reconciler) replicaSets(
+	ctx context.Context, s *plan.Snapshot, shard int, deployment *appsv1.Deployment,
+) (own []*appsv1.ReplicaSet, _ error) {
+	var sets appsv1.ReplicaSetList
+	err := r.Live.List(ctx, &sets,
+		client.InNamespace(s.Cache.Namespace), client.MatchingLabels(resources.ShardSelector(s.Cache, shard)))
+	if err != nil {
+		return nil, fmt.Errorf("listing ReplicaSets: %w", err)
+	}
+	for i := range sets.Items {
+		if metav1.IsControlledBy(&sets.Items[i], deployment) {
+			own = append(own, &sets.Items[i])
+		}
+	}
+	return own, nil
+}
+
+func deletePod(ctx context.Context, c client.Writer, pod *corev1.Pod, graceSeconds int64) error {
+	err := c.Delete(ctx, resources.Blank(pod),
+		client.Preconditions{UID: &pod.UID}, client.GracePeriodSeconds(graceSeconds))
+	if client.IgnoreNotFound(err) != nil {
+		return kube.WriteError(resources.KeyOf(pod), err)
+	}
+	return nil
+}

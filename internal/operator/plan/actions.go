@@ -1,0 +1,69 @@
+package plan
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
+	"github.com/example/memcached-operator/internal/operator/resources"
+)
+
+// Action is done to the pods or ReplicaSets that keep a Deployment from going on. It is one of the types below.
+type Action interface{ isAction() }
+
+// Retire ends a shard's old pods for good, with their contents, and every ReplicaSet but the Successor's.
+type Retire struct {
+	Shard      int
+	Deployment *appsv1.Deployment
+	Pods       []*corev1.Pod
+	Successor  *resources.Revision
+	// Reason is that of the problem that they cause.
+	Reason string
+}
+
+// Dismiss cuts the grace period of fenced pods short. Until it ends, a quota counts them.
+type Dismiss struct{ Pods []*corev1.Pod }
+
+// Remove deletes a shard's fenced pods by force.
+type Remove struct {
+	Shard int
+	Pods  []*corev1.Pod
+}
+
+// RetryCreation has a shard's ReplicaSets try again now to create a pod.
+type RetryCreation struct {
+	Shard      int
+	Deployment *appsv1.Deployment
+}
+
+// Hurry cuts the grace period short of pods that would wait for a successor, when none is coming.
+type Hurry struct{ Pods []*corev1.Pod }
+
+func (Retire) isAction()        {}
+func (Dismiss) isAction()       {}
+func (Remove) isAction()        {}
+func (RetryCreation) isAction() {}
+func (Hurry) isAction()         {}
+
+// actions are at most one for each shard.
+func actions(s *Snapshot, goal rollout.Goal, shards []rollout.Shard, remedies []rollout.Remedy) (all []Action) {
+	if goal.Mode == rollout.Stop && !s.Paused() {
+		return []Action{Hurry{rollout.Lingerers(s.allPods())}}
+	}
+	for i, remedy := range remedies {
+		switch {
+		case len(remedy.Retire) > 0:
+			all = append(all, Retire{
+				Shard: i, Deployment: s.deployment(i), Pods: remedy.Retire, Successor: shards[i].Revision,
+				Reason: remedy.RetireBecause.Reason,
+			})
+		case len(remedy.Dismiss) > 0:
+			all = append(all, Dismiss{remedy.Dismiss})
+		case len(remedy.Remove) > 0:
+			all = append(all, Remove{Shard: i, Pods: remedy.Remove})
+		case remedy.RetryCreation:
+			all = append(all, RetryCreation{Shard: i, Deployment: s.deployment(i)})
+		}
+	}
+	return all
+}

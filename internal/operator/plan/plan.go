@@ -1,0 +1,113 @@
+// Package plan holds the operator's policy for a Memcached. A Snapshot goes in, and the objects, the actions and the
+// status come out. It is pure: no client, and no clock.
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/example/memcached-operator/internal/operator/plan/rollout"
+	"github.com/example/memcached-operator/internal/operator/resources"
+)
+
+// Plan is one step toward a cache's spec.
+type Plan struct {
+	// Purge, unless it is empty, stands in for all the rest.
+	Purge Purge
+	// Damaged, if set, is a revision that cannot be read. Its data cannot change, so it is deleted, and no other object is
+	// written until it can be made again.
+	Damaged client.Object
+	// Objects are as they should be, in the order to write them. Surplus are those to delete.
+	Objects, Surplus []client.Object
+	// Actions follow the writes.
+	Actions []Action
+	// Wait is how long until time alone changes the plan, or zero.
+	Wait time.Duration
+
+	// Goal is what the step is toward. Fault says why that is not the spec, if so.
+	Goal  rollout.Goal
+	Fault error
+
+	// wanted is the number of shards that a routed cache is to scale to.
+	wanted  int
+	desired resources.Desired
+}
+
+// For makes the plan for a snapshot whose inquiries have all been answered.
+func For(s *Snapshot) Plan {
+	p := Plan{Purge: s.purge()}
+	p.Goal, p.Fault = s.goal()
+	p.Goal, p.wanted = s.fitToKeys(p.Goal)
+	shards, remedies := s.assess(p.Goal.Replicas, p.Goal)
+	p.desired, p.Wait = rollout.Plan(shards, p.Goal, s.revisions, s.Now)
+	p.Actions = actions(s, p.Goal, shards, remedies)
+	if !s.Paused() {
+		p.Damaged = s.damagedRevision()
+	}
+	unread := func(secret string) bool { return !s.hasRead(secret) }
+	if p.Damaged != nil || slices.ContainsFunc(p.desired.Published.SecretNames(), unread) {
+		return p // Fault has the failure of that read
+	}
+
+	s.complete(&p.desired, remedies)
+	objects := resources.Build(s.Cache, p.desired)
+	p.Surplus = surplus(s, p.Goal, objects)
+	p.Objects = slices.DeleteFunc(objects, func(o client.Object) bool { return s.foreign[resources.KeyOf(o)] != nil })
+	return p
+}
+
+// complete adds what no rollout decides.
+func (s *Snapshot) complete(desired *resources.Desired, remedies []rollout.Remedy) {
+	desired.Credentials, desired.HandoverKey = s.credentials(desired.Published), s.handoverKey()
+	desired.HasPodMonitors, desired.ClusterDomain = s.HasPodMonitors, s.Defaults.ClusterDomain
+	desired.Fenced = slices.Clone(s.fenced)
+	for i := 0; i < len(remedies) && !desired.Stopped; i++ {
+		desired.Fenced = append(desired.Fenced, remedies[i].Fence...)
+	}
+	if routers := s.routers().Deployment; routers != nil {
+		desired.Routers = ptr.Deref(routers.Spec.Replicas, 0)
+	}
+}
+
+// CredentialsOnly is the binding while a shard has no address, or nil if there is none yet. Some clients give up on the
+// whole list if one name does not resolve, but the shards take a new password all the same.
+func (p Plan) CredentialsOnly(s *Snapshot) *corev1.Secret {
+	if live := s.ownedSecret(resources.BindingName(s.Cache)); live != nil {
+		return resources.WithLiveAddresses(s.Cache, live, p.desired)
+	}
+	return nil
+}
+
+// surplus returns the owned objects that are no longer needed.
+func surplus(s *Snapshot, goal rollout.Goal, objects []client.Object) []client.Object {
+	if goal.Mode == rollout.Freeze {
+		return nil
+	}
+	rest := maps.Clone(s.owned)
+	for _, needed := range slices.Concat(objects, s.stubs(goal.Replicas, goal.Target)) {
+		if key := resources.KeyOf(needed); goal.Mode != rollout.Stop || key.Kind != "Deployment" {
+			delete(rest, key)
+		}
+	}
+	maps.DeleteFunc(rest, func(_ resources.Key, object client.Object) bool { return object.GetDeletionTimestamp() != nil })
+	return slices.SortedFunc(maps.Values(rest), func(a, b client.Object) int {
+		return cmp.Compare(resources.KeyOf(a).String(), resources.KeyOf(b).String())
+	})
+}
+
+// damagedRevision returns one that cannot be read, or nil.
+func (s *Snapshot) damagedRevision() client.Object {
+	for key, object := range s.owned {
+		if key.Kind == "ControllerRevision" && object.GetDeletionTimestamp() == nil &&
+			!slices.ContainsFunc(s.revisions, func(r *resources.Revision) bool { return r.Name == key.Name }) {
+			return object
+		}
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/contract/credentials"
+	"github.com/example/memcached-operator/internal/operator/diagnosis"
+	"github.com/example/memcached-operator/internal/operator/resources"
+	"github.com/example/memcached-operator/internal/operator/verdict"
+)
+
+// SecretNames are the users' Secrets that the spec names, and those that the binding still comes from.
+func (s *Snapshot) SecretNames() []string {
+	names := resources.EndpointOf(s.Cache).SecretNames()
+	if newest := s.newest(); newest != nil {
+		names = append(names, newest.Published.SecretNames()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// AddSecrets takes users' Secrets by name, with nil for one that does not exist.
+func (s *Snapshot) AddSecrets(secrets map[string]*corev1.Secret) {
+	if maps.Copy(s.secrets, secrets); len(secrets) > 0 && s.invalid == nil {
+		s.unusableSecrets = s.checkSecrets(resources.EndpointOf(s.Cache))
+	}
+}
+
+func (s *Snapshot) hasRead(secret string) bool {
+	_, read := s.secrets[secret]
+	return read
+}
+
+// checkSecrets finds what would keep a pod with this endpoint from starting.
+func (s *Snapshot) checkSecrets(endpoint resources.Endpoint) error {
+	_, ofTLS := s.authority(endpoint)
+	_, ofAuth := s.login(endpoint)
+	problem := cmp.Or(ofTLS, ofAuth)
+	if ofTLS != nil && ofAuth != nil {
+		problem.Message += " " + ofAuth.Message
+	}
+	if running := s.newest(); problem != nil && running != nil && !running.Published.AsStrictAs(endpoint) {
+		problem.Message += " Until then, the shards are as open as they were."
+	}
+	return verdict.Stall(problem)
+}
+
+// credentials are those that the binding should hold. Like the shards, it keeps the last good ones.
+func (s *Snapshot) credentials(endpoint resources.Endpoint) (result resources.Credentials) {
+	if binding := s.ownedSecret(resources.BindingName(s.Cache)); binding != nil {
+		result = resources.ReadCredentials(binding)
+	}
+	if ca, problem := s.authority(endpoint); problem == nil {
+		result.CA = ca
+	}
+	if login, problem := s.login(endpoint); problem == nil {
+		result.Login = login
+	}
+	return result
+}
+
+func (s *Snapshot) authority(endpoint resources.Endpoint) ([]byte, *diagnosis.Problem) {
+	return fromSecret(s, "spec.tls", endpoint.TLSSecret, "tls.crt and tls.key",
+		func(data credentials.Data) ([]byte, error) {
+			certificate, err := credentials.ParseCertificate(data, endpoint.RequireClientCert)
+			if err != nil {
+				return nil, err
+			}
+			return certificate.AuthoritiesPEM(), certificate.CheckExpiry(s.Now)
+		})
+}
+
+func (s *Snapshot) login(endpoint resources.Endpoint) (credentials.Login, *diagnosis.Problem) {
+	return fromSecret(s, "spec.auth", endpoint.AuthSecret, "username and password",
+		func(data credentials.Data) (credentials.Login, error) {
+			return credentials.ParseLogin(data, endpoint.AuthProtocol == cachev1.AuthText)
+		})
+}
+
+// fromSecret parses a Secret that has been read. With no name, there is nothing to find.
+func fromSecret[T any](
+	s *Snapshot, field, name, keys string, parse func(credentials.Data) (T, error),
+) (value T, problem *diagnosis.Problem) {
+	if name == "" {
+		return value, nil
+	}
+	secret := s.secrets[name]
+	if secret == nil {
+		return value, diagnosis.Problemf(cachev1.ReasonSecretMissing,
+			"Secret %s does not exist. Create it in namespace %s with the keys %s, or correct %s.secretName.",
+			name, s.Cache.Namespace, keys, field)
+	}
+	value, err := parse(secret.Data)
+	if err != nil {
+		problem = diagnosis.Problemf(cachev1.ReasonSecretInvalid, "Secret %s, of %s: %v.", name, field, err)
+	}
+	return value, problem
+}
+
+// KeyBytes is the length of a handover key.
+const KeyBytes = 32
+
+// handoverKey is the one that the cache's agents have, or else a new one.
+func (s *Snapshot) handoverKey() []byte {
+	if secret := s.ownedSecret(resources.HandoverSecretName(s.Cache)); secret != nil &&
+		len(secret.Data[resources.HandoverKey]) >= KeyBytes {
+		return secret.Data[resources.HandoverKey]
+	}
+	return s.NewKey
+}
