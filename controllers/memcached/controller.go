@@ -10,7 +10,6 @@ import (
 	"time"
 
 	libhandler "github.com/operator-framework/operator-lib/handler"
-	appsv1 "k8s.io/api/apps/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -143,7 +142,6 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	byLabel := handler.EnqueueRequestsFromMapFunc(cacheOf)
 	blueprint := ctrl.NewControllerManagedBy(mgr).Named("memcached").
 		Watches(kube.Untyped(kube.MemcachedKind), toItself, builder.WithPredicates(kube.NotStatus)).
-		Watches(&appsv1.Deployment{}, byLabel, builder.WithPredicates(intruding)).
 		WatchesRawSource(r.agents).
 		WatchesRawSource(r.podMonitors).
 		WatchesRawSource(r.secretWatches)
@@ -151,7 +149,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		blueprint.WatchesRawSource(pods)
 	}
 	for _, kind := range resources.Kinds() {
-		blueprint.Watches(kind.Object, toOwner)
+		blueprint.Watches(kind.Object, notingIntruders{toOwner})
 	}
 	return blueprint.WithOptions(kube.BackOffUpTo(r.ResyncPeriod)).Complete(r)
 }

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
@@ -17,11 +16,6 @@ import (
 	"github.com/example/memcached-operator/internal/operator/resources"
 	"github.com/example/memcached-operator/internal/operator/verdict"
 )
-
-// intruding passes a restored Deployment, which has no owner to wake, before its pod can start.
-var intruding = predicate.NewPredicateFuncs(func(object client.Object) bool {
-	return plan.Intrudes(object.GetNamespace(), &object.(*appsv1.Deployment).Spec.Template.Spec)
-})
 
 // purgeCopy gives ErrStale once it is done, since the snapshot then is.
 func (r *Reconciler) purgeCopy(ctx context.Context, cache *cachev1.Memcached, purge plan.Purge) error {

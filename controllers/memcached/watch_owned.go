@@ -3,9 +3,14 @@ package memcached
 import (
 	"context"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
+	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
@@ -31,4 +36,17 @@ func ownerOf(object client.Object) []string {
 		return []string{owner, orphanOf(cacheName(object))}
 	}
 	return []string{owner}
+}
+
+// notingIntruders adds to a handler of owned objects. A restored Deployment has no owner to wake, and should be gone
+// before its pod can start.
+type notingIntruders struct{ handler.EventHandler }
+
+func (h notingIntruders) Create(ctx context.Context, e event.CreateEvent, q kube.Queue) {
+	if d, is := e.Object.(*appsv1.Deployment); is && plan.Intrudes(d.Namespace, &d.Spec.Template.Spec) {
+		for _, request := range cacheOf(ctx, d) {
+			q.Add(request)
+		}
+	}
+	h.EventHandler.Create(ctx, e, q)
 }

@@ -95,7 +95,7 @@ func cacheName(pod client.Object) string {
 	return cmp.Or(pod.GetLabels()[cachev1.NameLabel], pod.GetLabels()[cachev1.RouterLabel])
 }
 
-// cacheOf maps a pod to its cache.
+// cacheOf maps a pod, or what makes pods, to its cache.
 func cacheOf(_ context.Context, pod client.Object) []ctrl.Request {
 	name := cacheName(pod)
 	if name == "" {
