@@ -1,22 +1,19 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
+	"errors"
+	"hash/crc32"
 	"log/slog"
 	"net"
-	"net/netip"
-	"sync"
+	"runtime"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/ownership"
-	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
-	"github.com/example/memcached-operator/internal/agent/ownership/role"
+	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/router"
-	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -24,229 +21,116 @@ import (
 // drainTime is when to reset the clients that stall a drain. It fits in what role.Deadlines.ExitBy leaves.
 const drainTime = 8 * time.Second
 
-// wrapPeerConn is given each TCP connection between agents, dialled or accepted, before TLS is put on it.
-func wrapPeerConn(raw net.Conn) net.Conn { return raw }
-
-// shardPath is the data path of a shard's pod.
-type shardPath struct {
-	relay ownership.Relay
-	// learn takes a layout from any source. It may be old, or the zero value.
-	learn func(contract.Layout)
-	// stats replace those of memcached, which sees only the relay's links.
-	stats map[string]func() int
-	// drain closes every connection, once no client needs the pod.
-	drain func()
-}
-
-// routerPath is that of a pod with no memcached.
-type routerPath struct {
-	learn  func(contract.Layout)
-	ready  func() bool
-	report func(current contract.Layout) *contract.RouterReport
-	drain  func()
-}
-
-func newShardPath(p process, directory *peer.Directory, memcached transfer.Server) (shardPath, error) {
-	given := p.options.Clients
-	login, err := relayLogin(p)
-	if err = cmp.Or(err, checkDescriptors(given.MaxConnections)); err != nil {
-		return shardPath{}, err
-	}
-	r := relay.New(relay.Options{
-		Limits: limits(given), Login: login, Links: int(contract.Links(int32(given.MaxConnections))),
-		Extstore: p.options.StorageDir != "",
-	})
-	stopListening := func() {}
-	if p.options.Peers.LayoutFile == "" {
-		stopListening, err = serveClients(p, withTLS(r.Serve))
-	}
-	return shardPath{
-		relay: &steeredRelay{Relay: r, directory: directory, memcached: memcached, links: map[string]*routerLink{}},
-		learn: func(contract.Layout) {},
-		stats: map[string]func() int{
-			"curr_connections": r.Connections, "rejected_connections": r.Refused,
-			"maxconns": func() int { return given.MaxConnections },
-		},
-		drain: func() {
-			slog.Info("Closing connections", "open", r.Connections())
-			stopListening()
-			ctx, cancel := context.WithTimeout(context.Background(), drainTime)
-			defer cancel()
-			r.Drain(ctx)
-		},
-	}, err
-}
-
-func newRouterPath(p process, directory *peer.Directory) (routerPath, error) {
-	given := p.options.Clients
-	login, err := relayLogin(p)
-	if err = cmp.Or(err, checkDescriptors(given.MaxConnections)); err != nil {
-		return routerPath{}, err
-	}
-	r := router.New(context.Background(), router.Options{
-		Limits: limits(given), Login: login, MaxItemBytes: given.MaxItemBytes, Directory: directory,
-	}, p.metrics)
-	stopListening, err := serveClients(p, withTLS(r.Serve))
-	return routerPath{learn: r.Learn, ready: r.Ready, report: r.Report, drain: func() {
-		// The clients leave one by one, so that the other routers can take them in.
-		spread := timing(p.options.Peers).Stall()
-		slog.Info("Closing connections")
-		stopListening()
-		ctx, cancel := context.WithTimeout(context.Background(), spread+drainTime)
-		defer cancel()
-		r.Drain(ctx, spread)
-	}}, err
-}
-
-func withTLS(serve func(net.Listener) error) func(clientPort) error {
-	return func(port clientPort) error {
-		if port.tls == nil {
-			return serve(port.Listener)
-		}
-		return serve(tls.NewListener(port.Listener, port.tls))
-	}
-}
-
-func limits(given contract.Clients) relay.Limits {
-	return relay.Limits{
-		MaxConnections: given.MaxConnections, QueueConnections: given.QueueConnections, IdleTimeout: given.IdleTimeout,
-	}
-}
-
-func relayLogin(p process) (relay.Login, error) {
-	switch login, err := clientLogin(p); {
-	case login == nil:
-		return relay.Login{}, err
-	case login.Text:
-		return relay.Login{Protocol: relay.Text, Check: login.Admits}, err
-	default:
-		return relay.Login{Protocol: relay.SASL, Check: login.Admits}, err
-	}
-}
-
-// steeredRelay is a relay.Relay as an ownership.Relay.
-type steeredRelay struct {
+// dataPath is a pod's router and, in a shard's pod, its relay. It is that pod's ownership.Relay.
+type dataPath struct {
 	*relay.Relay
-	directory *peer.Directory
-	memcached transfer.Server
-
-	mutex       sync.Mutex
-	owns, held  bool
-	state       *holdings.State
-	nextBackend *relay.Backend
-	// links are the routers', by name.
-	links map[string]*routerLink
+	router        *router.Router
+	loops         []*loop.Loop
+	stopListening func()
 }
 
-func (s *steeredRelay) Own(state *holdings.State) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.state = state; !s.owns {
-		s.owns = true
-		s.steer(relay.Memcached(s.memcached.Dial))
+// newDataPath runs a loop for every two cores: the fewer there are, the more requests share a system call.
+func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) {
+	given, d := p.options.Clients, &dataPath{stopListening: func() {}}
+	options := router.Options{Clients: given, Dial: dialLink(directory, p.options.Peers.LayoutFile != "")}
+	if options.Login, err = clientLogin(p); err != nil {
+		return nil, err
 	}
-	s.EndTerms()
-}
-
-func (s *steeredRelay) Disown(via netip.Addr) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.owns, s.state = false, nil
-	s.EndTerms()
-	if !via.IsValid() {
-		s.steer(nil)
-		return
+	if err := checkDescriptors(given.MaxConnections); err != nil {
+		return nil, err
 	}
-	s.steer(relay.Successor(func(ctx context.Context) (net.Conn, error) {
-		from := role.Status{Pod: s.directory.IP(), Phase: role.Standby}
-		conn, _, err := s.directory.CallOwnerVia(ctx, via, peer.Hello{Purpose: peer.ToForward, From: from})
+	for range min(max(runtime.GOMAXPROCS(0)/2, 1), contract.MaxLoops) {
+		l, err := loop.Start()
 		if err != nil {
 			return nil, err
 		}
-		return conn.Stream(), nil
-	}))
-}
-
-// steer waits for the end of a hold, since Release would bring that about.
-func (s *steeredRelay) steer(backend *relay.Backend) {
-	if s.nextBackend = backend; !s.held {
-		s.Release(backend)
+		d.loops = append(d.loops, l)
 	}
-}
 
-func (s *steeredRelay) Hold() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.held = true
-	s.Relay.Hold()
-}
-
-func (s *steeredRelay) Resume() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.held = false
-	s.Release(s.nextBackend)
-}
-
-func (s *steeredRelay) Settle(ctx context.Context) error { return s.AwaitChanges(ctx) }
-func (s *steeredRelay) Forward(conn net.Conn)            { s.ServeForwarded(conn) }
-
-func (s *steeredRelay) Follow(ctx context.Context, pace relay.Pace, only func([]byte) bool) (steps.ChangeLog, error) {
-	if err := s.StartNotingOnly(ctx, pace, only); err != nil {
-		s.StopNoting()
-		return nil, err
-	}
-	return notedKeys{s.Relay}, nil
-}
-
-type notedKeys struct{ *relay.Relay }
-
-func (n notedKeys) Close() { n.StopNoting() }
-
-func (n notedKeys) Take(ctx context.Context, pace relay.Pace) (relay.Changes, error) {
-	return n.TakeNoted(ctx, pace)
-}
-
-func (s *steeredRelay) Route(call *peer.Call, answer peer.Answer) {
-	defer s.replaceLink(call.Link, call.Conn)()
-	s.mutex.Lock()
-	state, terms := s.state, s.Terms()
-	s.mutex.Unlock()
-	if state != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), s.memcached.Stall)
-		var err error
-		if answer.MaxItemBytes, err = s.memcached.MaxItemBytes(ctx); err == nil {
-			answer.Swallows, err = s.SwallowsDisputed()
+	hasLayout, hasClients := p.options.Peers.LayoutFile != "", given.Listen != "" || given.ListenTLS != ""
+	if p.options.Command == contract.Shard {
+		d.Relay = relay.New(d.loops, relay.Options{
+			Dial:     func() (loop.Socket, error) { return loop.DialUnix(p.options.Memcached) },
+			Extstore: p.options.StorageDir != "",
+		})
+		options.Own = &router.OwnShard{
+			Number: directory.Self().Shard, Hashes: hasLayout && hasClients,
+			Connect: func(loop int, r link.Router) link.Relay { return d.Core(loop).Connect(r) },
 		}
-		answer.State, answer.Accepted = state, err == nil
-		cancel()
 	}
-	if call.Reply(answer) == nil && answer.Accepted {
-		s.ServeRouter(call.Conn.Stream(), terms, call.Binary)
+	if d.router = router.New(d.loops, options); d.Relay != nil && hasLayout && !hasClients {
+		return d, nil
 	}
+	p.metrics.MustRegister(d.router)
+	d.stopListening, err = serveClients(p, d.router.Serve)
+	return d, err
 }
 
-type routerLink struct {
-	conn  *peer.Conn
-	ended chan struct{}
-}
-
-// replaceLink ends a link that its router has given up, so that no command on that lands after one on the new.
-func (s *steeredRelay) replaceLink(name string, conn *peer.Conn) (ended func()) {
-	own := &routerLink{conn: conn, ended: make(chan struct{})}
-	s.mutex.Lock()
-	last := s.links[name]
-	s.links[name] = own
-	s.mutex.Unlock()
-	if last != nil {
-		last.conn.Cut()
-		<-last.ended
-	}
-	return func() {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		if close(own.ended); s.links[name] == own {
-			delete(s.links, name)
+func dialLink(directory *peer.Directory, hasLayout bool) func(router.Destination) (router.Dialled, error) {
+	return func(to router.Destination) (dialled router.Dialled, err error) {
+		ctx, hello := context.Background(), peer.Hello{Purpose: peer.ToRoute, Layout: to.Layout, Link: to.Link}
+		conn, answer, err := directory.CallOwnerVia(ctx, to.Via, hello)
+		if err != nil && hasLayout {
+			conn, answer, err = directory.CallOwner(ctx, to.Shard, hello)
 		}
+		if err != nil {
+			return dialled, err
+		}
+		if conn.Released() || !answer.Accepted {
+			conn.Cut()
+			return dialled, errors.New("its pod takes no link from this router")
+		}
+		dialled.IsFenced = func() bool { return directory.IsFenced(answer) }
+		dialled.Socket, err = loop.Detach(conn.Stream(), to.SocketBytes)
+		return dialled, err
+	}
+}
+
+// Route is as in ownership.Relay.
+func (d *dataPath) Route(call *peer.Call, answer peer.Answer) {
+	at := int(crc32.ChecksumIEEE([]byte(call.Link)) % uint32(len(d.loops)))
+	core := d.Core(at)
+	var terms link.Terms
+	var links int
+	d.loops[at].Do(func() { terms, links = core.Terms(), core.Links() })
+
+	// A released router reads in the answer what today's reads in its link's terms.
+	answer.Accepted = !call.Conn.Released() || terms.Owner && !terms.Down
+	answer.MaxItemBytes, answer.Swallows = terms.Server.MaxItemBytes, terms.Server.Dialect.Swallows
+	if call.Reply(answer) != nil || !answer.Accepted {
+		return
+	}
+	socket, err := loop.Detach(call.Conn.Stream(), contract.LinkSocketBytes(max(links+1, call.Layout.Shards())*len(d.loops)))
+	switch {
+	case err != nil:
+		slog.Warn("Cannot serve a router's link", "error", err)
+	case call.Conn.Released():
+		d.router.ServeReleased(at, socket, router.ReleasedLink{Name: call.Link, Binary: call.Binary, Told: answer.State})
+	default:
+		d.loops[at].Do(func() { core.Serve(socket, call.Link) })
+	}
+}
+
+// Forward is as in ownership.Relay.
+func (d *dataPath) Forward(conn net.Conn) {
+	const releasedLinks = 64 // of its 256, few are busy with large values at once
+	if socket, err := loop.Detach(conn, contract.LinkSocketBytes(releasedLinks)); err == nil {
+		d.router.ServeForwarded(socket)
+	}
+}
+
+// Follow is as in ownership.Relay.
+func (d *dataPath) Follow(ctx context.Context, pace relay.Pace, only func([]byte) bool) (steps.ChangeLog, error) {
+	return d.Relay.Follow(ctx, pace, only)
+}
+
+// drain closes every connection. The clients leave over the spread, so that other routers can take them in.
+func (d *dataPath) drain(spread time.Duration) {
+	slog.Info("Closing connections", "open", d.router.Connections())
+	d.stopListening()
+	ctx, cancel := context.WithTimeout(context.Background(), spread+drainTime)
+	defer cancel()
+	if d.router.Drain(ctx, spread); d.Relay != nil {
+		d.Close(ctx)
 	}
 }

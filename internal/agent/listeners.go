@@ -8,8 +8,10 @@ import (
 	"net"
 	"syscall"
 
+	"github.com/example/memcached-operator/internal/agent/router"
 	"github.com/example/memcached-operator/internal/agent/secret"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // clientPort is one that memcached would have if it were bare.
@@ -20,7 +22,7 @@ type clientPort struct {
 }
 
 // serveClients has serve accept them on each port, until stop is called or the agent ends.
-func serveClients(p process, serve func(clientPort) error) (stop func(), err error) {
+func serveClients(p process, serve func(net.Listener, *tls.Config) error) (stop func(), err error) {
 	ports, err := listenForClients(p)
 	if err != nil {
 		return nil, err
@@ -30,7 +32,7 @@ func serveClients(p process, serve func(clientPort) error) (stop func(), err err
 		p.tasks.Add(func(ctx context.Context) error {
 			context.AfterFunc(ctx, stop)
 			context.AfterFunc(listening, func() { _ = port.Close() })
-			return serve(port)
+			return serve(port.Listener, port.tls)
 		})
 	}
 	return stop, nil
@@ -49,41 +51,30 @@ func listenForClients(p process) (ports []clientPort, err error) {
 		if err != nil {
 			return nil, err
 		}
-		secure, err := listen(given.ListenTLS, given.Backlog)
+		secure, err := router.Listen(given.ListenTLS, given.Backlog)
 		if err != nil {
 			return nil, err
 		}
 		ports = append(ports, clientPort{secure, config})
 	}
 	if given.Listen != "" {
-		plain, err := listen(given.Listen, given.Backlog)
+		plain, err := router.Listen(given.Listen, given.Backlog)
 		return append(ports, clientPort{Listener: plain}), err
 	}
 	return ports, nil
 }
 
-// listen sets the backlog by listening again, since Go always asks for the system's largest.
-func listen(address string, backlog int) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil || backlog == 0 {
-		return listener, err
-	}
-	socket, err := listener.(*net.TCPListener).SyscallConn()
-	if err != nil {
-		return nil, err
-	}
-	var refused error
-	err = socket.Control(func(fd uintptr) { refused = syscall.Listen(int(fd), backlog) })
-	return listener, errors.Join(err, refused)
-}
-
-// clientLogin is the one that clients must present, or nil if they need none.
-func clientLogin(p process) (*secret.Login, error) {
+// clientLogin is the one that clients must present.
+func clientLogin(p process) (protocol.Login, error) {
 	if p.options.AuthDir == "" {
-		return nil, nil
+		return protocol.Login{}, nil
 	}
 	login := &secret.Login{Text: p.options.AuthProtocol == contract.Text}
-	return login, p.secrets.KeepLogin(p.options.AuthDir, login)
+	asked := protocol.Login{Protocol: protocol.SASL, Check: login.Admits}
+	if login.Text {
+		asked.Protocol = protocol.Text
+	}
+	return asked, p.secrets.KeepLogin(p.options.AuthDir, login)
 }
 
 // checkDescriptors refuses to start, as memcached does. Out of descriptors, the agent could not hand the shard over.
@@ -92,7 +83,7 @@ func checkDescriptors(connections int) error {
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		return err
 	}
-	if needed := contract.RelayDescriptors(int32(connections)); uint64(needed) > limit.Cur {
+	if needed := contract.Descriptors(int32(connections)); uint64(needed) > limit.Cur {
 		return fmt.Errorf("spec.maxConnections is %d, which needs %d open files, but the node allows %d: lower it",
 			connections, needed, limit.Cur)
 	}

@@ -28,7 +28,7 @@ func newDirectory(given contract.Peers, self peer.Name, ip netip.Addr) (*peer.Di
 	return peer.NewDirectory(peer.Options{
 		Self: self, IP: ip, UID: os.Getenv(contract.PodUIDVariable), KeyFile: given.KeyFile,
 		HasLayout: given.LayoutFile != "", ServiceDomain: given.ServiceDomain, ResolvConf: string(resolvConf),
-		Resolver: resolver, Wrap: wrapPeerConn,
+		Resolver: resolver,
 	})
 }
 

@@ -23,21 +23,21 @@ func wireRouter(p process) (command, error) {
 	if err != nil {
 		return command{}, err
 	}
-	path, err := newRouterPath(p, directory)
+	path, err := newDataPath(p, directory)
 	if err != nil {
 		return command{}, err
 	}
-	followLayout(p, path.learn)
+	followLayout(p, path.router.Learn)
 
 	report := func(notice contract.Notice) contract.Report {
-		return contract.Report{Serving: path.ready(), Router: path.report(notice.Layout)}
+		return contract.Report{Serving: path.router.Ready(), Router: path.router.Report(notice.Layout)}
 	}
 	run := func(stop context.Context) error {
 		<-stop.Done()
 		time.Sleep(timing(given).Linger()) // kube-proxy has yet to move on
-		path.drain()
+		path.drain(timing(given).Stall())
 		return nil
 	}
-	return command{ready: func(context.Context) bool { return path.ready() }, run: run},
+	return command{ready: func(context.Context) bool { return path.router.Ready() }, run: run},
 		httpserver.ServeOperator(p.tasks, given.ListenOperator, report)
 }

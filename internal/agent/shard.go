@@ -27,12 +27,12 @@ func wireShard(p process) (command, error) {
 		return command{}, err
 	}
 	memcached := transfer.Server{Socket: p.options.Memcached, Stall: timing(given).Stall()}
-	path, err := newShardPath(p, directory, memcached)
+	path, err := newDataPath(p, directory)
 	if err != nil {
 		return command{}, err
 	}
 	pod, err := ownership.New(ownership.Options{
-		Directory: directory, Relay: path.relay, Memcached: memcached, Timing: timing(given), Dir: p.dir,
+		Directory: directory, Relay: path, Memcached: memcached, Timing: timing(given), Dir: p.dir,
 		HasLayout: given.LayoutFile != "",
 	}, p.metrics)
 	if err != nil {
@@ -45,13 +45,16 @@ func wireShard(p process) (command, error) {
 	if given.LayoutFile != "" {
 		followLayout(p, func(layout contract.Layout) {
 			pod.Learn(layout)
-			path.learn(layout)
+			path.router.Learn(layout)
 		})
 	}
 
 	report := func(notice contract.Notice) contract.Report {
-		path.learn(notice.Layout)
-		return pod.Report(notice)
+		report := pod.Report(notice)
+		if router := path.router.Report(notice.Layout); router.Layout.Valid() {
+			report.Router = router
+		}
+		return report
 	}
 	run := func(stop context.Context) error {
 		outcome, err := pod.Run(stop, listeners...)
@@ -59,10 +62,14 @@ func wireShard(p process) (command, error) {
 			return err // the sooner the agent restarts, the sooner it serves again
 		}
 		leaveOutcome(given.OutcomeFile, outcome)
-		path.drain()
+		path.drain(0)
 		return nil
 	}
-	stats := exporter.Exporter{Memcached: &memcache.Kept{Address: p.options.Memcached}, OwnStats: path.stats}
+	stats := exporter.Exporter{Memcached: &memcache.Kept{Address: p.options.Memcached}, OwnStats: map[string]func() int{
+		// memcached sees only the relay's connections.
+		"curr_connections": path.router.Connections, "rejected_connections": path.router.Refused,
+		"maxconns": func() int { return p.options.Clients.MaxConnections },
+	}}
 	return command{ready: pod.Ready, run: run},
 		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), httpserver.ServeOperator(p.tasks, given.ListenOperator, report))
 }

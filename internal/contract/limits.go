@@ -1,30 +1,39 @@
 package contract
 
-// MaxLinks bounds Links.
-const MaxLinks = 256
+// What bounds a router's memory. The operator derives a pod's limit from these.
+const (
+	// MaxLoops is the most that an agent runs. Each has a link to every shard, and its own connections to memcached.
+	MaxLoops = 4
+	// SpareBytes bounds the buffers that each keeps for reuse.
+	SpareBytes = 8 << 20
 
-// Links is how many connections to memcached a relay's clients share. For a moment a successor has its own clients,
-// and those that the old pod forwards. Zero connections mean any number.
-func Links(connections int32) int32 {
-	if connections == 0 {
-		return MaxLinks
-	}
-	return min(2*connections, MaxLinks)
+	// ClientSocketBytes bounds each of the two buffers of a client's socket.
+	ClientSocketBytes = 64 << 10
+	// LinksSocketBytes bounds those of all the links that an agent has dialled, and again of all that it has accepted.
+	LinksSocketBytes = 32 << 20
+
+	// OwnRequestBytes and OwnReplyBytes are what each client may hold without the shared memory below.
+	OwnRequestBytes, OwnReplyBytes = 64 << 10, 16 << 10
+	sharedReplyBytes               = 64 << 20
+
+	// ClosingConnections are those that are still being answered after their clients have closed.
+	ClosingConnections = 256
+)
+
+// MaxRequestBytes is how much one client may send ahead: a get's line, a value, or a pipeline.
+func MaxRequestBytes(maxItemBytes int) int { return max(16<<20, maxItemBytes+maxItemBytes/2) }
+
+// SharedRequestBytes is a router's memory for the requests of all its clients.
+func SharedRequestBytes(maxItemBytes int) int { return 2*MaxRequestBytes(maxItemBytes) + 16<<20 }
+
+// SharedReplyBytes is its memory for the replies that they have yet to read.
+func SharedReplyBytes(maxItemBytes int) int { return max(sharedReplyBytes, 2*maxItemBytes) }
+
+// LinkSocketBytes bounds each buffer of a link's socket, in an agent that has so many links.
+func LinkSocketBytes(links int) int { return min(max(LinksSocketBytes/2/max(links, 1), 32<<10), 1<<20) }
+
+// Descriptors is how many open files an agent needs for so many clients.
+func Descriptors(connections int32) int32 {
+	const own = 320 // for links, memcached, copies and probes
+	return connections + ClosingConnections + own
 }
-
-// RelayDescriptors is how many open files the agent needs. Each link may have a spare one dialled ahead.
-func RelayDescriptors(connections int32) int32 {
-	const own = 64
-	return connections + 2*Links(connections) + own
-}
-
-// RouterReplyBytes is how much of their replies a router keeps for all the clients that have yet to read them.
-const RouterReplyBytes = 64 << 20
-
-// RouterValueBytes is the same for the large values that clients are sending.
-func RouterValueBytes(maxItemBytes int64) int64 { return max(32<<20, 2*maxItemBytes) }
-
-// RoutedGODEBUG is for routers and the agents behind them, which fall idle thousands of times a second. Each time, Go's
-// monitor thread would go to sleep and be woken, and that takes a third of their CPU. While the scheduler is traced, it
-// keeps to its own slow pace. The trace is one line in three weeks.
-const RoutedGODEBUG = "schedtrace=2000000000"

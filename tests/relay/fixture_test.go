@@ -1,14 +1,12 @@
 //go:build agent
 
-// Package relay_test compares the relay with a real memcached, and takes it through the steps of a handover.
+// Package relay_test compares a router and its relay with a real memcached, and takes it through the steps of a handover.
 package relay_test
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"io"
-	"math"
 	"math/rand/v2"
 	"net"
 	"strconv"
@@ -17,63 +15,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/tests/internal/must"
 )
 
 // patience only ends a test that hangs.
 const patience = 30 * time.Second
-
-func listen(t *testing.T) net.Listener {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must.Succeed(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	return listener
-}
-
-func dialer(listener net.Listener) relay.Dial {
-	return func(ctx context.Context) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "tcp", listener.Addr().String())
-	}
-}
-
-// pod is a relay with its two ports.
-type pod struct {
-	*relay.Relay
-	address string
-	dial    relay.Dial
-	// asSuccessor is the backend by which another pod forwards to this one.
-	asSuccessor *relay.Backend
-}
-
-func startPod(t *testing.T, options relay.Options, backend *relay.Backend) *pod {
-	t.Helper()
-	r := relay.New(options)
-	t.Cleanup(r.Close)
-	r.Release(backend)
-	clients, peers := listen(t), listen(t)
-	go func() { _ = r.Serve(clients) }()
-	go func() {
-		for {
-			conn, err := peers.Accept()
-			if err != nil {
-				return
-			}
-			go r.ServeForwarded(conn)
-		}
-	}()
-	return &pod{r, clients.Addr().String(), dialer(clients), relay.Successor(dialer(peers))}
-}
-
-var fullSpeed = relay.Pace{Work: math.MaxInt}
-
-// pause holds the clients, and waits for their changes.
-func (p *pod) pause(t *testing.T) {
-	t.Helper()
-	p.Hold()
-	must.Succeed(t, p.AwaitChanges(bounded(t)))
-}
 
 // client speaks the text protocol by hand.
 type client struct {
@@ -82,7 +28,7 @@ type client struct {
 	replies *bufio.Reader
 }
 
-func connect(t *testing.T, dial relay.Dial) *client {
+func connect(t *testing.T, dial dial) *client {
 	t.Helper()
 	conn, err := dial(t.Context())
 	must.Succeed(t, err)
@@ -140,7 +86,7 @@ func (c *client) await(request, want string) {
 }
 
 // exchange sends a stream in pieces of random size, and returns all the replies.
-func exchange(t *testing.T, dial relay.Dial, stream []byte, random *rand.Rand) []byte {
+func exchange(t *testing.T, dial dial, stream []byte, random *rand.Rand) []byte {
 	t.Helper()
 	return exchangeUntil(t, dial, stream, random, nil, func([]byte) bool { return true })
 }
@@ -148,7 +94,7 @@ func exchange(t *testing.T, dial relay.Dial, stream []byte, random *rand.Rand) [
 // exchangeUntil calls between after each piece. It half-closes only when it has enough replies: in a move, the relay
 // takes that for a client giving up.
 func exchangeUntil(
-	t *testing.T, dial relay.Dial, stream []byte, random *rand.Rand, between func(), enough func(replies []byte) bool,
+	t *testing.T, dial dial, stream []byte, random *rand.Rand, between func(), enough func(replies []byte) bool,
 ) []byte {
 	t.Helper()
 	c := connect(t, dial)

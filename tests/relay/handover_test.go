@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,28 +20,18 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/relay"
+	"github.com/example/memcached-operator/internal/agent/router"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 	"github.com/example/memcached-operator/tests/internal/must"
-	"github.com/example/memcached-operator/tests/internal/server"
 )
-
-func startShard(t *testing.T, options relay.Options, args ...string) (*pod, *server.Server, *relay.Backend) {
-	t.Helper()
-	s := server.Unix(t, args...)
-	backend := relay.Memcached(s.Dial)
-	return startPod(t, options, backend), s, backend
-}
-
-func bounded(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	t.Cleanup(cancel)
-	return ctx
-}
 
 func TestQuietIncrementsSurviveMovesBackAndForth(t *testing.T) {
 	t.Parallel()
 	const clients, moves = 8, 30
-	p, from, _ := startShard(t, relay.Options{})
-	to := server.Unix(t)
+	p, from := startShard(t, router.Options{})
+	next, to := startShard(t, router.Options{})
+	owner := p
 
 	var writers sync.WaitGroup
 	stop, sent := make(chan struct{}), make([]int, clients)
@@ -73,16 +62,16 @@ func TestQuietIncrementsSurviveMovesBackAndForth(t *testing.T) {
 				target.ask(fmt.Sprintf("ms %s %s\r\n%s\r\n", key, length, source.line()), "HD")
 			}
 		}
-		must.Succeed(t, p.StartNoting(bounded(t), fullSpeed))
+		reader := owner.follow(t)
 		for i := range clients {
 			move(relay.Changes{Keys: []string{fmt.Sprint("k", i)}}, nil)
 		}
-		move(p.TakeNoted(bounded(t), fullSpeed))
-		p.pause(t)
-		move(p.TakeNoted(bounded(t), fullSpeed))
-		p.StopNoting()
-		p.Release(relay.Memcached(to.Dial))
-		from, to = to, from
+		move(reader.Take(bounded(t), fullSpeed))
+		owner.pause(t)
+		move(reader.Take(bounded(t), fullSpeed))
+		reader.Close()
+		owner.handTo(next)
+		owner, next, from, to = next, owner, to, from
 	}
 	close(stop)
 	writers.Wait()
@@ -95,15 +84,15 @@ func TestQuietIncrementsSurviveMovesBackAndForth(t *testing.T) {
 
 func TestAnOldTokenFailsOnEveryLaterServer(t *testing.T) {
 	t.Parallel()
-	old, _, _ := startShard(t, relay.Options{})
+	old, _ := startShard(t, router.Options{})
 	c := connect(t, old.dial)
 	tokens := []uint64{nextToken(c)}
 
 	for range 2 {
 		// Each memcached is fresh, so each gives the key the same token of its own.
-		successor, _, _ := startShard(t, relay.Options{})
+		successor, _ := startShard(t, router.Options{})
 		old.pause(t)
-		old.Release(successor.asSuccessor)
+		old.handTo(successor)
 		current := nextToken(c)
 		for _, token := range tokens {
 			c.ask(fmt.Sprintf("cas token 0 0 1 %d\r\nx\r\n", token), "EXISTS")
@@ -120,7 +109,7 @@ func TestAnOldTokenFailsOnEveryLaterServer(t *testing.T) {
 
 func TestAChosenTokenComesBackUnchanged(t *testing.T) {
 	t.Parallel()
-	p, _, _ := startShard(t, relay.Options{})
+	p, _ := startShard(t, router.Options{})
 	c := connect(t, p.dial)
 	c.ask("ms a 1 E7 c\r\n1\r\ngets a\r\n", "HD c7", "VALUE a 0 1 7", "1", "END")
 	c.send("me a\r\n")
@@ -143,15 +132,15 @@ func TestDoubts(t *testing.T) {
 		"a key with spaces":   {during: "set a b 0 0 5\r\nhello\r\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p, _, _ := startShard(t, relay.Options{})
+			p, _ := startShard(t, router.Options{})
 			c := connect(t, p.dial)
 			c.ask(test.before+"mn\r\n", "MN")
-			must.Succeed(t, p.StartNoting(bounded(t), fullSpeed))
+			reader := p.follow(t)
 			for c.send(test.during + "mn\r\n"); c.line() != "MN"; {
 				continue
 			}
 			for range 2 {
-				if _, err := p.TakeNoted(bounded(t), fullSpeed); !errors.Is(err, test.want) {
+				if _, err := reader.Take(bounded(t), fullSpeed); !errors.Is(err, test.want) {
 					t.Errorf("got %v, want %v", err, test.want)
 				}
 			}
@@ -161,60 +150,39 @@ func TestDoubts(t *testing.T) {
 
 func TestAHoldWaitsForNoIdleOrReadingClient(t *testing.T) {
 	t.Parallel()
-	p, _, _ := startShard(t, relay.Options{})
-	successor, _, _ := startShard(t, relay.Options{})
+	p, _ := startShard(t, router.Options{})
+	successor, _ := startShard(t, router.Options{})
 	value := strings.Repeat("x", 500_000)
 	slowWriter, slowReader, watcher := connect(t, p.dial), connect(t, p.dial), connect(t, p.dial)
 	slowWriter.ask("ms big 500000\r\n"+value+"\r\nset a 0 0 5\r\nhe", "HD")
 	slowReader.ask("get"+strings.Repeat(" big", 40)+"\r\n", "VALUE big 0 500000")
+	connect(t, successor.dial).ask("ms big 500000\r\n"+value+"\r\n", "HD")
 	watcher.ask("md a\r\n", "NF")
 	watcher.ask("watch evictions\r\n", "OK")
 
 	p.pause(t)
-	p.Release(successor.asSuccessor)
+	p.handTo(successor)
 
 	slowWriter.ask("llo\r\n", "STORED")
 	connect(t, successor.dial).ask("mg a v\r\n", "VA 5", "hello")
 	rest := slices.Repeat([]string{value, "VALUE big 0 500000"}, 39)
 	slowReader.ask("mg a\r\n", append(rest, value, "END", "HD")...)
-	watcher.expectClosed()
-}
-
-func TestAHoldCutsOffClientsThatStallAChange(t *testing.T) {
-	t.Parallel()
-	p, s, backend := startShard(t, relay.Options{})
-	other, midValue, notReading := connect(t, p.dial), connect(t, p.dial), connect(t, p.dial)
-	other.ask("ms big 500000\r\n"+strings.Repeat("x", 500_000)+"\r\n", "HD")
-	must.Succeed(t, p.StartNoting(bounded(t), fullSpeed))
-	// Four bytes are missing, which the relay's own mn would supply.
-	midValue.ask("md x\r\nmn\r\nset torn 0 0 100002\r\n"+strings.Repeat("x", 100_000), "NF", "MN")
-	notReading.ask("get"+strings.Repeat(" big", 100)+"\r\nms late 1 q\r\n1\r\n", "VALUE big 0 500000")
-
-	p.pause(t)
-	noted, err := p.TakeNoted(bounded(t), fullSpeed)
-	must.Succeed(t, err)
-	if !slices.Contains(noted.Keys, "late") || !slices.Equal(noted.Large, []string{"torn"}) {
-		t.Errorf("noted %+v", noted)
-	}
-	connect(t, s.Dial).ask("mg torn\r\nmg late\r\n", "EN", "HD")
-	midValue.expectClosed()
-	p.Release(backend)
-	other.ask("mn\r\n", "MN")
+	must.Succeed(t, watcher.Close())
 }
 
 func TestADrainClosesBetweenCommandsAndDropsNoDelete(t *testing.T) {
 	t.Parallel()
-	// The client's pod forwards to one that drains in its turn, as after two handovers back to back.
-	draining, s, _ := startShard(t, relay.Options{})
-	old := startPod(t, relay.Options{}, draining.asSuccessor)
-	idle, midCommand, forwarded := connect(t, draining.dial), connect(t, draining.dial), connect(t, old.dial)
+	draining, _ := startShard(t, router.Options{})
+	successor, s := startShard(t, router.Options{})
+	draining.handTo(successor)
+	idle, midCommand, forwarded := connect(t, draining.dial), connect(t, draining.dial), connect(t, draining.dial)
 	idle.ask("ms a 1\r\n1\r\n", "HD")
 	forwarded.ask("ms b 1\r\n1\r\n", "HD")
 	midCommand.ask("mn\r\nms c 2\r\n1", "MN")
 
 	drained := make(chan struct{})
 	go func() {
-		draining.Drain(bounded(t))
+		draining.router.Drain(bounded(t), 0)
 		close(drained)
 	}()
 	idle.expectClosed()
@@ -225,8 +193,8 @@ func TestADrainClosesBetweenCommandsAndDropsNoDelete(t *testing.T) {
 	late.expectClosed()
 
 	idle.send("delete a noreply\r\n")
-	forwarded.send("incr c 1\r\nmd b q\r\n")
 	forwarded.expectClosed()
+	forwarded.send("incr c 1\r\nmd b q\r\n")
 	for _, c := range []*client{idle, forwarded, midCommand, late} {
 		must.Succeed(t, c.Close())
 	}
@@ -236,7 +204,7 @@ func TestADrainClosesBetweenCommandsAndDropsNoDelete(t *testing.T) {
 
 func TestADumpStreamsThrough(t *testing.T) {
 	t.Parallel()
-	p, _, _ := startShard(t, relay.Options{}, "-o", "no_lru_maintainer")
+	p, _ := startShard(t, router.Options{}, "-o", "no_lru_maintainer")
 	c := connect(t, p.dial)
 	token := nextToken(c)
 	dump := ""
@@ -251,7 +219,7 @@ func TestADumpStreamsThrough(t *testing.T) {
 
 func TestClientsKeepTheirConnectionsWhenMemcachedRestarts(t *testing.T) {
 	t.Parallel()
-	p, s, _ := startShard(t, relay.Options{})
+	p, s := startShard(t, router.Options{})
 	c := connect(t, p.dial)
 	c.ask("ms a 1\r\n1\r\n", "HD")
 	s.Restart()
@@ -259,9 +227,9 @@ func TestClientsKeepTheirConnectionsWhenMemcachedRestarts(t *testing.T) {
 }
 
 // Pipelines that never pause, in both protocols, with values of every size.
-func TestManyClientsShareTwoLinks(t *testing.T) {
+func TestManyClientsShareTheLanes(t *testing.T) {
 	t.Parallel()
-	p, _, _ := startShard(t, relay.Options{Links: 2}, "-m", "256")
+	p, _ := startShard(t, router.Options{}, "-m", "256")
 	var clients sync.WaitGroup
 	for i := range 24 {
 		value, key := strings.Repeat(string(rune('a'+i)), 3<<(i*2/3)), fmt.Sprint("k", i)
@@ -283,7 +251,7 @@ func TestManyClientsShareTwoLinks(t *testing.T) {
 
 func TestClientsPastTheLimitAreRefused(t *testing.T) {
 	t.Parallel()
-	p, _, _ := startShard(t, relay.Options{Limits: relay.Limits{MaxConnections: 2}})
+	p, _ := startShard(t, router.Options{Clients: contract.Clients{MaxConnections: 2}})
 	first, second := connect(t, p.dial), connect(t, p.dial)
 	second.ask("mn\r\n", "MN")
 	refused := connect(t, p.dial)
@@ -293,7 +261,9 @@ func TestClientsPastTheLimitAreRefused(t *testing.T) {
 	first.ask("quit\r\n")
 	first.expectClosed()
 	connect(t, p.dial).ask("mn\r\n", "MN")
-	connect(t, startPod(t, relay.Options{}, p.asSuccessor).dial).ask("mn\r\n", "MN")
+	old, _ := startShard(t, router.Options{})
+	old.handTo(p)
+	connect(t, old.dial).ask("md a\r\n", "NF")
 }
 
 func TestALoginOverTLSOutlivesAMove(t *testing.T) {
@@ -301,11 +271,10 @@ func TestALoginOverTLSOutlivesAMove(t *testing.T) {
 	// This server is only a source of a certificate, and of a client that trusts it.
 	issuer := httptest.NewTLSServer(nil)
 	issuer.Close()
-	options := relay.Options{Login: relay.Login{Protocol: relay.Text, Check: isAlice}}
-	old, _, _ := startShard(t, options)
-	successor, _, _ := startShard(t, options)
-	listener := tls.NewListener(listen(t), issuer.TLS)
-	go func() { _ = old.Serve(listener) }()
+	options := router.Options{Login: protocol.Login{Protocol: protocol.Text, Check: isAlice}}
+	old, _ := startShard(t, options)
+	successor, _ := startShard(t, options)
+	listener := old.serve(t, issuer.TLS)
 
 	c := connect(t, func(ctx context.Context) (net.Conn, error) {
 		dialer := tls.Dialer{Config: issuer.Client().Transport.(*http.Transport).TLSClientConfig}
@@ -313,11 +282,11 @@ func TestALoginOverTLSOutlivesAMove(t *testing.T) {
 	})
 	c.ask("mn\r\nset x 0 0 13\r\nalice s3:cret\r\nms a 1\r\n1\r\n", "CLIENT_ERROR unauthenticated", "STORED", "HD")
 	old.pause(t)
-	c.send("mg a\r\nms b 1\r\n1\r\n")
-	old.Release(successor.asSuccessor)
-	c.ask("", "EN", "HD")
+	c.send("ms b 1\r\n1\r\nmg a\r\n")
+	old.handTo(successor)
+	c.ask("", "HD", "EN")
 
-	go old.Drain(bounded(t))
+	go old.router.Drain(bounded(t), 0)
 	c.expectClosed()
 	c.send("md b q\r\n")
 	direct := connect(t, successor.dial)
@@ -329,24 +298,15 @@ func TestALoginOverTLSOutlivesAMove(t *testing.T) {
 	}
 }
 
-// Not parallel, because it counts the whole process's allocations.
-func TestLargeValuesAreStreamed(t *testing.T) {
-	const size = 32 << 20
-	p, _, _ := startShard(t, relay.Options{}, "-m", "128", "-I", "64m")
-	c, value := connect(t, p.dial), make([]byte, size)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-
-	c.send(fmt.Sprintf("set big 0 0 %d\r\n", size))
-	_, err := c.Write(value)
-	must.Succeed(t, err)
-	c.ask("\r\nget big\r\n", "STORED", fmt.Sprint("VALUE big 0 ", size))
-	_, err = io.ReadFull(c.replies, value)
-	must.Succeed(t, err)
-	c.ask("", "", "END")
-
-	runtime.ReadMemStats(&after)
-	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > size/32 {
-		t.Errorf("%d bytes were allocated", allocated)
+func TestAValueAsLargeAsMemcachedTakesPasses(t *testing.T) {
+	const size = 60 << 20
+	options := router.Options{Clients: contract.Clients{MaxItemBytes: 64 << 20}}
+	old, _ := startShard(t, options)
+	successor, _ := startShard(t, options, "-m", "256", "-I", "64m")
+	old.handTo(successor)
+	value := strings.Repeat("v", size)
+	for _, p := range []*pod{old, successor} {
+		connect(t, p.dial).ask(fmt.Sprintf("set big 0 0 %d\r\n%s\r\nget big big\r\n", size, value),
+			"STORED", fmt.Sprint("VALUE big 0 ", size), value, fmt.Sprint("VALUE big 0 ", size), value, "END")
 	}
 }

@@ -15,7 +15,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/example/memcached-operator/internal/agent/relay"
+	"github.com/example/memcached-operator/internal/agent/router"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/server"
 )
@@ -23,12 +24,13 @@ import (
 func isAlice(username, password string) bool { return username == "alice" && password == "s3:cret" }
 
 // compareLogins has the same talk with memcached and with the relay, for each seed.
-func compareLogins(t *testing.T, direct *server.Server, login relay.Login, talk func(*generator, relay.Dial) []byte) {
-	p := startPod(t, relay.Options{Login: login}, relay.Successor(server.Unix(t).Dial))
+func compareLogins(t *testing.T, direct *server.Server, login protocol.Login, talk func(*generator, dial) []byte) {
+	p := startPod(t, router.Options{Login: login}, server.Unix(t))
 	served, refused := 0, 0
 	for seed := range 2 * *seeds {
-		want := talk(&generator{Rand: seeded(seed)}, direct.Dial)
-		expectSame(t, fmt.Sprint("seed ", seed), want, talk(&generator{Rand: seeded(seed)}, p.dial))
+		isBinary := login.Protocol == protocol.SASL
+		want := withoutTokens(talk(&generator{Rand: seeded(seed)}, direct.Dial), isBinary)
+		expectSame(t, fmt.Sprint("seed ", seed), want, withoutTokens(talk(&generator{Rand: seeded(seed)}, p.dial), isBinary))
 		if bytes.Contains(want, []byte("private")) {
 			served++
 		} else {
@@ -46,8 +48,8 @@ func TestTextLoginsGetTheSameReplies(t *testing.T) {
 	must.Succeed(t, os.WriteFile(file, []byte("alice:s3:cret\n"), 0o600))
 	quirks := hasKnownQuirks(t, server.Unix(t))
 
-	compareLogins(t, server.Unix(t, "-Y", file), relay.Login{Protocol: relay.Text, Check: isAlice},
-		func(g *generator, dial relay.Dial) (replies []byte) {
+	compareLogins(t, server.Unix(t, "-Y", file), protocol.Login{Protocol: protocol.Text, Check: isAlice},
+		func(g *generator, dial dial) (replies []byte) {
 			c := connect(t, dial)
 			defer c.Close()
 			// One request at a time: before a login, memcached answers only the last of those that it reads at once.
@@ -105,8 +107,8 @@ func TestSASLLoginsGetTheSameReplies(t *testing.T) {
 	must.Succeed(t, os.WriteFile(filepath.Join(dir, "memcached.conf"), []byte(config), 0o600))
 	t.Setenv("SASL_CONF_PATH", dir)
 
-	compareLogins(t, server.Unix(t, "-S"), relay.Login{Protocol: relay.SASL, Check: isAlice},
-		func(g *generator, dial relay.Dial) []byte {
+	compareLogins(t, server.Unix(t, "-S"), protocol.Login{Protocol: protocol.SASL, Check: isAlice},
+		func(g *generator, dial dial) []byte {
 			var stream []byte
 			const right = "\x00alice\x00s3:cret"
 			for range 1 + g.IntN(4) {
@@ -127,13 +129,13 @@ func TestEachLoginSpeaksOnlyItsProtocol(t *testing.T) {
 	t.Parallel()
 	s := server.Unix(t)
 	connect(t, s.Dial).ask("ms secret 1\r\n1\r\n", "HD")
-	for login, stream := range map[*relay.Login][]byte{
-		{Protocol: relay.SASL, Check: isAlice}: []byte("set x 0 0 13\r\nalice s3:cret\r\ndelete secret\r\n"),
-		{Protocol: relay.Text, Check: isAlice}: slices.Concat(
+	for login, stream := range map[*protocol.Login][]byte{
+		{Protocol: protocol.SASL, Check: isAlice}: []byte("set x 0 0 13\r\nalice s3:cret\r\ndelete secret\r\n"),
+		{Protocol: protocol.Text, Check: isAlice}: slices.Concat(
 			packet{opcode: 0x21, key: "PLAIN", value: "\x00alice\x00s3:cret"}.bytes(),
 			packet{opcode: 0x04, key: "secret"}.bytes()),
 	} {
-		p := startPod(t, relay.Options{Login: *login}, relay.Memcached(s.Dial))
+		p := startPod(t, router.Options{Login: *login}, s)
 		if replies := exchange(t, p.dial, stream, nil); len(replies) > 0 {
 			t.Errorf("%q got %q", stream, replies)
 		}

@@ -5,6 +5,7 @@ package relay_test
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"testing"
 	"time"
 
@@ -14,14 +15,23 @@ import (
 	"github.com/example/memcached-operator/tests/internal/server"
 )
 
+var shiftedToken = regexp.MustCompile(`\d{16}`)
+
 // withoutTokens blanks the CAS tokens, which each shard counts by itself.
 func withoutTokens(replies []byte, binary bool) (blanked []byte) {
-	for parser := protocol.NewReplies(binary, 1); ; {
-		piece := parser.Next(replies)
-		if piece.Size == 0 {
+	for {
+		head := protocol.ReadHead(replies, binary)
+		if head.Size == 0 || head.Size+head.Value > len(replies) {
 			return append(blanked, replies...)
 		}
-		blanked, replies = append(blanked, replies[:piece.Kept]...), replies[piece.Size:]
+		a, b := head.Append(nil, replies, 2e15), head.Append(nil, replies, 3e15)
+		switch hasToken := !bytes.Equal(a, b); {
+		case hasToken && binary:
+			a = a[:len(a)-8]
+		case hasToken:
+			a = shiftedToken.ReplaceAll(a, nil)
+		}
+		blanked, replies = append(append(blanked, a...), replies[head.Size:][:head.Value]...), replies[head.Size+head.Value:]
 	}
 }
 
@@ -46,12 +56,8 @@ func TestARouterGivesTheSameRepliesAsOneMemcached(t *testing.T) {
 			const matchesNothing = 1 << 40
 			quirks, pause := hasKnownQuirks(t, direct), func() { time.Sleep(10 * time.Microsecond) }
 			for seed := range *seeds {
-				stream := generate(&generator{seeded(seed), 0, matchesNothing, quirks, true}, 40)
-				// Older versions take bget for get. The router refuses it, as 1.6.45 does.
-				stream = bytes.ReplaceAll(stream, []byte("bget a\r\n"), []byte("get a\r\n"))
-				want := withoutTokens(exchange(t, direct.Dial, stream, nil), binary)
-				// Some versions add an empty line to a get's refusal of a long key.
-				want = bytes.ReplaceAll(want, []byte(protocol.KeyTooLong+"\r\n"), []byte(protocol.KeyTooLong))
+				stream := generate(&generator{seeded(seed), 0, matchesNothing, quirks}, 40)
+				want := withoutBlankLine(withoutTokens(exchange(t, direct.Dial, stream, nil), binary))
 				got := exchangeUntil(t, cache.Dial, stream, seeded(seed), pause, func(replies []byte) bool {
 					return len(withoutTokens(replies, binary)) >= len(want)
 				})

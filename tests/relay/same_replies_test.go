@@ -4,7 +4,6 @@ package relay_test
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"flag"
@@ -22,6 +21,8 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/relay"
+	"github.com/example/memcached-operator/internal/agent/router"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/server"
 )
@@ -78,43 +79,50 @@ func withoutOffset(replies []byte, offset uint64) []byte {
 	return plain
 }
 
-// disturb returns a function that takes a random step of a handover. The backends all lead to one memcached.
-// A barrier would reset a client that a busy machine has stalled, so these wait for none.
-func disturb(t *testing.T, p *pod, random *rand.Rand, backends ...*relay.Backend) func() {
-	expired, cancel := context.WithCancel(t.Context())
-	cancel()
+// disturb returns a function that takes a random step of a handover, for a pod that has already passed its shard on.
+func disturb(t *testing.T, old, owner *pod, random *rand.Rand) func() {
+	reader := owner.follow(t)
 	return func() {
 		switch random.IntN(12) {
 		case 0:
-			_ = p.StartNoting(expired, fullSpeed)
+			reader.Close()
+			reader = owner.follow(t)
 		case 1:
-			_, _ = p.TakeNoted(expired, fullSpeed)
+			_, _ = reader.Take(t.Context(), relay.Pace{Work: random.IntN(4 * relay.KeyWork), Wait: time.Millisecond})
 		case 2:
-			p.StopNoting()
+			old.handTo(owner)
 		case 3, 4:
-			p.Hold()
+			owner.Hold()
 			time.Sleep(time.Duration(random.IntN(300)) * time.Microsecond)
-			p.Release(backends[random.IntN(len(backends))])
+			owner.Resume()
 		default:
 			time.Sleep(10 * time.Microsecond) // lets the piece arrive alone
 		}
 	}
 }
 
+// disturbed returns the pod that clients connect to, and the steps.
+func disturbed(t *testing.T, behind *server.Server) (*pod, func()) {
+	old, owner := startPod(t, router.Options{}, behind), startPod(t, router.Options{}, behind)
+	old.handTo(owner)
+	return old, disturb(t, old, owner, seeded(0))
+}
+
+// withoutBlankLine takes out the one that some versions add to a get's refusal of a long key.
+func withoutBlankLine(replies []byte) []byte {
+	return bytes.ReplaceAll(replies, []byte(protocol.KeyTooLong+"\r\n"), []byte(protocol.KeyTooLong))
+}
+
 func TestGeneratedStreamsGetTheSameReplies(t *testing.T) {
 	for protocol, generate := range protocols {
-		for _, mode := range []string{"byte for byte", "with an offset on tokens", "through handovers"} {
+		for _, mode := range []string{"at rest", "through handovers"} {
 			t.Run(protocol+" "+mode, func(t *testing.T) {
 				t.Parallel()
 				direct, behind := steadyServer(t), steadyServer(t)
-				backend := relay.Memcached(behind.Dial)
-				if mode == "byte for byte" {
-					backend = relay.Successor(behind.Dial)
-				}
-				p, quirks := startPod(t, relay.Options{}, backend), hasKnownQuirks(t, direct)
+				p, quirks := startPod(t, router.Options{}, behind), hasKnownQuirks(t, direct)
 				between := func() { time.Sleep(10 * time.Microsecond) }
 				if mode == "through handovers" {
-					between = disturb(t, p, seeded(0), backend, startPod(t, relay.Options{}, backend).asSuccessor)
+					p, between = disturbed(t, behind)
 				}
 
 				for seed := range *seeds {
@@ -123,9 +131,9 @@ func TestGeneratedStreamsGetTheSameReplies(t *testing.T) {
 					offset := nextToken(relayedClient) - first
 					_, _ = directClient.Close(), relayedClient.Close()
 
-					stream := generate(&generator{seeded(seed), 0, first, quirks, false}, 40)
-					want := exchange(t, direct.Dial, stream, nil)
-					stream = generate(&generator{seeded(seed), offset, first, quirks, false}, 40)
+					stream := generate(&generator{seeded(seed), 0, first, quirks}, 40)
+					want := withoutBlankLine(exchange(t, direct.Dial, stream, nil))
+					stream = generate(&generator{seeded(seed), offset, first, quirks}, 40)
 					got := exchangeUntil(t, p.dial, stream, seeded(seed), between, func(replies []byte) bool {
 						return len(replies) >= len(want) && len(withoutOffset(bytes.Clone(replies), offset)) >= len(want)
 					})
@@ -159,15 +167,15 @@ func TestEveryKeyThatAStreamChangesIsNoted(t *testing.T) {
 		t.Run(protocol, func(t *testing.T) {
 			t.Parallel()
 			s := steadyServer(t)
-			p := startPod(t, relay.Options{}, relay.Memcached(s.Dial))
+			p := startPod(t, router.Options{}, s)
 			changes := uint64(0)
 			for seed := range 4 * *seeds {
 				exchange(t, s.Dial, []byte("ms a 1\r\n1\r\nms b 1\r\n2\r\nms counter 1\r\n3\r\n"), nil)
 				before := items(t, s)
-				must.Succeed(t, p.StartNoting(t.Context(), fullSpeed))
+				reader := p.follow(t)
 				exchange(t, p.dial, generate(&generator{Rand: seeded(seed), quirks: true}, 4), seeded(seed))
-				changed, err := p.TakeNoted(t.Context(), fullSpeed)
-				if errors.Is(err, relay.ErrFlushed) {
+				changed, err := reader.Take(t.Context(), fullSpeed)
+				if reader.Close(); errors.Is(err, relay.ErrFlushed) {
 					continue
 				}
 				must.Succeed(t, err)
@@ -203,7 +211,7 @@ func memccapable(t *testing.T, address string) string {
 func TestMemccapableGivesTheSameResults(t *testing.T) {
 	t.Parallel()
 	want := memccapable(t, server.TCP(t).Address)
-	got := memccapable(t, startPod(t, relay.Options{}, relay.Memcached(server.Unix(t).Dial)).address)
+	got := memccapable(t, startPod(t, router.Options{}, server.Unix(t)).address)
 	if got != want {
 		t.Errorf("through the relay:\n%s\nstraight to memcached:\n%s", got, want)
 	}

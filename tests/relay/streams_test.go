@@ -11,22 +11,14 @@ import (
 	"strings"
 )
 
-// generator makes streams of requests whose replies depend on neither the clock nor how the stream is split.
+// generator makes streams of requests whose replies depend on neither the clock nor how the stream is split. So it has
+// no decrement: memcached pads a shorter number, and keeps a stale mark, unless a reply that holds it is still unsent.
 type generator struct {
 	*rand.Rand
 	// offset is added to each CAS token, and tokens are drawn from just above firstToken, where they may match.
 	offset, firstToken uint64
 	// quirks adds malformed requests that only memcached 1.6.38 is known to answer exactly as the relay does.
 	quirks bool
-	// countsUp leaves out decrements. memcached pads a shorter number unless a reply that holds it is still unsent.
-	countsUp bool
-}
-
-func (g *generator) direction(up, down string) string {
-	if either := pick(g, up, down); !g.countsUp {
-		return either
-	}
-	return up
 }
 
 func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
@@ -76,7 +68,7 @@ func (g *generator) classic() string {
 	case 3:
 		return fmt.Sprintf("cas %s 0 0 %d %016d%s%s\r\n", key, len(value), g.token(), end, value)
 	case 4:
-		return fmt.Sprintf("%s %s %d%s", g.direction("incr", "decr"), key, g.IntN(9), end)
+		return fmt.Sprintf("%s %s %d%s", "incr", key, g.IntN(9), end)
 	case 5:
 		return pick(g, "delete "+key, "touch "+key+" 2000") + end
 	case 6:
@@ -102,15 +94,9 @@ func (g *generator) meta() string {
 	case "ms":
 		flags = append(flags, compare, "I", "F9", "T1000", "M"+pick(g, "E", "A", "P", "R", "S"))
 	case "md":
-		flags = append(flags, compare, "I", "T1000", "x")
-		if g.countsUp { // a count keeps the stale mark on the same condition as it pads
-			flags[slices.Index(flags, "I")] = "Px"
-		}
+		flags = append(flags, compare, "Px", "T1000", "x")
 	case "ma":
-		flags = append(flags, compare, "v", "N0", "J5", "D3", "MD")
-		if g.countsUp {
-			flags = flags[:len(flags)-1]
-		}
+		flags = append(flags, compare, "v", "N0", "J5", "D3")
 	}
 	flags = slices.DeleteFunc(slices.Compact(flags), func(string) bool { return !g.oneIn(3) })
 	if g.oneIn(4) {
@@ -138,12 +124,14 @@ func (g *generator) malformedText() string {
 			"set a 0 0 -1"+value, "set a 0 0 2"+value, "cas a 0 0 8 x"+value, "ms "+long+" 8"+value, "ms a x"+value,
 			"ms a 8 Y"+value, "ms a 8 q q"+value, "ms * 8 b"+value, "md a Cx\r\n", "incr a x\r\n", "bogus a\r\n",
 			"\x80\x01\r\n", "flush_all x\r\n", "delete "+long+"\r\n",
+			"\r\n", "x\r\n", "get\r\n", "ms\r\n", "cas a 0 0 8"+value, "set a 0 0\r\n", "set c1 0 0 8 x y"+value, "bogus noreply\r\n",
+			"ms a 8 !"+value, "ms a 8 9"+value,
 			"mn\r\nget a "+long+"\r\n") // memcached drops the replies that it has not yet sent
 	}
 	if g.oneIn(3) {
 		return pick(g, "\r\n", "\n", " \r\n", "x\r\n", "get\r\n", "ms\r\n", "ms a\r\n", "mg\r\n", "md\r\n", " mn x\n",
 			"  delete a\r\n", "delete a\x00b\r\n", "\x00delete a\r\n", "delete a 0\r\n", "delete a 1\r\n",
-			"delete a\r\r\n", "SET a 0 0 8"+value, "gat x a\r\n", "gat 1000\r\n", "bget a\r\n", "flush_all 0 0 0\r\n",
+			"delete a\r\r\n", "SET a 0 0 8"+value, "gat x a\r\n", "gat 1000\r\n", "flush_all 0 0 0\r\n",
 			"ms a 8 !"+value, "ms a 8 \xff"+value, "ms a 8 q 9 k"+value, "set a 0 0 6"+value, "mg a ! T1000\r\n",
 			"flush_all -1\r\n", "flush_all noreply 0\r\n", "ms a 8"+strings.Repeat(" P", 15+g.IntN(10))+value)
 	}
@@ -214,10 +202,7 @@ func (g *generator) binary() []byte {
 	case 4:
 		p.opcode = pick[byte](g, 0x04, 0x14)
 	case 5:
-		p.opcode, p.extras = pick[byte](g, 0x05, 0x06, 0x15, 0x16), zero+hour+zero+hour+zero
-		if g.countsUp {
-			p.opcode = p.opcode&0x10 | 0x05
-		}
+		p.opcode, p.extras = pick[byte](g, 0x05, 0x15), zero+hour+zero+hour+zero
 	case 6: // memcached reads this value as the next request
 		p.opcode, p.extras, p.value = pick[byte](g, 0x1c, 0x1d, 0x1e, 0x23, 0x24), hour, pick(g, "", hidden)
 	case 7:

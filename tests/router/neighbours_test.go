@@ -102,9 +102,9 @@ func TestAFloodStaysWithinTheDerivedLimit(t *testing.T) {
 				t.Skip("one flood will do")
 			}
 			inEachShape(t, admitting(int(test.connections)), 2, func(s setting) {
-				_, limit := sizing.RelayMiB(test.connections, false)
+				limit := sizing.Shard(test.connections, false, sizing.MiB).Peak
 				if s.shape == rig.OwnRouters {
-					_, limit = sizing.RouterMiB(test.connections, false, sizing.MiB)
+					limit = sizing.Router(test.connections, false, sizing.MiB).Peak
 				}
 				must.Succeed(s, crowd.Fill(s.Context(), s.front.Dial))
 				flooding, end := context.WithCancel(s.Context())

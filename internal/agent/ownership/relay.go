@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"reflect"
 
+	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
@@ -33,10 +33,9 @@ type Relay interface {
 	// IdleTimes returns a function that says for how many seconds a key had not been used at this moment, if it knows.
 	IdleTimes() func(key []byte) (seconds int64, known bool)
 
-	// Route replies to a router that has called the owner, and serves its link until that ends. The answer is true of
-	// a moment ago, and not yet Accepted: a relay that accepts puts in the State that it goes by, and its own fields.
+	// Route replies to a router that has called the owner, and takes its link over. The answer is not yet Accepted.
 	Route(call *peer.Call, answer peer.Answer)
-	// Forward serves a connection that was accepted for peer.ToForward, until it ends. It may come before Own.
+	// Forward takes over a connection that was accepted for peer.ToForward. It may come before Own.
 	Forward(net.Conn)
 }
 
@@ -65,5 +64,5 @@ func (p *Pod) tell(next orders) {
 
 // routesAlike reports whether two states are the same to a router.
 func routesAlike(a, b *holdings.State) bool {
-	return a.Void == b.Void && a.Latest == b.Latest && reflect.DeepEqual(a.Holdings, b.Holdings)
+	return a.Latest == b.Latest && link.SameKeys(a, b)
 }

@@ -14,13 +14,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
 const (
 	// connectTimeout is soon over, since a pod that is gone may never refuse.
 	connectTimeout = time.Second
-	// callTimeout is longer, since every link to a shard is dialled at once after a goodbye. On a busy node those
+	// callTimeout is longer, since every link to a shard is dialled at once after a handover. On a busy node those
 	// handshakes all end late, and to begin them again would only add to the load.
 	callTimeout = 3 * time.Second
 	maxHops     = 3
@@ -43,8 +44,6 @@ type Options struct {
 	// ServiceDomain follows the namespace in a Service's name, and ResolvConf is the text of the pod's.
 	ServiceDomain, ResolvConf string
 	Resolver                  *net.Resolver
-	// Wrap, if set, is given each TCP connection, dialled or accepted, before TLS is put on it.
-	Wrap func(net.Conn) net.Conn
 }
 
 // Directory is a pod's way to the others of its cache. Its methods are safe for concurrent use.
@@ -186,18 +185,11 @@ func (d *Directory) dial(ctx context.Context, shard int, host string, port int) 
 			break
 		}
 		var conn *Conn
-		if conn, err = handshake(ctx, tls.Client(d.wrap(raw), p.calling)); !errors.Is(err, ErrWrongKey) {
+		if conn, err = handshake(ctx, tls.Client(loop.NewTransport(raw), p.calling)); !errors.Is(err, ErrWrongKey) {
 			return conn, err
 		}
 	}
 	return nil, err
-}
-
-func (d *Directory) wrap(raw net.Conn) net.Conn {
-	if d.options.Wrap == nil {
-		return raw
-	}
-	return d.options.Wrap(raw)
 }
 
 func (d *Directory) name(shard int) Name {

@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -206,21 +205,4 @@ func TestACallWaitsLongerForABusyPodThanForAConnection(t *testing.T) {
 	}})
 	NewWithT(t).Expect(closed(directory(t, pages0, sharedKey).CallOwnerVia(t.Context(), at, Hello{}))).
 		Error().To(Succeed())
-}
-
-func TestBothEndsWrapTheirConnection(t *testing.T) {
-	g := NewWithT(t)
-	type wrapped struct{ net.Conn }
-	caller, called := directory(t, pages0, sharedKey), directory(t, pages0, sharedKey)
-	caller.options.Wrap = func(raw net.Conn) net.Conn { return wrapped{raw} }
-	called.options.Wrap = caller.options.Wrap
-	var accepted atomic.Value
-	at := serve(t, called, handler{answer: func(call *Call) {
-		accepted.Store(call.Conn.NetConn())
-		_ = call.Reply(Answer{})
-	}})
-	conn, _, err := caller.CallPod(t.Context(), at.String(), Hello{})
-	g.Expect(err).NotTo(HaveOccurred())
-	defer conn.Cut()
-	g.Expect([]any{conn.NetConn(), accepted.Load()}).To(HaveEach(BeAssignableToTypeOf(wrapped{})))
 }

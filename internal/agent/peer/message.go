@@ -32,7 +32,7 @@ type Hello struct {
 	Memory int64 `json:"memory,omitempty"`
 	// Giver, with ToGive, is the caller's shard.
 	Giver int `json:"giver,omitempty"`
-	// Link, with ToRoute, names the link, which replaces any other of that name. Binary is its protocol.
+	// Link, with ToRoute, names the link, which replaces any other of that name. Binary is a released router's protocol.
 	Link   string `json:"link,omitempty"`
 	Binary bool   `json:"binary,omitempty"`
 }
@@ -48,7 +48,7 @@ type Answer struct {
 
 	// Unix, for ToGive, is the clock of the pod's memcached.
 	Unix int64 `json:"unix,omitempty"`
-	// MaxItemBytes, for ToRoute, is its -I, and Swallows tells what it does after a protocol.Disputed request.
+	// MaxItemBytes and Swallows, for a released router, are as in link.Server.
 	MaxItemBytes int  `json:"maxItemBytes,omitempty"`
 	Swallows     bool `json:"swallows,omitempty"`
 }

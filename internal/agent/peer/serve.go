@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/netip"
 	"time"
+
+	"github.com/example/memcached-operator/internal/agent/loop"
 )
 
 const (
@@ -51,9 +53,8 @@ func (d *Directory) Serve(ctx context.Context, listener net.Listener, pod Handle
 		}
 		handshakes <- struct{}{}
 		go func() {
-			raw := d.wrap(raw)
 			defer raw.Close()
-			call, err := accept(ctx, tls.Server(raw, config))
+			call, err := accept(ctx, tls.Server(loop.NewTransport(raw), config))
 			if <-handshakes; err == nil && d.admits(ctx, call, pod) {
 				pod.Answer(call)
 			}

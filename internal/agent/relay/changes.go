@@ -3,20 +3,18 @@ package relay
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/example/memcached-operator/internal/memcache/protocol"
+	"github.com/example/memcached-operator/internal/agent/link"
 )
 
 // The doubts: reasons why the noted keys may not be all that has changed.
 var (
-	ErrFlushed        = errors.New("a client sent flush_all")
-	ErrUnknownCommand = errors.New("memcached carried out a command that the relay does not know")
-	ErrBackendLost    = errors.New("a connection to memcached broke with changes in flight")
+	ErrFlushed     = errors.New("a client sent flush_all")
+	ErrBackendLost = errors.New("a connection to memcached broke with changes in flight")
 )
-
-var errNotNoting = errors.New("the relay is not noting keys")
 
 const (
 	// KeyWork is the work of copying a key besides its value, in bytes that take as long.
@@ -32,7 +30,7 @@ const (
 
 // Pace keeps writers from outrunning a copy.
 type Pace struct {
-	// Work is how much may be noted at full speed. After that, a change waits for the next TakeNoted, or for Wait.
+	// Work is how much may be noted at full speed. After that, a change waits for the next Take, or for Wait.
 	Work int
 	Wait time.Duration
 }
@@ -45,14 +43,69 @@ type Changes struct {
 	Work int
 }
 
+// ChangeReader is one reader of the relay's change log. Each has its own keys and pace, and is for one goroutine.
+type ChangeReader struct {
+	relay *Relay
+	set   *changeSet
+}
+
+// Follow begins to note the keys that change, or only those that a function picks: the writers of the others keep their
+// pace. It returns when every change that it missed has finished, so a copy that starts then sees them. That includes a
+// delayed flush_all, whose deadline memcached can tell.
+func (r *Relay) Follow(ctx context.Context, pace Pace, only func(key []byte) bool) (*ChangeReader, error) {
+	reader := &ChangeReader{relay: r}
+	reader.replace(newChangeSet(pace, only))
+	if err := r.Settle(ctx); err != nil {
+		reader.Close()
+		return nil, err
+	}
+	return reader, nil
+}
+
+func (c *ChangeReader) replace(fresh *changeSet) {
+	c.relay.advance(func(next *mode) {
+		next.readers = slices.DeleteFunc(slices.Clone(next.readers), func(set *changeSet) bool { return set == c.set })
+		if fresh != nil {
+			next.readers = append(next.readers, fresh)
+		}
+	})
+	c.set = fresh
+}
+
+// Pressing reports whether Take is due: writers will soon be slowed, or there is a doubt.
+func (c *ChangeReader) Pressing() bool {
+	set := c.set
+	set.mutex.Lock()
+	defer set.mutex.Unlock()
+	return set.work >= set.pace.Work/2 || set.memory >= maxNotedBytes/2 || set.doubt != nil
+}
+
+// Take returns the keys noted since Follow or the last call, once their commands have finished, and sets the pace for
+// the next.
+//
+// An error, one of the doubts or the end of ctx, means that the copy cannot be trusted. Later calls repeat it.
+func (c *ChangeReader) Take(ctx context.Context, pace Pace) (Changes, error) {
+	last := c.set
+	c.replace(newChangeSet(pace, last.only))
+	if err := c.relay.Settle(ctx); err != nil {
+		last.raise(err)
+	}
+	taken, doubt := last.take()
+	c.set.raise(doubt)
+	return taken, doubt
+}
+
+// Close ends the noting.
+func (c *ChangeReader) Close() { c.replace(nil) }
+
 // changeSet is the keys that have changed since they were last taken. A key is noted before its command is passed on,
-// and taken only after the command has finished. A nil one notes nothing.
+// and taken only after the command has finished.
 type changeSet struct {
 	pace Pace
 	// only is nil, or picks the keys to note.
 	only func(key []byte) bool
 
-	mu           sync.Mutex
+	mutex        sync.Mutex
 	keys         map[string]change
 	work, memory int
 	doubt        error
@@ -69,24 +122,22 @@ func newChangeSet(pace Pace, only func([]byte) bool) *changeSet {
 
 func (c *changeSet) notes(key []byte) bool { return c.only == nil || c.only(key) }
 
-func changeBy(request *protocol.Request) change {
-	if request.PlainSet && request.Value >= largeValue {
+func changeBy(request *link.Request) change {
+	if request.Flags.Has(link.PlainSet) && len(request.Data) >= largeValue {
 		return change{work: KeyWork, large: true}
 	}
-	return change{work: int32(min(KeyWork+request.Value, 1<<30))}
+	// KeyWork covers the command's own line, so that all small changes of a key are alike.
+	return change{work: int32(min(KeyWork+len(request.Data)&^(KeyWork-1), 1<<30))}
 }
 
-// admits reports whether a request may pass now. One that adds no work always may, such as that of a busy counter.
-func (c *changeSet) admits(request *protocol.Request, hasWaited bool) bool {
-	if c == nil || request.Kind != protocol.Change {
+// admits reports whether a change may pass now. One that adds no work always may, such as that of a busy counter.
+func (c *changeSet) admits(request *link.Request) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.doubt != nil || c.memory < maxNotedBytes && (c.work < c.pace.Work || request.Flags.Has(link.Waited)) {
 		return true
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.doubt != nil || c.memory < maxNotedBytes && (c.work < c.pace.Work || hasWaited) {
-		return true
-	}
-	for key := range request.Keys() {
+	for key := range keysOf(request) {
 		if c.notes(key) && c.keys[string(key)].work < changeBy(request).work {
 			return false
 		}
@@ -94,19 +145,16 @@ func (c *changeSet) admits(request *protocol.Request, hasWaited bool) bool {
 	return true
 }
 
-func (c *changeSet) record(request *protocol.Request) {
-	if request.Kind == protocol.Flush {
+func (c *changeSet) record(request *link.Request) {
+	if request.Flags.Has(link.Flush) {
 		c.raise(ErrFlushed)
 	}
-	if c == nil || request.Kind != protocol.Change {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	if c.doubt != nil {
 		return
 	}
-	for key := range request.Keys() {
+	for key := range keysOf(request) {
 		if !c.notes(key) {
 			continue
 		}
@@ -124,19 +172,19 @@ func (c *changeSet) record(request *protocol.Request) {
 
 // raise records the first doubt, after which keys are of no use.
 func (c *changeSet) raise(doubt error) {
-	if c == nil {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.doubt == nil {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.doubt == nil && doubt != nil {
 		c.keys, c.doubt = nil, doubt
 	}
 }
 
 func (c *changeSet) take() (Changes, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.doubt != nil {
+		return Changes{}, c.doubt
+	}
 	taken := Changes{Work: c.work}
 	for key, change := range c.keys {
 		if change.large {
@@ -145,65 +193,5 @@ func (c *changeSet) take() (Changes, error) {
 			taken.Keys = append(taken.Keys, key)
 		}
 	}
-	c.keys = map[string]change{} // an idle session may refer to this set for long
-	return taken, c.doubt
-}
-
-// StartNoting begins afresh to note the keys that change. It returns when every change that it missed has finished, so
-// a copy that starts then sees them. That includes a delayed flush_all, whose deadline memcached can tell.
-func (r *Relay) StartNoting(ctx context.Context, pace Pace) error {
-	return r.StartNotingOnly(ctx, pace, nil)
-}
-
-// StartNotingOnly is StartNoting for some of the keys. The writers of the others keep their pace.
-func (r *Relay) StartNotingOnly(ctx context.Context, pace Pace, only func(key []byte) bool) error {
-	fresh := newChangeSet(pace, only)
-	r.advance(func(next *mode) { next.changes = fresh })
-	err := r.AwaitChanges(ctx)
-	if err != nil {
-		fresh.raise(err)
-	}
-	return err
-}
-
-// Pressing reports whether TakeNoted is due: writers will soon be slowed, or there is a doubt.
-func (r *Relay) Pressing() bool {
-	c := r.mode.Load().changes
-	if c == nil {
-		return false
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.work >= c.pace.Work/2 || c.memory >= maxNotedBytes/2 || c.doubt != nil
-}
-
-// TakeNoted returns the keys noted since StartNoting or the last call, once their commands have finished, and sets the
-// pace for the next.
-//
-// An error, one of the doubts or the end of ctx, means that the copy cannot be trusted. Later calls repeat it.
-func (r *Relay) TakeNoted(ctx context.Context, pace Pace) (Changes, error) {
-	var fresh *changeSet
-	last := r.advance(func(next *mode) {
-		if next.changes != nil {
-			fresh = newChangeSet(pace, next.changes.only)
-			next.changes = fresh
-		}
-	})
-	if last.changes == nil {
-		return Changes{}, errNotNoting
-	}
-	if err := r.AwaitChanges(ctx); err != nil {
-		last.changes.raise(err)
-	}
-	taken, doubt := last.changes.take()
-	if doubt != nil {
-		fresh.raise(doubt)
-		return Changes{}, doubt
-	}
 	return taken, nil
-}
-
-// StopNoting forgets the noted keys, and any doubt.
-func (r *Relay) StopNoting() {
-	r.advance(func(next *mode) { next.changes = nil }).changes.raise(errNotNoting)
 }

@@ -1,94 +1,150 @@
-// Package relay stands between clients and memcached, so that a handover can learn which keys change, pause the
-// clients, and send them on to a successor.
+// Package relay stands before a shard's memcached, and serves only routers. It notes which keys change, so that they
+// can be copied, and it turns requests away while the shard or its keys change hands.
 //
-// Each client connection is a session, which holds next to no memory while it is idle. For each batch of requests it
-// borrows a link, a connection to the backend with its buffers, from a bounded pool. It ends the batch with a no-op,
-// whose reply shows that every command has finished, quiet ones included, and that the link is free for the next.
-// For speed, a lone text get may instead go in a lane, with those of other sessions.
+// Each loop of the process has a Core, with its own connections to memcached. A Relay is what they share.
 package relay
 
 import (
-	"cmp"
-	"net"
+	"context"
+	"fmt"
+	"iter"
+	"net/netip"
 	"sync"
 	"sync/atomic"
+	"time"
 
-	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/usage"
+	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
-)
-
-const defaultLinks = 256
-
-// Login says how clients must log in. Its zero value lets everyone in.
-type Login = protocol.Login
-
-// Limits are those on clients' connections.
-type Limits = client.Limits
-
-// The protocols of a Login.
-const (
-	SASL = protocol.SASL
-	Text = protocol.Text
 )
 
 // Options are a relay's settings.
 type Options struct {
-	Limits
-	Login Login
-	// Links is how many connections to the backend the clients share. Zero means 256.
-	Links int
+	// Dial connects to memcached, and does not block.
+	Dial func() (loop.Socket, error)
 	// Extstore means that memcached has one.
 	Extstore bool
 }
 
-// Relay serves one shard's clients. Its methods are safe for concurrent use.
+// Relay is for any goroutine but its loops'.
 type Relay struct {
-	login Login
-	gate  *client.Gate
-	mode  atomic.Pointer[mode]
-	pool  *pool
-	usage *usage.Table
+	options Options
+	cores   []*Core
+	usage   *usage
 
-	mu sync.Mutex // guards routers, and each change of mode
-	// routers are their links, with the Terms of each.
-	routers map[*client.Conn]Terms
+	mutex sync.Mutex // guards each change of mode
+	mode  atomic.Pointer[mode]
 }
 
-// New returns a relay that serves nothing until Release gives it a backend.
-func New(options Options) *Relay {
-	r := &Relay{
-		login: options.Login, gate: client.NewGate(options.Limits),
-		pool:  newPool(cmp.Or(options.Links, defaultLinks), options.Extstore),
-		usage: usage.New(), routers: map[*client.Conn]Terms{},
+// mode is what the cores are to do for a while. It never changes, but is replaced.
+type mode struct {
+	terms link.Terms
+	// offset is drawn anew each time that the pod comes by the shard, so that no earlier CAS token matches.
+	offset       protocol.CASOffset
+	held, closed bool
+	readers      []*changeSet
+}
+
+// New returns a relay that serves nothing until Own.
+func New(loops []*loop.Loop, options Options) *Relay {
+	r := &Relay{options: options, usage: newUsage(time.Now())}
+	r.mode.Store(&mode{})
+	for _, l := range loops {
+		r.cores = append(r.cores, newCore(r, l))
 	}
-	r.mode.Store(&mode{number: 1, terms: 1, over: make(chan struct{})})
 	return r
 }
 
-// Serve accepts clients, with or without TLS, until the listener is closed. Their connections live on after that.
-func (r *Relay) Serve(listener net.Listener) error {
-	return r.gate.Serve(listener, func(c *client.Conn) { newSession(r, c, r.login).run() })
+// Core is that of a loop, by its place among those that New was given.
+func (r *Relay) Core(loop int) *Core { return r.cores[loop] }
+
+func (r *Relay) advance(change func(next *mode)) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	next := *r.mode.Load()
+	change(&next)
+	r.mode.Store(&next)
+	for _, c := range r.cores {
+		c.loop.Post(c.follow)
+	}
 }
 
-// ServeForwarded serves a link from the shard's old pod, until it ends. Its clients were admitted there, so it needs
-// no login, and does not count toward MaxConnections. It must have a CloseWrite method.
-func (r *Relay) ServeForwarded(conn net.Conn) {
-	r.gate.ServePeer(conn, func(c *client.Conn) { newSession(r, c, Login{}).run() })
+// Own serves these keys, or with nil any.
+func (r *Relay) Own(held *holdings.State) {
+	r.advance(func(next *mode) {
+		terms := &next.terms
+		if next.closed {
+			return
+		}
+		if !terms.Owner {
+			next.offset = protocol.NewCASOffset()
+		}
+		if !terms.Owner || !link.SameKeys(terms.Holdings, held) {
+			terms.Number++
+		}
+		terms.Owner, terms.Via, terms.Holdings = true, netip.Addr{}, held
+	})
 }
 
-// Connections is the number of clients' open connections.
-func (r *Relay) Connections() int { return r.gate.Connections() }
+// Disown admits no further request, and sends routers on to another pod, if it is given one.
+func (r *Relay) Disown(via netip.Addr) {
+	r.advance(func(next *mode) { next.terms = link.Terms{Number: next.terms.Number + 1, Via: via} })
+}
 
-// Refused is the number of clients that were turned away at MaxConnections.
-func (r *Relay) Refused() int { return r.gate.Refused() }
+// Close disowns the shard for good, and returns when the routers of other pods have had their replies and left.
+func (r *Relay) Close(ctx context.Context) {
+	r.advance(func(next *mode) {
+		next.closed, next.terms = true, link.Terms{Number: next.terms.Number + 1, Via: next.terms.Via}
+	})
+	const patience, interval = 2 * time.Second, 5 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for _, c := range r.cores {
+		links := 0
+		for count := func() { links = c.Links() }; ctx.Err() == nil; time.Sleep(interval) {
+			if c.loop.Do(count); links == 0 {
+				break
+			}
+		}
+	}
+}
 
-// LinksNeeded is how many links to a successor the open connections would use if all were busy. Routers dial their own.
-func (r *Relay) LinksNeeded() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return min(len(r.gate.Open())-len(r.routers), r.pool.size())
+// Hold makes changes wait, until Resume. Reads go on.
+func (r *Relay) Hold() { r.advance(func(next *mode) { next.held = true }) }
+
+// Resume ends a hold.
+func (r *Relay) Resume() { r.advance(func(next *mode) { next.held = false }) }
+
+// Settle is the barrier: it returns when every request that was admitted before the call has finished.
+func (r *Relay) Settle(ctx context.Context) error {
+	settled := make(chan struct{}, len(r.cores))
+	for _, c := range r.cores {
+		c.loop.Post(func() { c.settle(func() { settled <- struct{}{} }) })
+	}
+	for range r.cores {
+		select {
+		case <-settled:
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for commands in flight: %w", context.Cause(ctx))
+		}
+	}
+	return nil
 }
 
 // IdleTimes returns a function that says for how many seconds a key had not been used at this moment, if it knows.
-func (r *Relay) IdleTimes() func(key []byte) (seconds int64, known bool) { return r.usage.IdleTimes() }
+func (r *Relay) IdleTimes() func(key []byte) (seconds int64, known bool) {
+	return r.usage.idleTimes(time.Now())
+}
+
+func keysOf(r *link.Request) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if r.Verb != link.Values {
+			_ = len(r.Key) > 0 && yield(r.Key)
+			return
+		}
+		for key, rest := protocol.CutKey(r.Key); len(key) > 0 && yield(key); {
+			key, rest = protocol.CutKey(rest)
+		}
+	}
+}

@@ -1,283 +1,230 @@
 package router
 
 import (
-	"bufio"
-	"context"
 	"errors"
-	"net"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
-	"github.com/example/memcached-operator/internal/agent/peer"
-	"github.com/example/memcached-operator/internal/memcache/protocol"
+	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 const (
-	// A link breaks when its shard has owed a reply for so long, with no byte of it. That is over the longest pause.
+	// A link breaks when its shard has owed a reply for so long, with no byte of any.
 	shardPatience = 5 * time.Second
-	watchInterval = 250 * time.Millisecond
 	// A router may still reach a node that the cluster has given up, so an open link looks for a fence too.
 	fenceInterval = 2 * time.Second
 
-	// A client whose unread replies hold up others on a link is reset after clientPatience with no progress, or once it
-	// has held the link for longestHoldUp in all, which is before a shard in a move would reset the link. With no others,
-	// it has that long to make progress, since a goodbye may be waiting.
-	clientPatience = 300 * time.Millisecond
-	longestHoldUp  = 2 * time.Second
-	roomInterval   = 10 * time.Millisecond
+	// A call that weighs more than lightBytes waits its turn while a link carries heavyBytes. Lighter ones pass it, and
+	// so never have more than that ahead of them.
+	lightBytes, heavyBytes = 32 << 10, 2 << 20
 )
 
 var (
-	errSilent     = errors.New("the shard has stopped answering")
-	errOutOfStep  = errors.New("the shard's replies are out of step with the requests")
-	errShardLeft  = errors.New("the shard has said goodbye")
-	errNotInUse   = errors.New("the layout no longer has the shard")
-	errFenced     = errors.New("the shard's pod is fenced")
-	errNoResponse = errors.New("memcached had no memory for its replies")
+	errSilent    = errors.New("the shard has stopped answering")
+	errOutOfStep = errors.New("the shard has answered a request that it was not sent")
+	errFenced    = errors.New("the shard's pod is fenced")
 )
 
-// link carries the calls of many sessions to one shard. A no-op follows each, whose reply ends that of the call.
-type link struct {
-	conn         net.Conn
-	binary       bool
-	holdings     *holdings.State
-	maxItemBytes int
-	isFenced     func() bool
-	// room wakes the reader.
-	room chan struct{}
-	// signs counts the signs of life.
-	signs atomic.Uint64
+// call is one request to one shard, and its reply.
+type call struct {
+	session *session
+	job     *job
+	link    *shardLink
+	request link.Request
+	// keys is the buffer for a get's.
+	keys     []byte
+	keyCount int
+	// expected is the likely size of its reply, and reserved the memory that it has for that.
+	expected, reserved int
 
-	mutex sync.Mutex
-	// calls are those not yet finished, of which the first are sent.
-	calls []*call
-	sent  int
-	// backlog is the size of the rest.
-	backlog         int
-	closed, writing bool
-	writers         sync.WaitGroup
-
-	// These are for whoever is writing.
-	out    *bufio.Writer
-	unsent []*call
-
-	// finished is the reader's count of calls, and carriedOut the shard's of requests, from its goodbye.
-	finished, carriedOut uint64
+	// lost means that it is to be sent again, though its link broke.
+	flying, lost bool
+	status       link.Status
+	// reply is from the pool. So much of it has been passed on.
+	reply []byte
+	read  int
 }
 
-func newLink(conn net.Conn, binary bool, answer peer.Answer) *link {
-	return &link{
-		conn: conn, binary: binary, holdings: answer.State, maxItemBytes: answer.MaxItemBytes,
-		out: bufio.NewWriterSize(conn, protocol.BufferSize), room: make(chan struct{}, 1),
-	}
+func (c *call) weight() int { return c.expected + len(c.request.Data) }
+
+// isRefused reports whether all or a part of it has to be sent again.
+func (c *call) isRefused() bool {
+	return !c.flying && (c.status == link.Again || c.status == link.Later || c.status == link.Cut)
 }
 
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+// shardLink carries the calls of all a core's sessions to one relay.
+type shardLink struct {
+	shard *shard
+	relay link.Relay
+	terms link.Terms
+	// heard is set by the first terms, and retired once it takes no new call.
+	heard, retired bool
+	// settled is the layout in which it has all its keys, if it is at rest.
+	settled contract.Layout
+	// pass is the last in which a session sent on it.
+	pass uint64
+
+	// calls go by ID, and free are the IDs that are not in use.
+	calls  []*call
+	free   []uint32
+	weight int
+	heavy  []*call
+	task   loop.Task
+
+	// The rest is for a link to another pod.
+	conn    *loop.Conn
+	replies *link.Replies
+	silence loop.Silence
+	fence   loop.Task
+	closed  bool
 }
 
-// send finishes the call sooner or later. push must follow.
-func (l *link) send(c *call) {
-	l.mutex.Lock()
-	closed := l.closed
-	if !closed {
-		l.calls, l.backlog = append(l.calls, c), l.backlog+len(c.head)+len(c.value)
-	}
-	l.mutex.Unlock()
-	if closed {
-		c.finish(turnedAway)
-	}
+func newLink(s *shard) *shardLink {
+	l := &shardLink{shard: s}
+	l.task.Run = l.pump
+	return l
 }
 
-// push writes the unsent calls, once those before them are answered or they fill a buffer. Most of a request's cost is
-// in system calls and wake-ups, and this way a busy link shares those among many, while an idle one adds no delay.
-func (l *link) push() {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	switch {
-	case l.writing || l.closed || l.backlog == 0:
-	case l.backlog > protocol.BufferSize:
-		// This could block until the reader has taken replies.
-		l.writing = true
-		l.writers.Go(func() {
-			l.mutex.Lock()
-			l.write()
-			l.mutex.Unlock()
-			l.push()
+func (l *shardLink) open(dialled Dialled) {
+	lp := l.shard.core.loop
+	l.relay, l.conn, l.replies = l, lp.Open(dialled.Socket, l), link.NewReplies(&lp.Pool)
+	l.silence.Init(lp, shardPatience, func() bool { return !l.closed && (!l.heard || !l.isIdle()) },
+		func() { l.Ended(errSilent) })
+	l.silence.Watch()
+	l.fence.Run = func() {
+		lp.Go(func() func() {
+			isFenced := dialled.IsFenced()
+			return func() {
+				if isFenced {
+					l.Ended(errFenced)
+				} else if !l.closed {
+					lp.By(&l.fence, lp.Now.Add(fenceInterval))
+				}
+			}
 		})
-	case l.sent == 0:
-		l.writing = true
-		l.writers.Add(1)
-		l.write()
-		l.writers.Done()
-		if l.sent == 0 && l.backlog > 0 { // they were answered at once, while the reader could not push
-			go l.push()
-		}
 	}
+	lp.By(&l.fence, lp.Now.Add(fenceInterval))
 }
 
-// write lets go of the mutex meanwhile. It leaves a failure to the reader, which may yet find a goodbye.
-func (l *link) write() {
-	l.unsent, l.sent, l.backlog = append(l.unsent[:0], l.calls[l.sent:]...), len(l.calls), 0
-	l.mutex.Unlock()
-	for _, c := range l.unsent {
-		value := c.value
-		_, _ = l.out.Write(c.head)
-		_, _ = l.out.Write(value)
-		_, _ = l.out.Write(protocol.NoopRequest(l.binary))
-	}
-	clear(l.unsent)
-	_ = l.out.Flush()
-	l.mutex.Lock()
-	l.writing = false
+func (l *shardLink) isIdle() bool { return len(l.free) == len(l.calls) && len(l.heavy) == 0 }
+
+// atRest spares a second hash of each key: in such a layout, a shard holds all that the layout gives it.
+func (l *shardLink) atRest(layout contract.Layout) bool {
+	return l.settled.Epoch == layout.Epoch && !layout.Moving()
 }
 
-// run returns when the link has ended, with no error if the shard said goodbye.
-func (l *link) run(member context.Context) error {
-	ctx, end := context.WithCancelCause(context.Background())
-	var helpers sync.WaitGroup
-	helpers.Go(func() {
-		end(l.watch(ctx, member))
-		// A reset, so that the kernel does not go on sending requests that have been given up.
-		(&client.Conn{Net: l.conn}).Reset()
-	})
-	end(l.read())
-	helpers.Wait()
-
-	if err := context.Cause(ctx); !errors.Is(err, errShardLeft) {
-		return err
+// send keeps a session's calls in their order.
+func (l *shardLink) send(c *call) {
+	if c.session.waitingCalls > 0 || c.weight() > lightBytes && (l.weight >= heavyBytes || len(l.heavy) > 0) {
+		c.session.waitingCalls++
+		l.heavy = append(l.heavy, c)
+		l.shard.core.loop.Soon(&l.task)
+		return
 	}
-	return nil
+	l.submit(c)
 }
 
-// finishRest follows run, and is told whether the shard said goodbye.
-func (l *link) finishRest(left bool) {
-	l.mutex.Lock()
-	l.closed = true
-	l.mutex.Unlock()
-	l.writers.Wait()
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	for i, c := range l.calls {
-		switch before := 2 * (l.finished + uint64(i)); {
-		case i >= l.sent, left && l.carriedOut <= before:
-			c.finish(turnedAway)
-		case left && i == 0 && l.carriedOut == before+1: // only its no-op was not
-			c.finish(answered)
-		default:
-			c.finish(lost)
-		}
+func (l *shardLink) submit(c *call) {
+	if last := len(l.free) - 1; last >= 0 {
+		c.request.ID, l.free = l.free[last], l.free[:last]
+		l.calls[c.request.ID] = c
+	} else {
+		c.request.ID, l.calls = uint32(len(l.calls)), append(l.calls, c)
 	}
-	l.calls = nil
+	l.weight += c.weight()
+	l.relay.Submit(&c.request)
 }
 
-// watch returns why the link must end. That of a shard which was removed does so once it is idle.
-func (l *link) watch(ctx, member context.Context) error {
-	var signs uint64
-	fences := time.Tick(fenceInterval)
-	for silence, ticks := time.Duration(0), time.Tick(watchInterval); silence < shardPatience; silence += watchInterval {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-fences:
-			if l.isFenced() {
-				return errFenced
-			}
-			<-ticks
-		case <-ticks:
-		}
-		l.mutex.Lock()
-		idle := len(l.calls) == 0
-		removed := idle && member.Err() != nil
-		l.closed = l.closed || removed
-		l.mutex.Unlock()
-		if removed {
-			return errNotInUse
-		}
-		if now := l.signs.Load(); idle || now != signs {
-			signs, silence = now, 0
-		}
-	}
-	return errSilent
-}
-
-func (l *link) read() error {
-	in, replies := bufio.NewReaderSize(l.conn, 2*protocol.BufferSize), protocol.NewReplies(l.binary, 0)
-	var current *call
-	for {
-		data, _ := in.Peek(in.Buffered())
-		piece := replies.Next(data)
-		switch {
-		case piece.Size == 0:
-			if _, err := in.Peek(len(data) + 1); err != nil {
-				return err
-			}
-			l.signs.Add(1)
-			continue
-		case piece.Goodbye:
-			l.carriedOut = protocol.GoodbyeCount(data[:piece.Size])
-			return errShardLeft
-		case piece.Dropped:
-			return errNoResponse
-		case current == nil:
-			if current = l.oldest(); current == nil {
-				return errOutOfStep
-			}
-		}
-		if piece.Noop {
-			l.finishOldest()
-			current = nil
+// pump sends the calls whose turn has come, and closes a retired link once it is idle.
+func (l *shardLink) pump() {
+	for len(l.heavy) > 0 && (l.weight < heavyBytes || l.heavy[0].weight() <= lightBytes || l.retired) {
+		c := l.heavy[0]
+		l.heavy[0], l.heavy = nil, l.heavy[1:]
+		if c.session.waitingCalls--; l.retired {
+			c.session.answered(c, link.Reply{Status: link.Again})
 		} else {
-			l.deliver(current, data[:piece.Size])
+			l.submit(c)
 		}
-		_, _ = in.Discard(piece.Size)
+	}
+	if l.retired && l.isIdle() && !l.closed {
+		l.closed = true
+		l.conn.Close()
 	}
 }
 
-func (l *link) oldest() *call {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.sent == 0 {
+func (l *shardLink) retire() {
+	l.retired = true
+	l.shard.core.loop.Soon(&l.task)
+}
+
+// Submit is the relay's, for one in another pod.
+func (l *shardLink) Submit(request *link.Request) {
+	l.silence.Watch()
+	link.SendRequest(l.conn, request)
+}
+
+func (l *shardLink) Announce(terms link.Terms) {
+	last, opening := l.terms, !l.heard
+	l.terms, l.heard, l.settled = terms, true, contract.Layout{}
+	if held := terms.Holdings; held != nil && !held.Void && !held.Layout.Moving() {
+		l.settled = held.Layout
+	}
+	if !l.retired {
+		l.shard.hear(l, last, opening)
+	}
+}
+
+func (l *shardLink) callOf(id uint32) *call {
+	if int(id) >= len(l.calls) {
 		return nil
 	}
-	return l.calls[0]
+	return l.calls[id]
 }
 
-func (l *link) finishOldest() {
-	l.mutex.Lock()
-	c := l.calls[0]
-	l.calls[0], l.calls, l.sent = nil, l.calls[1:], l.sent-1
-	due := l.sent == 0 && l.backlog > 0
-	l.mutex.Unlock()
-	l.finished++
-	if c.finish(answered); due {
-		l.push()
+func (l *shardLink) Admits(id uint32, size int) bool {
+	c := l.callOf(id)
+	return c != nil && c.session.admits(c, size)
+}
+
+func (l *shardLink) Answer(reply link.Reply) {
+	lp, c := l.shard.core.loop, l.callOf(reply.ID)
+	if c == nil {
+		l.Ended(errOutOfStep)
+		return
+	}
+	if l.conn == nil && len(reply.Data) > 0 && !c.session.admits(c, len(reply.Data)) {
+		lp.Put(reply.Data)
+		reply = link.Reply{ID: reply.ID, Status: link.Cut, Hint: uint32(len(reply.Data))}
+	}
+	l.calls[reply.ID], l.free, l.weight = nil, append(l.free, reply.ID), l.weight-c.weight()
+	if c.session.answered(c, reply); len(l.heavy) > 0 || l.retired {
+		lp.Soon(&l.task)
 	}
 }
 
-// deliver waits for the call's session to have room, for as long as the others on the link can be asked to.
-func (l *link) deliver(c *call, data []byte) {
-	for !c.offer(data) {
-		began, inVain := time.Now(), false
-		select {
-		case <-l.room:
-		case <-time.After(roomInterval):
-			inVain = true
+func (l *shardLink) Received(data []byte) {
+	l.silence.Broken()
+	if err := l.replies.Read(data, l); err != nil {
+		l.Ended(err)
+	}
+}
+
+// Progressed is no sign of life: the kernel of a stopped process takes requests too.
+func (l *shardLink) Progressed() {}
+
+// Ended resets the connection, so that the kernel does not go on sending requests that have been given up.
+func (l *shardLink) Ended(err error) {
+	if l.closed {
+		return
+	}
+	l.conn.Reset()
+	l.closed, l.retired = true, true
+	for id, c := range l.calls {
+		if c != nil {
+			l.Answer(link.Reply{ID: uint32(id), Status: link.Lost})
 		}
-		c.batch.holdsUp(time.Since(began), inVain, l.othersWait(c))
-		l.signs.Add(1)
 	}
-}
-
-func (l *link) othersWait(c *call) bool {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return slices.ContainsFunc(l.calls, func(other *call) bool { return other.batch != c.batch })
+	l.pump()
+	l.shard.lose(l, err, !l.heard)
 }

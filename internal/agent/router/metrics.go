@@ -1,62 +1,51 @@
 package router
 
-import (
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-)
+import "github.com/prometheus/client_golang/prometheus"
 
-// Why a client was reset.
-const (
-	resetStalled     = "stalled"
-	resetUndelivered = "undelivered"
-)
-
-type metrics struct {
-	requests, resent, brokenLinks prometheus.Counter
-	failedReads, failedChanges    prometheus.Counter
-	resets                        *prometheus.CounterVec
+// counts are a core's.
+type counts struct {
+	requests, resent, brokenLinks int
+	failedReads, failedChanges    int
+	// These count the clients that were reset.
+	stalled, undelivered int
 }
 
-func newMetrics(r *Router, registry prometheus.Registerer) *metrics {
-	add := promauto.With(prometheus.WrapRegistererWithPrefix("memcached_router_", registry))
-	counter := func(name, help string) prometheus.CounterOpts { return prometheus.CounterOpts{Name: name, Help: help} }
-	gauge := func(name, help string, value func(*table) int) {
-		add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help},
-			func() float64 { return float64(value(r.table.Load())) })
-	}
-	gauge("connections", "Clients' open connections.", func(*table) int { return r.gate.Connections() })
-	gauge("max_connections", "The limit on those.", func(*table) int { return r.options.MaxConnections })
-	gauge("shards", "Shards in the router's layout.", func(t *table) int { return len(t.shards) })
-	gauge("shards_down", "Shards whose keys the router cannot serve.",
-		func(t *table) int { return t.count((*shard).isDown) })
-	gauge("moving", "1 while keys move between shards.", func(t *table) int {
-		if t.layout.Moving() {
-			return 1
-		}
-		return 0
-	})
-	add.NewCounterFunc(counter("refused_connections_total", "Clients turned away at the limit."),
-		func() float64 { return float64(r.gate.Refused()) })
-
-	failed := add.NewCounterVec(
-		counter("failed_requests_total", "Reads that missed, and changes that failed, for want of a shard."),
-		[]string{"kind"})
-	m := &metrics{
-		requests:    add.NewCounter(counter("requests_total", "Requests sent to shards. A get counts once for each.")),
-		resent:      add.NewCounter(counter("resent_requests_total", "Requests that waited for a link, and went alone.")),
-		brokenLinks: add.NewCounter(counter("broken_links_total", "Links to shards that ended with no goodbye.")),
-		failedReads: failed.WithLabelValues("read"), failedChanges: failed.WithLabelValues("change"),
-		resets: add.NewCounterVec(counter("reset_clients_total", "Clients that the router has reset."), []string{"reason"}),
-	}
-	m.resets.WithLabelValues(resetStalled)
-	m.resets.WithLabelValues(resetUndelivered)
-	return m
+func (c *counts) add(other counts) {
+	c.requests, c.resent, c.brokenLinks = c.requests+other.requests, c.resent+other.resent, c.brokenLinks+other.brokenLinks
+	c.failedReads, c.failedChanges = c.failedReads+other.failedReads, c.failedChanges+other.failedChanges
+	c.stalled, c.undelivered = c.stalled+other.stalled, c.undelivered+other.undelivered
 }
 
-func (m *metrics) countFailure(change bool) {
-	if change {
-		m.failedChanges.Inc()
-	} else {
-		m.failedReads.Inc()
+// Describe makes a Router a prometheus.Collector.
+func (r *Router) Describe(descriptions chan<- *prometheus.Desc) {
+	prometheus.DescribeByCollect(r, descriptions)
+}
+
+// Collect asks each core.
+func (r *Router) Collect(metrics chan<- prometheus.Metric) {
+	add := func(kind prometheus.ValueType, name, help string, value int, labels prometheus.Labels) {
+		description := prometheus.NewDesc("memcached_router_"+name, help, nil, labels)
+		metrics <- prometheus.MustNewConstMetric(description, kind, float64(value))
+	}
+	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
+	s, moving := r.standing(), 0
+	if s.layout.Moving() {
+		moving = 1
+	}
+	add(gauge, "connections", "Clients' open connections.", r.Connections(), nil)
+	add(gauge, "max_connections", "The limit on those.", r.options.MaxConnections, nil)
+	add(gauge, "shards", "Shards in the router's layout.", s.shards, nil)
+	add(gauge, "shards_down", "Shards whose keys the router cannot serve.", s.down, nil)
+	add(gauge, "moving", "1 while keys move between shards.", moving, nil)
+	add(counter, "refused_connections_total", "Clients turned away at the limit.", r.Refused(), nil)
+	add(counter, "requests_total", "Requests sent to shards. A get counts once for each.", s.requests, nil)
+	add(counter, "resent_requests_total", "Requests that were turned away or cut short, and sent again.", s.resent, nil)
+	add(counter, "broken_links_total", "Links to shards that broke.", s.brokenLinks, nil)
+	for kind, count := range map[string]int{"read": s.failedReads, "change": s.failedChanges} {
+		add(counter, "failed_requests_total", "Reads that missed, and changes that failed, for want of a shard.", count,
+			prometheus.Labels{"kind": kind})
+	}
+	for reason, count := range map[string]int{"stalled": s.stalled, "undelivered": s.undelivered} {
+		add(counter, "reset_clients_total", "Clients that the router has reset.", count, prometheus.Labels{"reason": reason})
 	}
 }

@@ -1,100 +1,124 @@
-// Package router makes a cache's shards one memcached to its clients. It holds no data.
+// Package router faces a cache's clients: their protocols, logins and limits, and the hash. It holds no data.
 //
-// Each client connection is a session. It gathers the requests that have arrived into a batch, sends each over a link
-// to the shard that holds its key, and writes the replies in order. All sessions share the links.
+// Each client connection is a session. It parses requests into jobs, sends those as calls over links that all sessions
+// share, and writes the replies in order. Three rules keep one client from costing another anything:
 //
-// A shard says which keys it holds as a link opens. When that changes it ends the link, and names the last request that
-// it carried out. The router resends the later ones, and never any other.
+//   - A link never waits for a client. A session asks only for what it has room for. A read that turns out larger is cut
+//     short, and asked for again when the client has caught up. Its later changes wait until then.
+//   - A client holds only what it uses, and beyond a small allowance takes that from a budget.
+//   - Whatever has to wait, for a move, a link or memory, waits in its own session.
+//
+// Each loop of the process has a core, with its own sessions and links. A Router is what they share.
 package router
 
 import (
 	"context"
 	"crypto/rand"
-	"net"
-	"runtime"
-	"sync"
+	"fmt"
+	"net/netip"
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/semaphore"
-
-	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/peer"
+	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // Options are a router's settings.
 type Options struct {
-	client.Limits
+	contract.Clients
 	Login protocol.Login
-	// MaxItemBytes is the shards' -I.
-	MaxItemBytes int
-	Directory    *peer.Directory
+	// Own is nil unless the router is in a shard's pod.
+	Own *OwnShard
+	// Dial reaches the pod that owns a shard. It may block.
+	Dial func(Destination) (Dialled, error)
 }
 
-// Router serves a cache's clients. Its methods are safe for concurrent use.
+// OwnShard is the one whose relay is in the same process.
+type OwnShard struct {
+	// Number counts only with Hashes. Without that, every key goes to this shard.
+	Number int
+	Hashes bool
+	// Connect links to the relay's part in a loop.
+	Connect func(loop int, router link.Router) link.Relay
+}
+
+// Destination is where a link is to lead.
+type Destination struct {
+	Shard int
+	// Via is a pod to try first, if the shard is the router's own.
+	Via netip.Addr
+	// Link is a name that the next link to this shard has too.
+	Link   string
+	Layout contract.Layout
+	// SocketBytes bounds each of the socket's buffers.
+	SocketBytes int
+}
+
+// Dialled is a new link.
+type Dialled struct {
+	Socket loop.Socket
+	// IsFenced reports whether its pod has since been given up as lost. It may block.
+	IsFenced func() bool
+}
+
+// Router is for any goroutine but its loops'.
 type Router struct {
 	options Options
-	gate    *client.Gate
-	metrics *metrics
-	// name tells its links from those of other routers.
-	name string
-	// width is how many links to each shard the clients of one protocol are spread over.
-	width    int
-	sessions atomic.Uint32
-	batches  sync.Pool
-	// replies and values are the memory that sessions borrow for each.
-	replies, values *semaphore.Weighted
-	// shortages counts the times that replies had too little left.
-	shortages atomic.Uint64
-	// swallows is what the shards say of protocol.Disputed requests.
-	swallows atomic.Bool
-	ready    atomic.Bool
+	cores   []*core
 
-	// order puts any two batches in the same order on all links. So the oldest never waits behind another, and two
-	// clients with large replies cannot each hold the link that the other needs.
-	order sync.Mutex
-
-	table atomic.Pointer[table]
-	mutex sync.Mutex // guards each change of table
-	// ctx ends the links.
-	ctx context.Context
+	requests, replies budget
+	// connections counts clients' slots, and turns has them take turns among the cores.
+	connections, refused, turns atomic.Int64
+	draining, ready             atomic.Bool
 }
 
-// New returns a router that serves no key until it has learnt a layout. Its links end with ctx.
-func New(ctx context.Context, options Options, registry prometheus.Registerer) *Router {
-	r := &Router{
-		options: options, gate: client.NewGate(options.Limits), name: rand.Text(), ctx: ctx,
-		// A link is served by one thread at each end, and the fewer there are, the more requests share a system call.
-		width:   min(max(runtime.GOMAXPROCS(0)/2, 1), maxWidth),
-		replies: semaphore.NewWeighted(contract.RouterReplyBytes),
-		values:  semaphore.NewWeighted(contract.RouterValueBytes(int64(options.MaxItemBytes))),
+// New returns a router. Unless every key goes to its own shard, it serves none until it has learnt a layout.
+func New(loops []*loop.Loop, options Options) *Router {
+	r := &Router{options: options}
+	r.requests.limit = int64(contract.SharedRequestBytes(options.MaxItemBytes))
+	r.replies.limit = int64(contract.SharedReplyBytes(options.MaxItemBytes))
+	name := rand.Text()
+	for i, l := range loops {
+		r.cores = append(r.cores, newCore(r, l, i, fmt.Sprint(name, "/", i)))
 	}
-	r.batches.New = func() any { return newBatch(r) }
-	r.table.Store(&table{outdated: make(chan struct{})})
-	r.metrics = newMetrics(r, registry)
 	return r
 }
 
-// Serve accepts clients, with or without TLS, until the listener is closed. Their connections live on after that.
-func (r *Router) Serve(listener net.Listener) error {
-	return r.gate.Serve(listener, func(c *client.Conn) { newSession(r, c).run() })
+// Learn takes a layout from any source, however old.
+func (r *Router) Learn(layout contract.Layout) {
+	for _, c := range r.cores {
+		c.loop.Post(func() { c.learn(layout) })
+	}
 }
 
-// Drain ends every connection as client.Gate does, and resets those that are left when ctx ends.
-func (r *Router) Drain(ctx context.Context, spread time.Duration) {
-	defer r.gate.Reset()
-	r.gate.Drain(ctx, spread)
+// standing is how a router stands in the worst of its cores, and what they have all counted.
+type standing struct {
+	layout                  contract.Layout
+	shards, unreached, down int
+	untried, sessions       int
+	counts
+}
+
+func (r *Router) standing() (all standing) {
+	for i, c := range r.cores {
+		var one standing
+		c.loop.Do(func() { one = c.standing() })
+		if i == 0 || all.layout.After(one.layout) {
+			all.layout, all.shards = one.layout, one.shards
+		}
+		all.unreached, all.down = max(all.unreached, one.unreached), max(all.down, one.down)
+		all.untried, all.sessions = all.untried+one.untried, all.sessions+one.sessions
+		all.add(one.counts)
+	}
+	return all
 }
 
 // Ready turns true once every shard has been asked for its layout, since the router's own copy may be old, and one has
 // answered. It then stays so: a shard that is down must not take the others' keys out of service.
 func (r *Router) Ready() bool {
-	t := r.table.Load()
-	reached, tried := t.count((*shard).isReached), t.count(func(s *shard) bool { return s.isReached() || s.isDown() })
-	if t.layout.Valid() && tried == len(t.shards) && (reached > 0 || tried == 0) {
+	if s := r.standing(); s.layout.Valid() && s.untried == 0 && (s.unreached < s.shards || s.shards == 0) {
 		r.ready.Store(true)
 	}
 	return r.ready.Load()
@@ -103,6 +127,28 @@ func (r *Router) Ready() bool {
 // Report takes the operator's layout, and says how the router stands.
 func (r *Router) Report(current contract.Layout) *contract.RouterReport {
 	r.Learn(current)
-	t := r.table.Load()
-	return &contract.RouterReport{Layout: t.layout, Unreached: len(t.shards) - t.count((*shard).isReached)}
+	s := r.standing()
+	return &contract.RouterReport{Layout: s.layout, Unreached: s.unreached}
+}
+
+// Drain ends every connection, so that a command that expects a reply is either answered or never carried out. Each
+// session serves what has arrived, hangs up, and for a while heeds only invalidations. They begin at an even pace over
+// the spread. Drain returns when all have ended, and resets those that are left when ctx ends.
+func (r *Router) Drain(ctx context.Context, spread time.Duration) {
+	r.draining.Store(true)
+	for _, c := range r.cores {
+		c.loop.Post(func() { c.drain(spread) })
+	}
+	const interval = 10 * time.Millisecond
+	for ctx.Err() == nil && r.standing().sessions+r.Connections() > 0 {
+		time.Sleep(interval)
+	}
+	for _, c := range r.cores {
+		c.loop.Do(func() {
+			for s := range c.sessions {
+				s.conn.Reset()
+				s.Ended(context.Canceled)
+			}
+		})
+	}
 }

@@ -1,300 +1,264 @@
 package router
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"io"
-	"os"
-	"sync"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/client"
-	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 const (
-	// ownBytes hold most requests, a get of fifty short keys among them.
-	ownBytes = 1 << 10
-	// valuePatience is how long a client may take over a large value, while the memory for those is short.
-	valuePatience = time.Second
+	// In a drain, a client is hung up on once it has sent nothing for quietTime, and at the latest after servingTime.
+	quietTime, servingTime = 20 * time.Millisecond, 500 * time.Millisecond
+	// salvageTime is how long its invalidations are still heard. An idle client does not notice the hang-up.
+	salvageTime = 2 * time.Second
+
+	// stallPatience is how long a client may keep shared memory with no progress, while others wait for that.
+	stallPatience = time.Second
+	// deadlockPatience is the same for one that has sent all that it may, and reads nothing.
+	deadlockPatience = 5 * time.Second
+	// starvedInterval is how often a session that waits for memory looks again, since other cores cannot wake it.
+	starvedInterval = 20 * time.Millisecond
 )
 
-var (
-	errUndelivered = errors.New("a change that expects no reply has failed, or a reply has broken off")
-	errSlowValue   = errors.New("the client is slow to send a value")
-
-	largeBuffers = sync.Pool{New: func() any { return new([protocol.BufferSize]byte) }}
-)
-
-// session serves one client, on one goroutine. It exchanges its batch before it waits for input, so a batch may point
-// into that.
+// session serves one client. Whatever happens has advance run, which looks at all of its state.
 type session struct {
-	router *Router
-	client *client.Conn
-	parser *protocol.Parser
-	index  int
-	batch  *batch
+	core   *core
+	conn   *loop.Conn
+	task   loop.Task
+	parser protocol.Parser
+	input
+	sending
 
-	// input is what has been read and not yet taken. It lies in large if that is set, and else in own.
-	input []byte
-	own   [ownBytes]byte
-	large *[protocol.BufferSize]byte
-	// filled means that the last read left no room, so that more has probably arrived.
-	filled bool
-	// skip is how much of a value is yet to be dropped.
-	skip   int
-	served bool
-	// getFailed means that the reply to a get has ended in an error.
-	getFailed bool
-	// closedInDelay means that the client left while a command was kept waiting, and so saw the later ones fail too.
-	closedInDelay bool
+	// jobs are the requests that have been parsed and not yet answered. Of those, the first are sent.
+	jobs []*job
+	sent int
+	// parsed and delivered count the jobs.
+	parsed, delivered uint64
+	// ownOnly sends every key to the pod's own shard.
+	ownOnly bool
+	// released is set for the link of a released router.
+	released *ReleasedLink
+
+	requests, replies share
+	// kept is the memory of the jobs' requests, waiting that of their replies, and reserved that for replies to come.
+	kept, waiting, reserved int
+	parked                  bool
+
+	// heardAt, wroteAt and activeAt are when it last received, wrote, or did either.
+	heardAt, wroteAt, activeAt time.Time
+	drainAt, hungUpAt          time.Time
+	hasSlot, isClosing         bool
+	// ended means that no more input comes, and broken that no output goes either.
+	ended, broken bool
+	// resets is set once the client is to be reset, behind what it can be sent at once.
+	resets, over bool
 }
 
-func newSession(r *Router, conn *client.Conn) *session {
-	return &session{
-		router: r, client: conn, parser: protocol.NewParser(r.options.Login), index: int(r.sessions.Add(1)) % r.width,
+func (c *core) open(socket loop.Socket, login protocol.Login) *session {
+	s := &session{
+		core: c, parser: *protocol.NewParser(login), ownOnly: !c.hashes(), activeAt: c.loop.Now,
+		requests: share{budget: &c.router.requests, allowance: contract.OwnRequestBytes},
+		replies:  share{budget: &c.router.replies, allowance: contract.OwnReplyBytes},
+	}
+	if s.client = uint32(len(c.sessions)); len(c.clients) > 0 {
+		s.client, c.clients = c.clients[len(c.clients)-1], c.clients[:len(c.clients)-1]
+	}
+	if c.draining {
+		s.drainAt = c.loop.Now
+	}
+	s.newRound()
+	s.task.Run, s.conn, c.sessions[s] = s.advance, c.loop.Open(socket, s), struct{}{}
+	c.loop.Soon(&s.task)
+	return s
+}
+
+func (s *session) now() time.Time { return s.core.loop.Now }
+
+func (s *session) wakeBy(at time.Time) { s.core.loop.By(&s.task, at) }
+
+// isPast reports whether a time has come. If not, the session is woken then.
+func (s *session) isPast(at time.Time) bool {
+	if s.now().Before(at) {
+		s.wakeBy(at)
+		return false
+	}
+	return true
+}
+
+func (s *session) park() {
+	if !s.parked {
+		s.parked, s.core.parked = true, append(s.core.parked, s)
 	}
 }
 
-func (s *session) run() {
-	var err error
-	for err == nil {
-		err = s.step()
+// starve waits for memory, and has those who keep it with no progress reset.
+func (s *session) starve(b *budget) {
+	b.noteShortage(s.now())
+	s.park()
+	s.wakeBy(s.now().Add(starvedInterval))
+}
+
+func (s *session) Progressed() {
+	s.wroteAt = s.now()
+	if len(s.jobs)+len(s.unread)+s.replies.taken > 0 || s.conn.PeerClosed() || s.quits || s.resets || s.core.draining {
+		s.core.loop.Soon(&s.task)
 	}
+}
+
+func (s *session) Ended(err error) {
+	s.ended, s.broken = true, s.broken || !errors.Is(err, io.EOF)
+	s.core.loop.Soon(&s.task)
+}
+
+func (s *session) advance() {
+	if s.over {
+		return
+	}
+	for s.deliver(); ; {
+		s.parse()
+		s.dispatch()
+		if !s.deliver() {
+			break
+		}
+	}
+	if len(s.jobs)+len(s.unread) == 0 {
+		s.delayed, s.refused, s.paused = false, false, false
+		s.unblock()
+	}
+	s.account()
+	s.followDrain()
+	s.conn.Limit(s.makeRoom())
+	s.police()
+	s.followClose()
+}
+
+func (s *session) heldRequests() int { return max(cap(s.buffer)+s.kept, s.granted) }
+func (s *session) heldReplies() int  { return s.conn.Held() + s.waiting + s.reserved }
+
+func (s *session) account() {
+	requests, replies := s.requests.set(s.heldRequests()), s.replies.set(s.heldReplies())
+	if requests || replies {
+		s.core.wakeParked()
+	}
+}
+
+// isBehind reports whether the client has enough to read for now.
+func (s *session) isBehind() bool { return s.conn.Unsent() >= contract.OwnReplyBytes }
+
+func (s *session) hungUp() bool { return !s.hungUpAt.IsZero() }
+
+// hangUp half-closes the connection, behind the replies so far. Of the requests that have not been sent, or are yet to
+// come, only invalidations are carried out: the client sees them fail, and may try again elsewhere.
+func (s *session) hangUp() {
+	if !s.hungUp() {
+		s.hungUpAt = s.now()
+		s.conn.CloseWrite()
+		s.core.loop.Soon(&s.task)
+	}
+}
+
+// reset is hangUp for a client that may wait for no reply, and so must see its next write fail.
+func (s *session) reset() {
+	if s.resets = true; !s.hungUp() {
+		s.hungUpAt = s.now()
+	}
+	s.core.loop.Soon(&s.task)
+}
+
+func (s *session) isDraining() bool { return !s.drainAt.IsZero() && s.isPast(s.drainAt) }
+
+// stopsReading means that a drain has served the client for long enough. It interrupts no large value.
+func (s *session) stopsReading() bool {
+	return !s.hungUp() && s.isDraining() && s.isPast(s.drainAt.Add(servingTime)) && !s.inLargeValue()
+}
+
+func (s *session) followDrain() {
+	if !s.isDraining() || s.hungUp() || len(s.jobs) > 0 || !s.conn.Flushed() {
+		return
+	}
+	between := s.delivered > 0 && len(s.unread) == 0 && s.skip == 0
+	if s.stopsReading() || between && s.isPast(s.drainAt.Add(quietTime)) && s.isPast(s.activeAt.Add(quietTime)) {
+		s.hangUp()
+	}
+}
+
+// police resets a client that makes no progress, if others need its memory or if it never could.
+func (s *session) police() {
+	if s.requests.taken+s.replies.taken == 0 || s.broken {
+		return
+	}
+	var since time.Time
 	switch {
-	case errors.Is(err, errUndelivered):
-		s.router.metrics.resets.WithLabelValues(resetUndelivered).Inc()
-		s.client.Reset()
-	case errors.Is(err, errSlowValue):
-		s.router.metrics.resets.WithLabelValues(resetStalled).Inc()
-		s.client.Reset()
-	}
-}
-
-// step takes one request, or does one thing that it needs first. An error ends the session.
-func (s *session) step() error {
-	if s.skip != 0 {
-		if _, s.input = protocol.CutValue(s.input, &s.skip); s.skip != 0 {
-			return s.receive(0)
-		}
-	}
-	if s.batch != nil && len(s.batch.items) >= maxItems {
-		return s.exchange()
-	}
-
-	request := s.parser.Next(s.input, 0)
-	switch size := request.Size + request.Value; {
-	case request.Kind == protocol.Incomplete:
-		return s.receive(0)
-	case request.Kind == protocol.Last:
-		s.answer(request, request.Reply, 0)
-		return errors.Join(s.exchange(), io.EOF)
-	case request.Kind == protocol.Disputed && !s.router.swallows.Load():
-		s.answer(request, request.Reply, 0)
-	case request.Kind == protocol.Answered, request.Kind == protocol.Disputed:
-		s.answer(request, request.Reply, request.Value)
-	case s.client.HungUp():
-		return s.salvage(request)
-	case s.closedInDelay && request.Kind == protocol.Change && !request.Quiet:
-		err := s.exchange()
-		s.client.HangUp()
-		return err
-	case size > len(s.input) && size <= protocol.BufferSize:
-		return s.receive(size - len(s.input))
+	case s.conn.Full():
+		since = s.wroteAt
+	case s.awaitsInput:
+		since = s.heardAt
 	default:
-		return s.route(request)
+		return
 	}
-	return nil
-}
-
-func (s *session) route(request *protocol.Request) error {
-	route := s.parser.Route()
-	if route.Scope == protocol.NoShard {
-		s.answer(request, route.Reply, 0)
-		return nil
+	if !s.isPast(since.Add(stallPatience)) {
+		return
 	}
-	s.take(request.Size)
-	it := item{change: request.Kind != protocol.Read, quiet: request.Quiet, head: request.Head}
-	switch route.Scope {
-	case protocol.ManyKeys:
-		it.kind, it.head = getKey, route.Command
-		if request.Value == protocol.RestOfLine {
-			s.input = route.Key
-			return s.longGet(it)
-		}
-		return s.get(it, bytes.Clone(route.Key)) // which may lie in the parser's own buffer
-	case protocol.AnyShard, protocol.EveryShard:
-		return s.broadcast(it, route.Scope == protocol.EveryShard)
-	}
-	if route.Echo != nil {
-		it.head, it.echo = route.Command, route.Echo
-	}
-	if it.hash = holdings.HashOf(route.Key); request.Value > len(s.input) {
-		return s.largeValue(it, request.Value)
-	}
-	it.head = s.open().keep(it.head)
-	it.value, s.input = s.input[:request.Value], s.input[request.Value:]
-	s.add(it)
-	return nil
-}
-
-// salvage drops a request that came after the hang-up, but for any invalidation in it.
-func (s *session) salvage(request *protocol.Request) error {
-	s.take(request.Size)
-	s.skip = request.Value
-	invalidation := s.parser.Invalidation()
-	if invalidation == nil {
-		return nil
-	}
-	it := item{change: true, quiet: true, head: invalidation.Head}
-	if invalidation.Kind == protocol.Flush {
-		return s.broadcast(it, true)
-	}
-	it.hash = holdings.HashOf(s.parser.Route().Key)
-	s.add(it)
-	return nil
-}
-
-// answer replies in the shards' place, and drops a value.
-func (s *session) answer(request *protocol.Request, reply []byte, value int) {
-	s.add(item{kind: ownReply, head: reply})
-	s.take(request.Size)
-	s.skip = value
-}
-
-func (s *session) take(size int) { s.input, s.served = s.input[size:], true }
-
-func (s *session) open() *batch {
-	if s.batch == nil {
-		s.batch = s.router.batches.Get().(*batch)
-		s.batch.client, s.batch.spare.client = s.client, s.client
-	}
-	return s.batch
-}
-
-func (s *session) add(it item) {
-	b := s.open()
-	b.items = append(b.items, it)
-}
-
-var endOfValues, keyTooLong = []byte(protocol.EndOfValues), []byte(protocol.KeyTooLong)
-
-// get refuses a key that is too long itself, since memcached would then drop the replies to other clients.
-func (s *session) get(it item, keys []byte) error {
-	if !protocol.FitsKeys(keys) {
-		s.add(item{kind: ownReply, head: keyTooLong})
-		return nil
-	}
-	it.head = s.open().keep(it.head)
-	if err := s.addKeys(it, keys); err != nil {
-		return err
-	}
-	s.add(item{kind: getEnd, head: endOfValues})
-	return nil
-}
-
-// addKeys keeps each line that a shard gets well within its buffer.
-func (s *session) addKeys(it item, keys []byte) error {
-	size := 0
-	for it.value, keys = protocol.CutKey(keys); len(it.value) > 0; it.value, keys = protocol.CutKey(keys) {
-		if size += len(it.value); len(s.open().items) >= maxItems || size > protocol.BufferSize/2 {
-			size = len(it.value)
-			it.head = append([]byte(nil), it.head...) // to outlast the batch
-			if err := s.exchange(); err != nil {
-				return err
-			}
-		}
-		it.hash = holdings.HashOf(it.value)
-		s.add(it)
-	}
-	return nil
-}
-
-// longGet serves one whose line is longer than the buffer, as its keys arrive.
-func (s *session) longGet(it item) error {
-	it.head = append([]byte(nil), it.head...)
-	for {
-		keys, rest, ended := protocol.CutKeys(s.input)
-		if s.input = rest; !protocol.FitsKeys(keys) {
-			if s.add(item{kind: getEnd, head: keyTooLong}); !ended {
-				s.skip = protocol.RestOfLine
-			}
-			return nil
-		}
-		if err := s.addKeys(it, keys); err != nil {
-			return err
-		}
-		if ended {
-			s.add(item{kind: getEnd, head: endOfValues})
-			return nil
-		}
-		if err := s.receive(1); err != nil {
-			return err
-		}
+	isShort := s.requests.taken > 0 && s.requests.budget.isShort(s.now()) ||
+		s.replies.taken > 0 && s.replies.budget.isShort(s.now())
+	if isShort || s.isInputFull() && s.now().Sub(since) >= deadlockPatience {
+		s.core.stalled++
+		s.reset()
+	} else {
+		s.wakeBy(s.now().Add(2 * starvedInterval))
 	}
 }
 
-// largeValue reads a value whole before it is sent, so that a slow client holds up no link, and it can be resent.
-func (s *session) largeValue(it item, size int) error {
-	if err := s.exchange(); err != nil {
-		return err
+// followClose ends the connection when its time has come, and the session once its jobs are done.
+func (s *session) followClose() {
+	c := s.core
+	switch {
+	case s.broken:
+	case s.resets && (s.conn.Flushed() || s.conn.Full()), s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime)):
+		s.drop()
+	case s.ended && s.hasSlot && c.closing >= contract.ClosingConnections && len(s.jobs) > 0:
+		s.drop()
+	case len(s.jobs) == 0 && s.conn.Flushed() && (s.ended || s.quits && !s.hungUp() || s.hasIdled()):
+		s.ended, s.broken = true, true
 	}
-	// A shard must refuse a value that is too large, since that removes the old one. It need not see all of it.
-	left := size
-	if limit := s.router.options.MaxItemBytes + len(lineBreak); size > limit {
-		it.head, it.standIn, size = s.parser.Resized(limit), true, limit
+	if s.hasSlot && (s.ended || s.conn.PeerClosed()) {
+		s.hasSlot, s.isClosing = false, true
+		c.closing++
+		c.router.connections.Add(-1)
 	}
-	it.head = append([]byte(nil), it.head...)
-	_ = s.router.values.Acquire(context.Background(), int64(size))
-	defer s.router.values.Release(int64(size))
-
-	if it.value = make([]byte, size); it.standIn {
-		s.skip = left
-	} else if err := s.readValue(it.value); err != nil {
-		return err
+	if !s.broken {
+		return
 	}
-	s.add(it)
-	return s.exchange()
+	if s.conn.Close(); s.isClosing {
+		s.isClosing = false
+		c.closing--
+	}
+	if len(s.jobs) == 0 && !s.mayParse {
+		s.end()
+	}
 }
 
-func (s *session) readValue(value []byte) error {
-	read := copy(value, s.input)
-	s.input = nil
-	for deadline := time.Now().Add(valuePatience); read < len(value); {
-		n, err := s.client.Read(value[read:], deadline)
-		switch read += n; {
-		case errors.Is(err, os.ErrDeadlineExceeded) && !s.router.values.TryAcquire(0): // others are waiting
-			return errSlowValue
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			deadline = time.Now().Add(valuePatience)
-		case err != nil:
-			return err
-		}
-	}
-	return nil
+// drop resets the connection now. The requests that it has brought go on.
+func (s *session) drop() {
+	s.conn.Reset()
+	s.Ended(io.ErrClosedPipe)
 }
 
-// receive exchanges the batch, and waits for more input. missing is how much the next request lacks, if that is known.
-func (s *session) receive(missing int) error {
-	if err := s.exchange(); err != nil {
-		return err
-	}
-	buffer := s.own[:]
-	if len(s.input)+max(missing, 1) > ownBytes || s.filled && (len(s.input) > 0 || s.skip != 0) {
-		if s.large == nil {
-			s.large = largeBuffers.Get().(*[protocol.BufferSize]byte)
-		}
-		buffer = s.large[:]
-	}
-	kept := copy(buffer, s.input)
-	if s.large != nil && len(buffer) == ownBytes {
-		largeBuffers.Put(s.large)
-		s.large = nil
-	}
-	n, err := s.client.Await(buffer[kept:],
-		client.Position{BetweenRequests: kept == 0 && missing == 0 && s.served, InValue: missing > 0})
-	s.input, s.filled = buffer[:kept+n], kept+n == len(buffer)
-	return err
+func (s *session) hasIdled() bool {
+	timeout := s.core.router.options.IdleTimeout
+	return timeout > 0 && s.hasSlot && s.missing == 0 && s.skip == 0 && s.isPast(s.activeAt.Add(timeout))
+}
+
+func (s *session) end() {
+	c := s.core
+	c.loop.Cancel(&s.task)
+	c.loop.Put(s.buffer)
+	s.input, s.over = input{}, true
+	s.account()
+	c.clients = append(c.clients, s.client)
+	delete(c.sessions, s)
 }

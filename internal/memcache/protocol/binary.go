@@ -20,6 +20,7 @@ const (
 	opFlushQuiet   = 0x18
 	opAppendQuiet  = 0x19
 	opPrependQuiet = 0x1a
+	opTouch        = 0x1c
 	opNoop         = 0x0a
 	opVersion      = 0x0b
 	opQuit         = 0x07
@@ -78,16 +79,16 @@ type shape struct {
 
 var shapes = func() (shapes [256]shape) {
 	for s, opcodes := range map[shape][]byte{
-		{Read, 0, required, forbidden}:      {0x00, opGetQuiet, opGetKey, opGetKeyQuiet},
-		{Change, 8, required, optional}:     {0x01, 0x02, 0x03, 0x11, 0x12, 0x13}, // set, add, replace
-		{Change, 0, required, forbidden}:    {0x04, 0x14},                         // delete
-		{Change, 20, required, forbidden}:   {0x05, 0x06, 0x15, 0x16},             // increment, decrement
-		{Change, 0, required, optional}:     {0x0e, 0x0f, 0x19, 0x1a},             // append, prepend
-		{Change, 4, required, unread}:       {0x1c, 0x1d, 0x1e, 0x23, 0x24},       // touch, gat, gatk
-		{Flush, 4, forbidden, forbidden}:    {0x08, 0x18},
-		{Read, 0, optional, unread}:         {opStat},
-		{Read, 0, forbidden, forbidden}:     {opVersion},
-		{Noop, 0, forbidden, forbidden}:     {opNoop},
+		{Read, 0, required, forbidden}:    {0x00, opGetQuiet, opGetKey, opGetKeyQuiet},
+		{Change, 8, required, optional}:   {0x01, 0x02, 0x03, 0x11, 0x12, 0x13}, // set, add, replace
+		{Change, 0, required, forbidden}:  {0x04, 0x14},                         // delete
+		{Change, 20, required, forbidden}: {0x05, 0x06, 0x15, 0x16},             // increment, decrement
+		{Change, 0, required, optional}:   {0x0e, 0x0f, 0x19, 0x1a},             // append, prepend
+		{Change, 4, required, unread}:     {opTouch, 0x1d, 0x1e, 0x23, 0x24},    // touch, gat, gatk
+		{Flush, 4, forbidden, forbidden}:  {0x08, 0x18},
+		{Read, 0, optional, unread}:       {opStat},
+		{Read, 0, forbidden, forbidden}:   {opVersion, opNoop},
+
 		{Last, 0, forbidden, forbidden}:     {opQuit, opQuitQuiet},
 		{Answered, 0, forbidden, forbidden}: {opSASLList},
 		{Answered, 0, required, optional}:   {opSASLAuth, opSASLStep},
@@ -133,6 +134,8 @@ func (p *Parser) parseBinary(input []byte, offset CASOffset) {
 		p.reply(Last, h, statusInvalid)
 	case h.opcode() == opQuit:
 		p.reply(Last, h, statusOK)
+	case h.opcode() == opNoop:
+		p.reply(Answered, h, statusOK)
 	case shape.kind == Answered:
 		p.parseSASL(input, value)
 	default:
@@ -147,6 +150,7 @@ func (p *Parser) passBinary(head header, s shape, value int, offset CASOffset) {
 	r.Kind, r.Head, r.key = s.kind, head, head[headerSize+head.extrasLength():]
 	r.Quiet = opSetQuiet <= head.opcode() && head.opcode() <= opPrependQuiet
 	r.PlainSet = (head.opcode() == opSet || head.opcode() == opSetQuiet) && head.cas() == 0
+	r.Touch, r.Token = s.kind == Change && head.opcode() > opTouch, head.cas() != 0
 	if s.value != unread {
 		r.Value = value
 	}

@@ -7,16 +7,13 @@ import "bytes"
 // replies to later requests as its value. The result is what follows the first line, as far as it tells.
 func FalseStart(line []byte) []byte { return append(bytes.Clone(line), "EN"...) }
 
-// skipFalseStart takes the line of a hit, and what has arrived after it. decided is false if that is an ordinary
-// value. With too little to tell the piece is empty: more will come, if only the reply to a no-op.
-func (r *Replies) skipFalseStart(line, after []byte) (piece Piece, decided bool) {
+// StartsFalsely takes the line of a hit, and what has arrived after it. With too little to tell, more will come, if only
+// the reply to a no-op. A value can be made to look like a FalseStart, so what follows one cannot be trusted.
+func StartsFalsely(line, after []byte) (falsely, known bool) {
 	if len(after) > 0 && after[0] != 'V' {
-		return Piece{}, false
+		return false, true
 	}
 	sign := FalseStart(line)
-	if bytes.HasPrefix(after, sign) {
-		r.Skipped = true
-		return Piece{Size: 2 * len(line), Token: r.token[:0]}, true
-	}
-	return Piece{}, bytes.HasPrefix(sign, after)
+	falsely = bytes.HasPrefix(after, sign)
+	return falsely, falsely || !bytes.HasPrefix(sign, after)
 }

@@ -1,9 +1,6 @@
 package protocol
 
-import (
-	"bytes"
-	"fmt"
-)
+import "fmt"
 
 // No memcached says either.
 const (
@@ -11,7 +8,7 @@ const (
 	opGoodbye   = 0xff
 )
 
-// Goodbye is a shard's last word to a router: it has carried out so many of the link's requests, and no later one.
+// Goodbye is a shard's last word to a router of v0.2.0: it has carried out so many of the link's requests, and no later one.
 func Goodbye(binary bool, requests uint64) []byte {
 	if !binary {
 		return fmt.Appendf(nil, "%s%d\r\n", textGoodbye, requests)
@@ -19,13 +16,4 @@ func Goodbye(binary bool, requests uint64) []byte {
 	reply := header{replyMagic, opGoodbye, headerSize - 1: 0}
 	reply.setCAS(requests)
 	return reply
-}
-
-// GoodbyeCount reads a Piece that is a Goodbye.
-func GoodbyeCount(piece []byte) (requests uint64) {
-	if !bytes.HasPrefix(piece, []byte(textGoodbye)) {
-		return header(piece).cas()
-	}
-	requests, _ = digitsAt(piece, len(textGoodbye))
-	return requests
 }

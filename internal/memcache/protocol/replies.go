@@ -6,126 +6,85 @@ import (
 	"strconv"
 )
 
-// Piece is the next stretch of a server's replies. It lasts until the next call of Next.
-type Piece struct {
-	// Size is how many bytes of the input it takes. It is zero if more input is needed.
-	Size int
-	// The client gets the first Kept of those bytes, and then Token, a CAS token in place of the rest.
-	Kept  int
-	Token []byte
-	// Noop marks the reply to a Noop, which is always a piece of its own.
-	Noop bool
-	// Goodbye marks a shard's last word to a router, and Dropped the error DroppedReplies. Each is a piece of its own.
-	Goodbye, Dropped bool
-	// EndsDump marks the piece that ends with the last line of a dump.
-	EndsDump bool
+// HeadKind says what a Head begins.
+type HeadKind uint8
+
+const (
+	// OtherHead is any that the rest do not name.
+	OtherHead HeadKind = iota
+	// ValueHead is that of a hit of get or gat, and MetaValueHead one of mg.
+	ValueHead
+	MetaValueHead
+	// NoopHead is the reply to a NoopRequest.
+	NoopHead
+	// DroppedHead is the error with which memcached also drops the replies to earlier requests that it has yet to send.
+	DroppedHead
+)
+
+// Head is a line of a reply, or a binary header.
+type Head struct {
+	Kind HeadKind
+	// Size is zero if more input is needed. Value is how many bytes follow, before the next head.
+	Size, Value int
+
+	binary  bool
+	tokenAt int
 }
 
-func (p Piece) alone() bool { return p.Noop || p.Goodbye || p.Dropped }
-
-// Replies follows the replies on one connection, to add an offset to their CAS tokens and to find those to a Noop.
-type Replies struct {
-	// Extstore has each FalseStart left out, and Skipped is set then. A value can be made to look like one.
-	Extstore, Skipped bool
-
-	binary bool
-	offset CASOffset
-
-	dumping, listing bool // a dump was asked for; it has begun
-
-	unparsed int // bytes before the next head, mostly a value
-	token    [maxTokenDigits]byte
-}
-
-// NewReplies starts at the beginning of a connection.
-func NewReplies(binary bool, offset CASOffset) *Replies {
-	return &Replies{binary: binary, offset: offset}
-}
-
-// ExpectDump says that the next reply is a dump, or the one line that refuses it.
-func (r *Replies) ExpectDump() { r.dumping, r.listing = true, false }
-
-func (r *Replies) endsDump(line []byte) bool {
-	switch word, _ := cutToken(bytes.TrimRight(line, "\r\n")); {
-	case string(word) == "OK", string(word) == "mg", bytes.HasPrefix(word, []byte("key=")):
-		r.listing = true
-	case string(word) == "END", string(word) == "EN", string(word) == "ERROR", !r.listing:
-		r.dumping = false
-	}
-	return !r.dumping
-}
-
-// Next returns the piece at the start of input: all that it can, up to the first CAS token.
-func (r *Replies) Next(input []byte) (piece Piece) {
-	for piece.Token == nil && !piece.alone() && !piece.EndsDump {
-		skip := min(r.unparsed, len(input)-piece.Size)
-		r.unparsed -= skip
-		piece.Size += skip
-		piece.Kept = piece.Size
-
-		var head Piece
-		var unparsed int
-		if r.binary {
-			head, unparsed = r.binaryHead(input[piece.Size:])
-		} else {
-			head, unparsed = r.textHead(input[piece.Size:])
-		}
-		if head.Size == 0 || head.alone() && piece.Size > 0 {
-			break
-		}
-		r.unparsed = unparsed
-		head.Size, head.Kept = piece.Size+head.Size, piece.Size+head.Kept
-		piece = head
-	}
-	return piece
-}
-
-func (r *Replies) binaryHead(input []byte) (head Piece, unparsed int) {
-	if len(input) < headerSize {
-		return Piece{}, 0
-	}
-	h := header(input)
-	head = Piece{Size: headerSize, Kept: headerSize, Noop: h.opcode() == opNoop, Goodbye: h.opcode() == opGoodbye}
-	if cas := r.offset.toClient(h.cas()); cas != h.cas() {
-		head.Token = binary.BigEndian.AppendUint64(r.token[:0], cas)
-		head.Kept -= len(head.Token)
-	}
-	return head, int(min(h.bodyLength(), maxBody+BufferSize))
-}
-
-// textHead reads a line. If that has a token, the head ends with it, and the rest of the line goes unparsed.
-func (r *Replies) textHead(input []byte) (head Piece, unparsed int) {
-	size := bytes.IndexByte(input, '\n') + 1
-	if size == 0 {
-		if len(input) >= BufferSize { // no line that matters is this long
-			size = len(input)
-		}
-		return Piece{Size: size, Kept: size}, 0
-	}
-	line := input[:size]
-	head = Piece{Size: size, Kept: size}
-
-	var tokenAt int
-	if bytes.HasPrefix(line, []byte("VALUE ")) {
-		unparsed, tokenAt = scanValueLine(line)
-	} else {
-		head.Noop, head.EndsDump = string(line) == "MN\r\n", r.dumping && r.endsDump(line)
-		head.Goodbye, head.Dropped = bytes.HasPrefix(line, []byte(textGoodbye)), string(line) == DroppedReplies
-		if unparsed, tokenAt = scanOtherLine(line); r.Extstore && unparsed > 0 {
-			if piece, decided := r.skipFalseStart(line, input[size:]); decided {
-				return piece, 0
+// ReadHead reads the one at the start of a server's replies.
+func ReadHead(input []byte, isBinary bool) (h Head) {
+	if isBinary {
+		if len(input) >= headerSize {
+			h = Head{Size: headerSize, Value: int(min(header(input).bodyLength(), maxBody+BufferSize)), binary: true}
+			if header(input).opcode() == opNoop {
+				h.Kind = NoopHead
 			}
 		}
+		return h
 	}
-	if tokenAt == 0 || r.offset == 0 {
-		return head, unparsed
+	h.Size = bytes.IndexByte(input, '\n') + 1
+	switch line := input[:h.Size]; {
+	case bytes.HasPrefix(line, []byte("VALUE ")):
+		h.Kind = ValueHead
+		h.Value, h.tokenAt = scanValueLine(line)
+	case h.Size == 0, string(line) == EndOfValues:
+	case bytes.Equal(line, textNoopReply):
+		h.Kind = NoopHead
+	case string(line) == "SERVER_ERROR out of memory writing get response\r\n":
+		h.Kind = DroppedHead
+	default:
+		if h.Value, h.tokenAt = scanOtherLine(line); h.Value > 0 {
+			h.Kind = MetaValueHead
+		}
 	}
-	if cas, end := digitsAt(line, tokenAt); end > tokenAt {
-		head.Size, head.Kept = end, tokenAt
-		head.Token = strconv.AppendUint(r.token[:0], r.offset.toClient(cas), 10)
-		unparsed += size - end
+	return h
+}
+
+// MaxGrowth is the most that Append adds to a head.
+const MaxGrowth = maxTokenDigits
+
+// Append adds the head at the start of input to a reply, with the offset on its CAS token.
+func (h Head) Append(reply, input []byte, offset CASOffset) []byte {
+	line := input[:h.Size]
+	if h.binary {
+		return binary.BigEndian.AppendUint64(append(reply, line[:headerSize-8]...), offset.toClient(header(line).cas()))
 	}
-	return head, unparsed
+	if h.tokenAt > 0 && offset != 0 {
+		if token, end := digitsAt(line, h.tokenAt); end > h.tokenAt {
+			reply, line = strconv.AppendUint(append(reply, line[:h.tokenAt]...), offset.toClient(token), 10), line[end:]
+		}
+	}
+	return append(reply, line...)
+}
+
+// Rewin mends the reply to an mg that was repeated. The first try may have won the right to refresh the item, and no
+// client would then be told to. Two that are told only work twice.
+func Rewin(request, reply []byte) {
+	line := reply[:bytes.IndexByte(reply, '\n')+1]
+	refreshes := bytes.Contains(line, []byte(" X")) || bytes.Contains(request, []byte(" R"))
+	if at := bytes.Index(line, []byte(" Z")); at >= 0 && refreshes && bytes.HasPrefix(request, []byte("mg ")) {
+		line[at+1] = 'W'
+	}
 }
 
 // scanValueLine reads VALUE KEY FLAGS LENGTH [CAS]. There is one for each hit, so it takes the server at its word.

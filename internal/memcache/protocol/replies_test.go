@@ -29,27 +29,26 @@ var replyTests = []struct {
 
 // carry passes on replies that arrive in pieces of the given size.
 func carry(input string, size int, offset CASOffset) (output string, noops int) {
-	return carryBy(NewReplies(strings.HasPrefix(input, "\x81"), offset), input, size)
-}
-
-func carryBy(replies *Replies, input string, size int) (output string, noops int) {
-	var buffer []byte
-	for {
-		piece := replies.Next(buffer)
-		switch {
-		case piece.Size == 0 && input == "":
-			return output + string(buffer), noops
-		case piece.Size == 0:
-			n := min(size, len(input), BufferSize-len(buffer))
-			buffer, input = append(buffer, input[:n]...), input[n:]
-		default:
-			output += string(buffer[:piece.Kept]) + string(piece.Token)
+	var buffer, reply []byte
+	for binary, value := strings.HasPrefix(input, "\x81"), 0; input != ""; {
+		n := min(size, len(input))
+		for buffer, input = append(buffer, input[:n]...), input[n:]; ; {
+			n = min(value, len(buffer))
+			reply, buffer, value = append(reply, buffer[:n]...), buffer[n:], value-n
+			head := ReadHead(buffer, binary)
+			if head.Size == 0 {
+				break
+			}
+			before := len(reply)
+			if reply = head.Append(reply, buffer, offset); len(reply) > before+head.Size+MaxGrowth {
+				panic("a head has grown too much")
+			}
+			if buffer, value = buffer[head.Size:], head.Value; head.Kind == NoopHead {
+				noops++
+			}
 		}
-		if piece.Noop {
-			noops++
-		}
-		buffer = buffer[piece.Size:]
 	}
+	return string(reply) + string(buffer), noops
 }
 
 func TestReplies(t *testing.T) {
@@ -93,23 +92,52 @@ func TestADumpEndsAtItsLastLine(t *testing.T) {
 		"END\r\n", "BUSY currently processing crawler request\r\n", "OK\r\nkey=END exp=-1\nEND\r\n",
 		"mg EN\r\nmg two\r\nlines\r\nEN\r\n", "OK\r\nERROR locked try again later\r\n",
 	} {
-		replies := NewReplies(false, 0)
-		replies.ExpectDump()
-		if piece := replies.Next([]byte(dump + "HD\r\n")); !piece.EndsDump || piece.Size != len(dump) {
-			t.Errorf("%q: %+v", dump, piece)
+		lines, size := NewLines([]byte("lru_crawler metadump all\r\n")), 0
+		for line := range strings.Lines(dump + "HD\r\n") {
+			size += len(line)
+			if _, last := lines.Next([]byte(line)); last {
+				break
+			}
+		}
+		if size != len(dump) {
+			t.Errorf("%q ends after %d bytes", dump, size)
 		}
 	}
 }
 
-func TestAFalseStartFromExtstoreIsAMiss(t *testing.T) {
+func TestALineOfAListingNamesItsKey(t *testing.T) {
+	watch := NewLines([]byte("watch\r\n"))
+	watch.Next([]byte(Begun))
+	for line, lines := range map[string]*Lines{
+		"key=a%2Bb exp=-1\n": {}, "mg a+b\r\n": {}, "mg YSti b\r\n": {}, "ITEM a+b [1 b; 0 s]\r\n": {},
+		"ts=1.5 gid=1 type=item_get key=a%2Bb status=found\n": watch,
+	} {
+		if key, last := lines.Next([]byte(line)); string(key) != "a+b" || last {
+			t.Errorf("%q names %q, and is the last: %v", line, key, last)
+		}
+	}
+}
+
+func TestAFalseStartFromExtstoreIsToldFromAValue(t *testing.T) {
 	const line = "VA 16 c7\r\n"
-	const input = line + line + "EN\r\n" + line + line + "ED\r\nxx\r\nMN\r\n"
-	for _, size := range []int{1, 5, BufferSize} {
-		replies := NewReplies(false, 1000)
-		replies.Extstore = true
-		got, noops := carryBy(replies, input, size)
-		if got != "EN\r\nVA 16 c1007\r\n"+line+"ED\r\nxx\r\nMN\r\n" || noops != 1 {
-			t.Errorf("in pieces of %d: got %q and %d noops", size, got, noops)
+	for after, want := range map[string][2]bool{
+		"": {false, false}, line: {false, false}, line + "EN": {true, true}, line + "ED": {false, true}, "x": {false, true},
+	} {
+		if falsely, known := StartsFalsely([]byte(line), []byte(after)); [2]bool{falsely, known} != want {
+			t.Errorf("before %q: false start %v, known %v", after, falsely, known)
+		}
+	}
+}
+
+func TestARepeatedReadLosesNoRightToRefresh(t *testing.T) {
+	for _, test := range [][3]string{
+		{"mg a v\r\n", "VA 2 X Z\r\n Z\r\n", "VA 2 X W\r\n Z\r\n"},
+		{"mg a R30\r\n", "HD Z\r\n", "HD W\r\n"},
+		{"mg a N30\r\n", "HD Z\r\n", "HD Z\r\n"},
+	} {
+		reply := []byte(test[1])
+		if Rewin([]byte(test[0]), reply); string(reply) != test[2] {
+			t.Errorf("%q gets %q", test[0], reply)
 		}
 	}
 }

@@ -2,7 +2,7 @@
 //
 // Versions of memcached disagree on where a malformed request ends, and a relay that disagreed with its server would
 // miss changes. So a Parser passes on only what every version frames alike. It rewrites a request that is valid but
-// oddly spelled, and gives the reply itself for one whose end is in question, as memcached 1.6.38 would.
+// oddly spelled, and gives the reply itself for one whose end is in question, in the server's Dialect.
 package protocol
 
 import "iter"
@@ -26,19 +26,8 @@ const (
 	Change
 	// Flush is flush_all, with or without a delay.
 	Flush
-	// Noop is mn or its binary twin, which is always answered.
-	Noop
-	// Watch turns its connection into a log, if the reply begins with OK.
-	Watch
-	// Dump lists keys. memcached takes no other command until the list has ended.
-	Dump
-	// Unknown does nothing if the reply is an error, and may have done anything otherwise.
-	Unknown
 	// Answered is not for the server: Reply answers it, and Value is dropped.
 	Answered
-	// Disputed is a malformed storage command, answered like Answered. Newer versions of memcached then drop Value,
-	// and older ones read it as commands. SwallowProbe tells which a server does.
-	Disputed
 	// Last is answered by Reply, after which the connection is closed.
 	Last
 )
@@ -54,13 +43,14 @@ type Request struct {
 	Value int
 	// Reply is the answer to a request that is not for the server. It is empty after noreply.
 	Reply []byte
-	// Quiet marks a Change, a Flush or an Unknown whose client waits for no reply. An Unknown is passed on without its
-	// noreply, since only the reply tells whether it did anything.
+	// Quiet marks a Change or a Flush whose client waits for no reply.
 	Quiet bool
 	// PlainSet marks a Change that replaces an item on no condition.
 	PlainSet bool
-	// PlainGet marks a well-formed get or gets, whose reply shows its own end.
-	PlainGet bool
+	// Touch marks a Change that reads items and renews them, and so can be repeated.
+	Touch bool
+	// Token marks a request that has a CAS token.
+	Token bool
 
 	key     []byte
 	keyList []byte
@@ -87,6 +77,8 @@ func storable(key []byte) bool { return len(key) > 0 && len(key) <= maxKeyLength
 
 // Parser reads the requests of one connection.
 type Parser struct {
+	Dialect Dialect
+
 	login              Login
 	loggedIn           bool
 	sasl               saslState
@@ -137,7 +129,7 @@ func (p *Parser) Next(input []byte, offset CASOffset) *Request {
 	return &p.request
 }
 
-// NoopRequest returns a Noop in the binary or the text protocol.
+// NoopRequest returns mn, or its binary twin. It is always answered, and so shows that the requests before it are done.
 func NoopRequest(binary bool) []byte {
 	if binary {
 		return binaryNoop[:]

@@ -33,7 +33,7 @@ var requestTests = []struct {
 	{input: " delete a\x00b\r\n", kind: Change, head: "delete a\r\n", keys: []string{"a"}},
 	{input: "set a 0 0 5\r\n", kind: Change, value: 7, keys: []string{"a"}},
 	{input: "set a 0 0 4294967301\r\n", kind: Change, head: "set a 0 0 5\r\n", value: 7, keys: []string{"a"}},
-	{input: "set a x 0 5\r\n", kind: Disputed, value: 7},
+	{input: "set a x 0 5\r\n", kind: Answered},
 	{input: "set a 0 0 -5\r\n", kind: Answered},
 	{input: "cas a 0 0 1 1007\r\n", kind: Change, head: "cas a 0 0 1 7\r\n", value: 3, keys: []string{"a"}},
 	{input: "mg a v t c\r\n", kind: Read, keys: []string{"a"}},
@@ -45,15 +45,17 @@ var requestTests = []struct {
 	{input: "ma Y*Q==YWJj b\r\n", kind: Change, keys: []string{"a"}},
 	{input: "ms a 1 E1008 C1007\r\n", kind: Change, head: "ms a 1 E8 C7\r\n", value: 3, keys: []string{"a"}},
 	{input: "ms a 1 !\r\n", kind: Answered, value: 3},
-	{input: "mn\n", kind: Noop, head: "mn\r\n"},
+	{input: "mn\n", kind: Answered},
 	{input: "flush_all 10\r\n", kind: Flush},
-	{input: "watch\r\n", kind: Watch},
-	{input: "lru_crawler mgdump hash\r\n", kind: Dump},
+	{input: "watch\r\n", kind: Read},
+	{input: "lru_crawler mgdump hash\r\n", kind: Read},
 	{input: "lru_crawler crawl all\r\n", kind: Read},
-	{input: "rename a b\r\n", kind: Unknown},
-	{input: "rename a noreply\r\n", kind: Unknown, head: "rename a\r\n"},
+	{input: "rename a b\r\n", kind: Answered},
+	{input: "rename a noreply\r\n", kind: Answered},
 	{input: "post / HTTP/1.1\r\n", kind: Last},
 	{input: " \x80\x01\r\n", kind: Answered},
+	{input: "cache_memlimit 16\r\n", kind: Answered},
+	{input: "delete a" + strings.Repeat(" ", maxOpenLine) + "\r\n", kind: Answered},
 	{input: "quit\r\n", kind: Last},
 
 	{input: packet(0x0d, "", "a", "", 0), kind: Read, keys: []string{"a"}},
@@ -75,7 +77,7 @@ func keysOf(r *Request) (keys []string) {
 	return keys
 }
 
-func isForServer(k Kind) bool { return Read <= k && k <= Unknown }
+func isForServer(k Kind) bool { return Read <= k && k <= Flush }
 
 func TestRequests(t *testing.T) {
 	for _, test := range requestTests {
@@ -104,13 +106,13 @@ func TestOnlyAnUnconditionalSetIsPlain(t *testing.T) {
 	}
 }
 
-func TestOnlyAWellFormedGetIsPlain(t *testing.T) {
-	long := strings.Repeat("k", maxKeyLength)
-	for line, want := range map[string]bool{
-		"get a": true, "gets a " + long + " b": true, "get": false, "get a k" + long: false, "mg a": false, "gat 0 a": false,
+func TestOnlyAChangeThatReadsIsATouch(t *testing.T) {
+	for input, want := range map[string]bool{
+		"gat 0 a": true, "mg a T5 v": true, "mg a N5": true, packet(0x1d, "time", "a", "", 0): true,
+		"mg a v": false, "touch a 5": false, "ma a N5 v": false, "md a I T5": false, packet(opTouch, "time", "a", "", 0): false,
 	} {
-		if got := NewParser(Login{}).Next([]byte(line+"\r\n"), 0).PlainGet; got != want {
-			t.Errorf("%.40q is a plain get: %v", line, got)
+		if got := NewParser(Login{}).Next([]byte(input+"\r\n"), 0).Touch; got != want {
+			t.Errorf("%q is a touch: %v", input, got)
 		}
 	}
 }
@@ -149,25 +151,30 @@ func FuzzRequests(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, stream []byte, piece uint8, offset uint64) {
 		original := bytes.Clone(stream)
-		parser := NewParser(Login{})
+		parser, inPieces := NewParser(Login{}), NewParser(Login{})
+		parser.Dialect = Dialect{Swallows: piece&1 == 0, Strict: piece&2 == 0}
+		inPieces.Dialect = parser.Dialect
 		var whole, split []string
 		walk(parser, stream, len(stream), CASOffset(offset), func(r *Request) {
 			whole = append(whole, string(r.Head)+string(r.Reply))
 			if r.Size == 0 && r.Kind != Last {
 				t.Fatalf("a request takes no input: %+v", r)
 			}
-			if !isForServer(r.Kind) || r.Value == RestOfLine || len(r.Head) > BufferSize {
+			if !isForServer(r.Kind) || r.Value == RestOfLine || len(r.Head) > maxOpenLine {
 				return
 			}
 			// What is passed on needs no more rewriting and means the same, also as the first request on a link.
 			next := NewParser(Login{})
 			again := next.Next(r.Head, 0)
+			if shifted := NewParser(Login{}).Next(r.Head, 1000); !r.Token && !bytes.Equal(shifted.Head, r.Head) {
+				t.Fatalf("%q has a token that the relay would not translate", r.Head)
+			}
 			if !bytes.Equal(again.Head, r.Head) || again.Size != len(r.Head) || again.Kind != r.Kind ||
 				again.Value != r.Value || !slices.Equal(keysOf(again), keysOf(r)) || next.Binary() != parser.Binary() {
 				t.Fatalf("%+v was passed on, and read as %+v", r, again)
 			}
 		})
-		walk(NewParser(Login{}), stream, int(piece)+1, CASOffset(offset), func(r *Request) {
+		walk(inPieces, stream, int(piece)+1, CASOffset(offset), func(r *Request) {
 			split = append(split, string(r.Head)+string(r.Reply))
 		})
 		// As in memcached, a longer line is accepted only if it arrives at once.

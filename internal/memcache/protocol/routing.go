@@ -19,6 +19,10 @@ const (
 	AnyShard
 	// EveryShard goes to all, and MergeReplies makes one reply of theirs.
 	EveryShard
+	// Listing goes to each in turn, and their lines are joined.
+	Listing
+	// Watching goes to all at once, for as long as the client stays.
+	Watching
 	// NoShard is answered by the Reply.
 	NoShard
 )
@@ -42,10 +46,8 @@ const (
 	KeyTooLong  = replyBadFormat
 	// ShardDown is for a change that was not carried out, or whose outcome is unknown.
 	ShardDown = "SERVER_ERROR shard unavailable\r\n"
-	// DroppedReplies is the one error with which memcached drops its replies to earlier requests too, but for KeyTooLong.
-	DroppedReplies = "SERVER_ERROR out of memory writing get response\r\n"
-
-	replyNotRouted = "CLIENT_ERROR not supported through a router\r\n"
+	// LineTooLong is for a get with more keys than a router takes.
+	LineTooLong = "CLIENT_ERROR line too long\r\n"
 )
 
 var (
@@ -53,7 +55,7 @@ var (
 	statusShardDown = status{0x86, "Shard unavailable"}
 )
 
-// FromRouter settles the protocol of a router's link, where a long line may arrive in parts.
+// FromRouter settles the protocol of a released router's link, where a long line may arrive in parts.
 func (p *Parser) FromRouter(binary bool) { p.negotiated, p.binary, p.fromRouter = true, binary, true }
 
 // Route is that of the last request, which must be for the server.
@@ -62,14 +64,8 @@ func (p *Parser) Route() Route {
 	switch {
 	case r.Kind == Flush:
 		return Route{Scope: EveryShard}
-	case r.Kind == Unknown:
-		return Route{Scope: NoShard, Reply: []byte(replyError)}
-	case r.Kind == Watch, r.Kind == Dump:
-		return Route{Scope: NoShard, Reply: []byte(replyNotRouted)}
 	case !p.binary:
 		return p.textRoute()
-	case r.Kind == Noop:
-		return Route{Scope: NoShard, Reply: replyTo(r.Head, statusOK)}
 	case header(r.Head).opcode() == opVersion:
 		return Route{Scope: AnyShard}
 	case header(r.Head).opcode() == opStat:
@@ -80,7 +76,7 @@ func (p *Parser) Route() Route {
 
 func (p *Parser) textRoute() Route {
 	r := &p.request
-	line, notRouted := trimLineBreak(r.Head), Route{Scope: NoShard, Reply: []byte(replyNotRouted)}
+	line := trimLineBreak(r.Head)
 	if r.key != nil {
 		return p.keyRoute(line)
 	}
@@ -96,21 +92,19 @@ func (p *Parser) textRoute() Route {
 			key = p.decodeKey(key)
 		}
 		if bytes.IndexByte(key, '\n') >= 0 {
-			return notRouted
+			return Route{Scope: NoShard, Reply: []byte("CLIENT_ERROR me cannot show a key with a line break\r\n")}
 		}
 		return Route{Key: key}
-	case "mn":
-		return Route{Scope: NoShard, Reply: []byte("MN\r\n")}
-	case "bget":
-		return Route{Scope: NoShard, Reply: []byte(replyError)}
 	case "version":
 		return Route{Scope: AnyShard}
-	case "stats":
-		if group, _ := cutToken(rest); string(group) == "cachedump" || string(group) == "detail" { // which list raw keys
-			return notRouted
+	case "watch":
+		return Route{Scope: Watching}
+	case "stats", "lru_crawler":
+		if lists(rest) {
+			return Route{Scope: Listing}
 		}
 		return Route{Scope: EveryShard}
-	case "verbosity", "slabs", "lru", "cache_memlimit", "extstore", "refresh_certs", "lru_crawler":
+	case "verbosity", "slabs", "refresh_certs":
 		return Route{Scope: EveryShard}
 	}
 	return Route{}
@@ -120,7 +114,7 @@ func manyKeys(command, keys []byte, more bool) Route {
 	switch key, _ := cutToken(keys); {
 	case len(key) == 0 && !more:
 		return Route{}
-	case len(command) > maxOpenLine:
+	case len(command) > maxIndent:
 		return Route{Scope: NoShard, Reply: []byte(replyBadFormat)}
 	}
 	return Route{Scope: ManyKeys, Command: command, Key: keys}
@@ -167,16 +161,9 @@ func FitsKeys(list []byte) bool {
 	return len(key) == 0 || areKeys(list)
 }
 
-// CutKeys takes the whole keys at the start of what is left of a get's line, and says whether that has ended.
-func CutKeys(input []byte) (list, rest []byte, ended bool) {
-	if end := bytes.IndexByte(input, '\n') + 1; end > 0 {
-		return beforeNUL(trimLineBreak(input[:end])), input[end:], true
-	}
-	end := bytes.LastIndexByte(input, ' ') + 1
-	if len(input)-end > maxKeyLength+1 {
-		end = len(input) // too long, however it ends
-	}
-	return beforeNUL(input[:end]), input[end:], false
+// LongKeys are those of a get whose Value is RestOfLine, given its Route's Command and its whole line.
+func LongKeys(command, line []byte) []byte {
+	return beforeNUL(trimLineBreak(bytes.TrimLeft(line, " ")[len(command):]))
 }
 
 // CutValue takes as much of a value as the input has, and counts that off. left may be RestOfLine.
@@ -201,7 +188,7 @@ func NextHit(replies []byte) (key []byte, size int) {
 	}
 	key, _ = cutToken(rest)
 	value, _ := scanValueLine(line)
-	return key, len(line) + value
+	return key, min(len(line)+value, len(replies))
 }
 
 // Resized is the head of the last request, for a value of another size.

@@ -11,18 +11,21 @@ func TestEachRequestHasItsRoute(t *testing.T) {
 		scope        Scope
 		command, key string
 	}{
-		"set a 0 0 1\r\n":   {OneKey, "", "a"},
-		"mg YQ== b v\r\n":   {OneKey, "", "a"},
-		"me YQ== b\r\n":     {OneKey, "", "a"},
-		"get\r\n":           {OneKey, "", ""},
-		"gat 5\r\n":         {OneKey, "", ""},
-		"  gets a  b\n":     {ManyKeys, "gets", " a  b"},
-		"gats 5 a\x00b\r\n": {ManyKeys, "gats 5", " a"},
-		"version\r\n":       {scope: AnyShard},
-		"flush_all 5\r\n":   {scope: EveryShard},
-		"stats items\r\n":   {scope: EveryShard},
-		"watch\r\n":         {scope: NoShard},
-		"rename a b\r\n":    {scope: NoShard},
+		"set a 0 0 1\r\n":             {OneKey, "", "a"},
+		"mg YQ== b v\r\n":             {OneKey, "", "a"},
+		"me YQ== b\r\n":               {OneKey, "", "a"},
+		"get\r\n":                     {OneKey, "", ""},
+		"gat 5\r\n":                   {OneKey, "", ""},
+		"  gets a  b\n":               {ManyKeys, "gets", " a  b"},
+		"gats 5 a\x00b\r\n":           {ManyKeys, "gats 5", " a"},
+		"version\r\n":                 {scope: AnyShard},
+		"flush_all 5\r\n":             {scope: EveryShard},
+		"stats items\r\n":             {scope: EveryShard},
+		"watch\r\n":                   {scope: Watching},
+		"stats detail on\r\n":         {scope: EveryShard},
+		"stats detail dump\r\n":       {scope: Listing},
+		"stats cachedump 1 0\r\n":     {scope: Listing},
+		"lru_crawler mgdump hash\r\n": {scope: Listing},
 	} {
 		p := NewParser(Login{})
 		p.Next([]byte(request), 0)
@@ -80,9 +83,11 @@ func FuzzAShardsRepliesAreMergedOrPassedOn(f *testing.F) {
 		if again := MergeReplies(binary, request, [][]byte{once}); !bytes.Equal(once, again) {
 			t.Fatalf("%q gives %q, and that gives %q", reply, once, again)
 		}
-		if keys, rest, _ := CutKeys(reply); len(keys)+len(rest) > len(reply) {
-			t.Fatalf("%q is cut into more than it holds", reply)
+		detail := []byte("stats detail dump\r\n")
+		if once = MergeReplies(false, detail, [][]byte{reply}); !bytes.Equal(once, MergeReplies(false, detail, [][]byte{once})) {
+			t.Fatalf("the prefixes of %q change when they are summed again", reply)
 		}
+		NewLines(request).Next(reply)
 		NextHit(reply)
 	})
 }

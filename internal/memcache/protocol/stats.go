@@ -21,6 +21,9 @@ type stat struct{ name, value string }
 // MergeReplies makes one reply of those that the shards gave to a request: the sums of their counters, or else the
 // first that is an error, or else the first that is not empty.
 func MergeReplies(isBinary bool, request []byte, replies [][]byte) []byte {
+	if SumsPrefixes(isBinary, request) {
+		return sumPrefixes(isBinary, request, replies)
+	}
 	if !asksForCounters(isBinary, request) {
 		if i := slices.IndexFunc(replies, IsError); i >= 0 {
 			return replies[i]

@@ -13,23 +13,17 @@ const (
 	// A meta command may have this many tokens.
 	maxMetaTokens = 19
 
-	replyError        = "ERROR\r\n"
-	replyBadFormat    = "CLIENT_ERROR bad command line format\r\n"
-	replyFlagsTooLong = "CLIENT_ERROR options flags too long\r\n"
+	replyError     = "ERROR\r\n"
+	replyBadFormat = "CLIENT_ERROR bad command line format\r\n"
 
 	// TooManyConnections is what memcached says before it closes a connection over its limit.
 	TooManyConnections = "ERROR Too many open connections\r\n"
-	// SwallowProbe is a Disputed request that changes nothing. Swallowed judges all that a server replies to it.
-	SwallowProbe = "set probe x 0 2\r\nmn\r\n"
 )
 
 var (
-	lineBreak = []byte("\r\n")
-	textNoop  = []byte("mn\r\n")
+	lineBreak               = []byte("\r\n")
+	textNoop, textNoopReply = []byte("mn\r\n"), []byte("MN\r\n")
 )
-
-// Swallowed reports whether the server that gave this reply to SwallowProbe drops the value of a Disputed request.
-func Swallowed(reply []byte) bool { return !bytes.HasSuffix(reply, []byte("MN\r\n")) }
 
 func (p *Parser) parseText(input []byte, offset CASOffset) {
 	r := &p.request
@@ -45,12 +39,22 @@ func (p *Parser) parseText(input []byte, offset CASOffset) {
 		p.respell(line)
 	}
 
+	// memcached closes a connection on which such a line arrives in parts, and the relay's are shared.
+	if p.parseLine(line, offset); len(r.Head) > maxOpenLine && r.Kind < Answered && r.keyList == nil {
+		p.answer(replyBadFormat)
+	}
+}
+
+func (p *Parser) parseLine(line []byte, offset CASOffset) {
+	r := &p.request
 	name, arguments := cutToken(line)
 	switch string(name) {
 	case "get", "gets":
-		r.Kind, r.keyList, r.PlainGet = Read, arguments, areKeys(arguments)
-	case "version", "bget", "me", "stats", "verbosity", "slabs", "lru", "cache_memlimit", "extstore", "refresh_certs":
+		r.Kind, r.keyList = Read, arguments
+	case "version", "me", "stats", "verbosity", "refresh_certs", "watch":
 		r.Kind = Read
+	case "slabs", "lru", "lru_crawler", "extstore", "cache_memlimit", "shutdown":
+		p.parseControl(p.split(line))
 	case "set", "add", "replace", "append", "prepend":
 		p.parseStorage(p.split(line), 5, offset)
 	case "cas":
@@ -59,23 +63,16 @@ func (p *Parser) parseText(input []byte, offset CASOffset) {
 		r.key, arguments = cutToken(arguments)
 		r.Kind, r.Quiet = Change, isNoreply(p.split(arguments))
 	case "gat", "gats":
-		r.Kind = Change
+		r.Kind, r.Touch = Change, true
 		_, r.keyList = cutToken(arguments)
 	case "ms":
 		p.parseMetaSet(p.split(line), offset)
 	case "mg", "md", "ma":
 		p.parseMeta(p.split(line), 2, offset)
 	case "mn":
-		r.Kind, r.Head = Noop, textNoop
+		r.Kind, r.Reply = Answered, textNoopReply
 	case "flush_all":
 		r.Kind, r.Quiet = Flush, isNoreply(p.split(arguments))
-	case "watch":
-		r.Kind = Watch
-	case "lru_crawler":
-		r.Kind = Read
-		if action, _ := cutToken(arguments); bytes.HasSuffix(action, []byte("dump")) {
-			r.Kind = Dump
-		}
 	case "quit":
 		r.Kind = Last
 	default:
@@ -111,8 +108,12 @@ func isNoreply(tokens [][]byte) bool {
 
 // parseStorage reads NAME KEY FLAGS EXPTIME LENGTH [CAS] [noreply], which is `required` tokens without the last.
 func (p *Parser) parseStorage(tokens [][]byte, required int, offset CASOffset) {
+	if len(tokens) > required+1 && p.Dialect.Strict { // which goes by the last, and ignores the others
+		tokens = append(tokens[:required], tokens[len(tokens)-1])
+		p.respell(tokens...)
+	}
 	if len(tokens) != required && len(tokens) != required+1 {
-		p.refuseStorage(replyError, tokens, 4)
+		p.refuseStorage(p.Dialect.tooShort(), tokens, 4)
 		return
 	}
 	_, flagsOK := parseUnsigned(tokens[2])
@@ -133,7 +134,7 @@ func (p *Parser) parseStorage(tokens [][]byte, required int, offset CASOffset) {
 
 	r := &p.request
 	r.Kind, r.key, r.Value, r.PlainSet = Change, tokens[1], length, string(tokens[0]) == "set"
-	r.Quiet = isNoreply(tokens)
+	r.Quiet, r.Token = isNoreply(tokens), required == 6
 	p.spellLength(tokens, 4)
 	if required == 6 && offset != 0 {
 		tokens[5] = strconv.AppendUint(nil, offset.toServer(cas), 10)
@@ -145,11 +146,11 @@ func (p *Parser) parseStorage(tokens [][]byte, required int, offset CASOffset) {
 func (p *Parser) parseMetaSet(tokens [][]byte, offset CASOffset) {
 	switch {
 	case len(tokens) == 1:
-		p.answer(replyError)
+		p.answer(p.Dialect.tooShort())
 	case len(tokens) == 2 || !storable(tokens[1]):
 		p.refuseStorage(replyBadFormat, tokens, 2)
 	case len(tokens) > maxMetaTokens:
-		p.refuseStorage(replyFlagsTooLong, tokens, 2)
+		p.refuseStorage(p.Dialect.tooManyFlags(), tokens, 2)
 	default:
 		length, ok := parseLength(tokens[2])
 		if !ok {
@@ -157,8 +158,7 @@ func (p *Parser) parseMetaSet(tokens [][]byte, offset CASOffset) {
 			return
 		}
 		p.request.Value = length
-		if reply := refuseSymbols(tokens[3:]); reply != "" {
-			p.answer(reply)
+		if p.refuseSymbols(tokens[3:]) {
 			return
 		}
 		mode := metaFlag(tokens[3:], 'M')
@@ -178,18 +178,23 @@ func metaFlag(flags [][]byte, letter byte) []byte {
 	return nil
 }
 
-// refuseSymbols returns the reply to a flag that is no letter, after which newer versions read the value as commands.
-// After any other bad flag, all versions swallow it.
-func refuseSymbols(flags [][]byte) string {
+// refuseSymbols answers a flag that is no letter, since versions differ on whether to swallow the value after that.
+func (p *Parser) refuseSymbols(flags [][]byte) (refused bool) {
 	for _, flag := range flags {
-		if flag[0] >= 127 {
-			return "CLIENT_ERROR duplicate flag\r\n"
+		switch c := flag[0]; {
+		case isLetter(c):
+			continue
+		case p.Dialect.Strict && !isDigit(c):
+			p.request.Value = 0
+			p.answer(replyBadFormat)
+		case c >= 127:
+			p.answer("CLIENT_ERROR duplicate flag\r\n")
+		default:
+			p.answer("CLIENT_ERROR invalid flag\r\n")
 		}
-		if !isLetter(flag[0]) {
-			return "CLIENT_ERROR invalid flag\r\n"
-		}
+		return true
 	}
-	return ""
+	return false
 }
 
 // parseMeta reads NAME KEY, and the flags from the given token on.
@@ -211,8 +216,9 @@ func (p *Parser) parseMeta(tokens [][]byte, firstFlag int, offset CASOffset) {
 		case 'q':
 			r.Quiet = string(tokens[0]) != "mg" // whose q hides only a miss
 		case 'T', 'N', 'R':
-			r.Kind = Change
+			r.Kind, r.Touch = Change, string(tokens[0]) == "mg"
 		case 'C', 'E':
+			r.Token = true
 			if cas, ok := parseUnsigned(flag[1:]); ok && offset != 0 {
 				tokens[i] = strconv.AppendUint([]byte{flag[0]}, offset.toServer(cas), 10)
 				translated = true
@@ -224,20 +230,16 @@ func (p *Parser) parseMeta(tokens [][]byte, firstFlag int, offset CASOffset) {
 	}
 }
 
+// parseUnknown passes nothing on: a command that a later memcached knows could change keys unnoted.
 func (p *Parser) parseUnknown(tokens [][]byte) {
 	switch {
 	case len(tokens) == 0 || len(tokens[0]) < 2:
-		p.answer(replyError)
+		p.answer(p.Dialect.tooShort())
 	case bytes.HasPrefix(tokens[len(tokens)-1], []byte("HTTP/")):
 		p.request.Kind = Last
-	case 'a' <= tokens[0][0] && tokens[0][0] <= 'z':
-		p.request.Kind = Unknown
-		for len(tokens) > 1 && isNoreply(tokens) {
-			p.request.Quiet, tokens = true, tokens[:len(tokens)-1]
-			p.respell(tokens...)
-		}
+	case p.Dialect.Strict && isNoreply(tokens[1:]):
+		p.answer("")
 	default:
-		// No command looks like this, and a server that met 0x80 first on a connection would take it for binary.
 		p.answer(replyError)
 	}
 }
@@ -248,8 +250,7 @@ func (p *Parser) answer(reply string) {
 
 func (p *Parser) refuseStorage(reply string, tokens [][]byte, lengthAt int) {
 	p.answer(reply)
-	if lengthAt < len(tokens) && isPlain(tokens[lengthAt]) {
-		p.request.Kind = Disputed
+	if p.Dialect.Swallows && lengthAt < len(tokens) && isPlain(tokens[lengthAt]) {
 		p.request.Value, _ = parseLength(tokens[lengthAt])
 	}
 }

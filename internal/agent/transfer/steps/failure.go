@@ -35,7 +35,7 @@ func Explain(err error, fallback contract.Reason) *Failure {
 		f.Reason = contract.OtherVersion
 	case errors.Is(err, transfer.ErrUnsupported):
 		f.Reason = contract.Unsupported
-	case errors.Is(err, transfer.ErrFlushed), errors.Is(err, relay.ErrFlushed), errors.Is(err, relay.ErrUnknownCommand):
+	case errors.Is(err, transfer.ErrFlushed), errors.Is(err, relay.ErrFlushed):
 		f.Reason = contract.UntrackedChange
 	case errors.Is(err, errNoPause):
 		f.Reason = contract.TooBusy

@@ -1,0 +1,108 @@
+package loop
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const eventsAtOnce = 256
+
+// poller is the Driver of a running agent.
+type poller struct {
+	epoll, wake int
+	conns       map[int32]*Conn
+	// The sockets share these buffers: for what is read, what is decrypted, and what is encrypted.
+	raw, plain, sealed []byte
+}
+
+// Start returns a loop that runs for as long as the process does.
+func Start() (*Loop, error) {
+	p := &poller{
+		conns: map[int32]*Conn{},
+		raw:   make([]byte, MaxRead), plain: make([]byte, MaxRead+2*recordBytes), sealed: make([]byte, 2*sealBytes),
+	}
+	var err error
+	if p.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err == nil {
+		p.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	}
+	if err == nil {
+		err = unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, p.wake, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(p.wake)})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("setting up epoll: %w", err)
+	}
+	l := New(p, time.Now())
+	go p.run(l)
+	return l, nil
+}
+
+func (p *poller) run(l *Loop) {
+	events, ready := make([]unix.EpollEvent, eventsAtOnce), make([]*Conn, eventsAtOnce)
+	for {
+		milliseconds := -1
+		if due := l.EndTurn(); !due.IsZero() {
+			milliseconds = int((due.Sub(l.Now) + time.Millisecond - 1) / time.Millisecond)
+		}
+		n, err := unix.EpollWait(p.epoll, events, max(milliseconds, -1))
+		if err != nil && !errors.Is(err, unix.EINTR) {
+			panic(err) // only a descriptor that is not epoll's can fail
+		}
+		l.Now = time.Now()
+		// A handler may close a descriptor, and open another with its number.
+		for i, event := range events[:max(n, 0)] {
+			ready[i] = p.conns[event.Fd]
+		}
+		for i, event := range events[:max(n, 0)] {
+			if c := ready[i]; c != nil {
+				ready[i] = nil
+				c.Ready(fromEpoll(event.Events))
+			} else if int(event.Fd) == p.wake {
+				_, _ = unix.Read(p.wake, p.raw[:8])
+			}
+		}
+	}
+}
+
+func (p *poller) Wake()          { _, _ = unix.Write(p.wake, binary.NativeEndian.AppendUint64(nil, 1)) }
+func (p *poller) Go(work func()) { go work() }
+
+var epollEvents = [...]struct {
+	Events
+	epoll uint32
+}{
+	{Readable, unix.EPOLLIN}, {Writable, unix.EPOLLOUT}, {Closed, unix.EPOLLRDHUP}, {Broken, unix.EPOLLHUP | unix.EPOLLERR},
+}
+
+func fromEpoll(mask uint32) (events Events) {
+	for _, e := range epollEvents {
+		if mask&e.epoll != 0 {
+			events |= e.Events
+		}
+	}
+	return events
+}
+
+func (p *poller) watch(operation, fd int, c *Conn, events Events) {
+	event := unix.EpollEvent{Fd: int32(fd)}
+	for _, e := range epollEvents {
+		if events&e.Events != 0 {
+			event.Events |= e.epoll
+		}
+	}
+	p.conns[event.Fd] = c
+	if err := unix.EpollCtl(p.epoll, operation, fd, &event); err != nil {
+		slog.Warn("Cannot watch a connection", "error", err)
+		c.loop.Soon(&Task{Run: func() { c.Ready(Broken) }})
+	}
+}
+
+// forget comes before the descriptor is closed, which alone would leave it watched while a copy of it is open.
+func (p *poller) forget(fd int) {
+	delete(p.conns, int32(fd))
+	_ = unix.EpollCtl(p.epoll, unix.EPOLL_CTL_DEL, fd, nil)
+}

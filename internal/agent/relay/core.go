@@ -1,0 +1,218 @@
+package relay
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
+)
+
+const probeInterval = 100 * time.Millisecond
+
+// Core is a relay's part in one loop, and is for that loop's goroutine.
+type Core struct {
+	relay *Relay
+	loop  *loop.Loop
+	// mode is the last that the ports were told of.
+	mode  *mode
+	ports map[*port]struct{}
+	// named are the links of other pods.
+	named map[string]*remote
+	// lanes go by laneOf.
+	lanes   [4]lane
+	streams int
+	parser  [2]protocol.Parser
+
+	server link.Server
+	down   bool
+	probe  probe
+
+	// admitted counts all calls, and open those that memcached may yet carry out.
+	admitted uint64
+	open     int
+	barriers []barrier
+	spare    []*call
+}
+
+// barrier waits for the calls up to a number, of which so many are left.
+type barrier struct {
+	upTo uint64
+	left int
+	done func()
+}
+
+func newCore(r *Relay, l *loop.Loop) *Core {
+	c := &Core{
+		relay: r, loop: l, mode: r.mode.Load(), ports: map[*port]struct{}{}, named: map[string]*remote{}, down: true,
+	}
+	for i := range c.lanes {
+		c.lanes[i].init(c, i&binaryLane != 0, i&bulkLane != 0)
+	}
+	for i := range c.parser {
+		c.parser[i] = *protocol.NewParser(protocol.Login{})
+		c.parser[i].FromRouter(i == binaryLane)
+	}
+	c.probe = probe{core: c}
+	c.probe.task.Run = c.probe.begin
+	l.Post(c.probe.begin)
+	return c
+}
+
+// Terms are the present ones.
+func (c *Core) Terms() link.Terms {
+	terms := c.mode.terms
+	terms.Server, terms.Down = c.server, c.down
+	return terms
+}
+
+// Links counts those of other pods.
+func (c *Core) Links() int { return len(c.named) }
+
+// follow takes up the relay's mode. A router hears of new terms before any request is turned away by them.
+func (c *Core) follow() {
+	last, next := c.mode, c.relay.mode.Load()
+	if next == last {
+		return
+	}
+	c.mode = next
+	for p := range c.ports {
+		if p.waits || next.terms != last.terms {
+			p.announce()
+		}
+	}
+}
+
+func (c *Core) setDown(down bool) {
+	if down {
+		c.loop.By(&c.probe.task, c.loop.Now.Add(probeInterval))
+	}
+	if down != c.down {
+		c.down = down
+		for p := range c.ports {
+			p.announce()
+		}
+	}
+}
+
+func (c *Core) settle(done func()) {
+	if c.follow(); c.open == 0 {
+		done()
+		return
+	}
+	c.barriers = append(c.barriers, barrier{upTo: c.admitted, left: c.open, done: done})
+}
+
+// call is a request that has been admitted.
+type call struct {
+	// port is nil once the router has had its answer.
+	port          *port
+	number        uint64
+	id, room      uint32
+	client, round uint32
+	flags         link.Flags
+	verb          link.Verb
+	offset        protocol.CASOffset
+	keys          int
+	// doubtful marks an mg, whose reply from extstore may be malformed.
+	doubtful bool
+	// data is the request, while it waits for its lane.
+	data []byte
+}
+
+func (c *Core) newCall(p *port, r *link.Request) *call {
+	var fresh *call
+	if last := len(c.spare) - 1; last >= 0 {
+		fresh, c.spare = c.spare[last], c.spare[:last]
+	} else {
+		fresh = &call{}
+	}
+	c.admitted, c.open = c.admitted+1, c.open+1
+	*fresh = call{
+		port: p, number: c.admitted, id: r.ID, room: r.Room, client: r.Client, round: r.Round, flags: r.Flags,
+		verb: r.Verb, offset: c.mode.offset, keys: 1,
+		doubtful: c.relay.options.Extstore && bytes.HasPrefix(r.Data, []byte("mg ")),
+	}
+	if r.Verb == link.Values {
+		fresh.keys = bytes.Count(r.Key, []byte{' '})
+	}
+	return fresh
+}
+
+// answer is the one way by which memcached's replies leave the relay.
+func (c *Core) answer(done *call, reply link.Reply) {
+	p := done.port
+	if done.port, reply.ID = nil, done.id; p == nil || p.closed {
+		c.loop.Put(reply.Data)
+		return
+	}
+	if done.flags.Has(link.Repeatable) && len(reply.Data) > protocol.BufferSize && p.congested() {
+		c.loop.Put(reply.Data)
+		reply = link.Reply{ID: done.id, Status: link.Cut, Hint: uint32(len(reply.Data))}
+	}
+	if reply.Status == link.Cut {
+		p.turnedAway[done.client] = done.round
+	}
+	p.router.Answer(reply)
+}
+
+// finish is for a call that memcached has carried out, or never will.
+func (c *Core) finish(done *call, reply link.Reply) {
+	c.answer(done, reply)
+	if c.open--; len(c.barriers) > 0 {
+		for i := range c.barriers {
+			if b := &c.barriers[i]; done.number <= b.upTo {
+				if b.left--; b.left == 0 {
+					b.done()
+				}
+			}
+		}
+		c.barriers = slices.DeleteFunc(c.barriers, func(b barrier) bool { return b.left == 0 })
+	}
+	c.loop.Put(done.data)
+	done.data, c.spare = nil, append(c.spare, done)
+}
+
+// probe asks memcached about itself, for as long as it is down.
+type probe struct {
+	core  *Core
+	task  loop.Task
+	conn  *loop.Conn
+	reply []byte
+}
+
+func (p *probe) begin() {
+	if p.conn != nil || !p.core.down {
+		return
+	}
+	socket, err := p.core.relay.options.Dial()
+	if err != nil {
+		p.core.setDown(true)
+		return
+	}
+	p.conn, p.reply = p.core.loop.Open(socket, p), nil
+	p.conn.Write([]byte("stats settings\r\n" + protocol.DialectProbe))
+	p.conn.CloseWrite()
+}
+
+func (p *probe) Received(data []byte) { p.reply = append(p.reply, data...) }
+func (p *probe) Progressed()          {}
+
+func (p *probe) Ended(error) {
+	p.conn.Close()
+	p.conn = nil
+	settings, rest, _ := bytes.Cut(p.reply, []byte("\n"+protocol.EndOfValues))
+	_, size, _ := bytes.Cut(settings, []byte("STAT item_size_max "))
+	size, _, _ = bytes.Cut(size, []byte{'\r'})
+	maxItemBytes, err := strconv.Atoi(string(size))
+	if err != nil || len(rest) == 0 {
+		p.core.setDown(true)
+		return
+	}
+	p.core.server = link.Server{Dialect: protocol.DialectOf(rest), MaxItemBytes: maxItemBytes}
+	// An open connection shows at once when memcached ends.
+	p.core.setDown(!p.core.lanes[0].connect())
+}

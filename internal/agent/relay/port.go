@@ -1,0 +1,166 @@
+package relay
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
+)
+
+// congestedBytes of replies may wait for one link. A router asks for less, unless it did not know their size.
+const congestedBytes = 4 << 20
+
+// port is the relay's end of a link.
+type port struct {
+	core   *Core
+	router link.Router
+	// conn is nil for the router of the same loop.
+	conn *loop.Conn
+	// turnedAway has the round in which each client last had a request turned away.
+	turnedAway map[uint32]uint32
+	streams    map[uint32]*stream
+	// waits means that a change has been told to come back later.
+	waits, closed bool
+}
+
+// Connect links the router of the same loop.
+func (c *Core) Connect(router link.Router) link.Relay {
+	p := c.newPort(router)
+	p.announce()
+	return p
+}
+
+func (c *Core) newPort(router link.Router) *port {
+	c.follow()
+	p := &port{core: c, router: router, turnedAway: map[uint32]uint32{}, streams: map[uint32]*stream{}}
+	c.ports[p] = struct{}{}
+	return p
+}
+
+func (p *port) announce() {
+	p.waits = false
+	p.router.Announce(p.core.Terms())
+}
+
+func (p *port) congested() bool { return p.conn != nil && p.conn.Unsent() > congestedBytes }
+
+func (p *port) turnsAway(client, round uint32) bool {
+	if len(p.turnedAway) == 0 {
+		return false
+	}
+	last, known := p.turnedAway[client]
+	if known && last != round {
+		delete(p.turnedAway, client)
+	}
+	return known && last == round
+}
+
+// Submit admits a request, or turns it away.
+func (p *port) Submit(r *link.Request) {
+	c := p.core
+	c.follow()
+	switch terms := &c.mode.terms; {
+	case r.Verb == link.More:
+		p.continueStream(r)
+	case r.Terms != terms.Number || !terms.Owner || p.turnsAway(r.Client, r.Round):
+		p.turnAway(r, link.Again, 0)
+	case r.Verb == link.List:
+		p.beginStream(r)
+	case !r.Flags.Has(link.Change) || p.note(r):
+		p.pass(r)
+	}
+}
+
+func (p *port) turnAway(r *link.Request, status link.Status, wait time.Duration) {
+	p.turnedAway[r.Client], p.waits = r.Round, p.waits || status == link.Later
+	p.router.Answer(link.Reply{ID: r.ID, Status: status, Hint: uint32(wait.Milliseconds())})
+}
+
+// note reports whether a change may pass.
+func (p *port) note(r *link.Request) bool {
+	m := p.core.mode
+	if m.held {
+		p.turnAway(r, link.Later, 0)
+		return false
+	}
+	for _, set := range m.readers {
+		if !set.admits(r) {
+			p.turnAway(r, link.Later, set.pace.Wait)
+			return false
+		}
+	}
+	for _, set := range m.readers {
+		set.record(r)
+	}
+	return true
+}
+
+var lineBreak = []byte("\r\n")
+
+func (p *port) pass(r *link.Request) {
+	c, isBinary := p.core, r.Flags.Has(link.Binary)
+	if !r.Flags.Has(link.PlainSet) {
+		c.relay.usage.record(r, c.loop.Now)
+	}
+	parts := [3][]byte{r.Data, nil, protocol.NoopRequest(isBinary)}
+	switch {
+	case r.Verb == link.Values: // whose reply shows its own end
+		parts[1], parts[2] = r.Key, lineBreak
+	case r.Flags.Has(link.Token | link.TooLarge):
+		parser := &c.parser[laneOf(r.Flags)&binaryLane]
+		request := parser.Next(r.Data, c.mode.offset)
+		parts[0], parts[1] = request.Head, r.Data[min(request.Size, len(r.Data)):]
+		if r.Flags.Has(link.TooLarge) {
+			// Filler stands in for the value. A memcached with a larger limit than the router's would store that.
+			size := c.server.MaxItemBytes + len(lineBreak)
+			if c.server.MaxItemBytes == 0 || request.Value <= size {
+				p.router.Answer(link.Reply{ID: r.ID, Status: link.Down})
+				return
+			}
+			parts[0], parts[1] = parser.Resized(size), make([]byte, size)
+		}
+	}
+	c.lanes[laneOf(r.Flags)].add(c.newCall(p, r), parts)
+}
+
+// remote is the link of a router in another pod.
+type remote struct {
+	*port
+	name     string
+	requests *link.Requests
+}
+
+// Serve takes a link from another pod. It ends any other of that name, which its router has given up, so that no
+// request on that lands after one on this. So the links of one name must all go to the same core.
+func (c *Core) Serve(socket loop.Socket, name string) {
+	if last := c.named[name]; last != nil {
+		last.Ended(nil)
+	}
+	r := &remote{name: name, requests: link.NewRequests(&c.loop.Pool)}
+	r.port = c.newPort(r)
+	r.conn, c.named[name] = c.loop.Open(socket, r), r
+	r.announce()
+}
+
+func (r *remote) Announce(terms link.Terms) { link.SendTerms(r.conn, terms) }
+func (r *remote) Answer(reply link.Reply)   { link.SendReply(r.conn, reply) }
+func (r *remote) Progressed()               {}
+
+func (r *remote) Received(data []byte) {
+	if err := r.requests.Read(data, r.port); err != nil {
+		slog.Warn("Ending a router's link", "error", err)
+		r.Ended(err)
+	}
+}
+
+func (r *remote) Ended(error) {
+	r.conn.Close()
+	r.closed = true
+	for _, s := range r.streams {
+		s.close()
+	}
+	delete(r.core.ports, r.port)
+	delete(r.core.named, r.name)
+}

@@ -1,0 +1,146 @@
+package relay
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
+)
+
+const (
+	maxStreams = 16
+	// streamBytes are read ahead of a router's asking.
+	streamBytes = 32 << 10
+	// A router that asks for lines gets an answer within streamPoll, so that it knows that the shard is there.
+	streamPoll = time.Second
+	// streamPatience is how long it may leave them, while memcached's one crawler waits.
+	streamPatience = 5 * time.Second
+)
+
+// stream carries a listing or a watch, on a connection of its own. It leaves out the lines about leftovers.
+type stream struct {
+	port   *port
+	client uint32
+	conn   *loop.Conn
+	lines  *protocol.Lines
+	mode   *mode
+
+	// ready are whole lines from the pool, and last is the one that ends the stream.
+	ready, partial, last []byte
+	ended                bool
+
+	asked   bool
+	id      uint32
+	since   time.Time
+	timeout loop.Task
+}
+
+func (p *port) beginStream(r *link.Request) {
+	c := p.core
+	if last := p.streams[r.Client]; last != nil {
+		last.close()
+	}
+	if c.streams >= maxStreams {
+		p.router.Answer(link.Reply{ID: r.ID, Data: c.loop.Append(nil, []byte("SERVER_ERROR too many listings and watches\r\n"))})
+		return
+	}
+	socket, err := c.relay.options.Dial()
+	if err != nil {
+		p.router.Answer(link.Reply{ID: r.ID, Status: link.Down})
+		return
+	}
+	s := &stream{port: p, client: r.Client, lines: protocol.NewLines(r.Data), mode: c.mode}
+	s.conn, s.timeout.Run = c.loop.Open(socket, s), s.answer
+	s.conn.Write(r.Data)
+	p.streams[r.Client], c.streams = s, c.streams+1
+	p.continueStream(r)
+}
+
+func (p *port) continueStream(r *link.Request) {
+	s := p.streams[r.Client]
+	if s == nil || s.asked {
+		p.router.Answer(link.Reply{ID: r.ID, Status: link.Lost})
+		return
+	}
+	s.asked, s.id, s.since = true, r.ID, p.core.loop.Now
+	s.answer()
+}
+
+func (s *stream) Received(data []byte) {
+	pool := &s.port.core.loop.Pool
+	data = append(s.partial, data...)
+	for s.last == nil {
+		head := protocol.ReadHead(data, false)
+		if head.Size == 0 {
+			break
+		}
+		line := data[:head.Size]
+		if key, last := s.lines.Next(line); last {
+			s.last = pool.Append(nil, line)
+		} else if len(key) == 0 || s.shows(holdings.HashOf(key)) {
+			s.ready = head.Append(pool.Grow(s.ready, max(len(line)+protocol.MaxGrowth, streamBytes-len(s.ready))), line, s.mode.offset)
+		}
+		data = data[head.Size:]
+	}
+	s.partial = bytes.Clone(data)
+	s.answer()
+}
+
+// shows goes by the keys that the shard holds now, and for a listing also by those that it held when that began.
+func (s *stream) shows(h holdings.Hash) bool {
+	return s.port.core.mode.terms.Holds(h) || !s.lines.Watch && s.mode.terms.Holds(h)
+}
+
+func (s *stream) Progressed() {}
+
+func (s *stream) Ended(error) {
+	s.conn.Close()
+	s.ended = true
+	s.answer()
+}
+
+func (s *stream) answer() {
+	l := s.port.core.loop
+	waited := l.Now.Sub(s.since)
+	switch {
+	case s.port.streams[s.client] != s:
+		return
+	case !s.asked && waited >= streamPatience:
+		s.close()
+		return
+	case !s.asked:
+	case len(s.ready) == 0 && s.last != nil:
+		s.reply(link.Done, s.last)
+		s.close()
+		return
+	case len(s.ready) == 0 && s.ended, !s.port.core.mode.terms.Owner:
+		s.close()
+		return
+	case len(s.ready) > 0 || waited >= streamPoll:
+		s.reply(link.Continued, s.ready)
+		s.ready = nil
+	}
+	if s.conn.Limit(max(streamBytes-len(s.ready), 0)); s.asked {
+		l.By(&s.timeout, s.since.Add(streamPoll))
+	} else {
+		l.By(&s.timeout, s.since.Add(streamPatience))
+	}
+}
+
+func (s *stream) reply(status link.Status, data []byte) {
+	s.asked, s.since = false, s.port.core.loop.Now
+	s.port.router.Answer(link.Reply{ID: s.id, Status: status, Data: data})
+}
+
+func (s *stream) close() {
+	if s.asked {
+		s.reply(link.Lost, nil)
+	}
+	s.conn.Close()
+	s.port.core.loop.Cancel(&s.timeout)
+	s.port.core.streams--
+	delete(s.port.streams, s.client)
+}

@@ -1,0 +1,173 @@
+package router
+
+import (
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
+)
+
+// core is a router's part in one loop, and is for that loop's goroutine.
+type core struct {
+	router *Router
+	loop   *loop.Loop
+	// name tells its links from those of other cores and routers.
+	name  string
+	first bool
+
+	layout contract.Layout
+	shards []*shard
+	// own is nil unless the router is in a shard's pod.
+	own     *shard
+	dialect protocol.Dialect
+	// view changes whenever a key may have another link than before, and news also when a wait may be over.
+	view, news uint64
+	// passes counts the sessions' turns at sending.
+	passes uint64
+
+	sessions map[*session]struct{}
+	// parked are the sessions that wait for news, or for memory.
+	parked []*session
+	// clients are the numbers that no session has, below the number of sessions that there once were.
+	clients  []uint32
+	rounds   uint32
+	closing  int
+	draining bool
+
+	jobs  []*job
+	calls []*call
+	counts
+}
+
+func newCore(r *Router, l *loop.Loop, index int, name string) *core {
+	c := &core{
+		router: r, loop: l, name: name, first: index == 0, sessions: map[*session]struct{}{},
+		dialect: protocol.Dialect{Swallows: true, Strict: true},
+	}
+	if own := r.options.Own; own != nil {
+		l.Post(func() {
+			c.own = newShard(c, own.Number)
+			c.own.wanted = false
+			c.own.local = newLink(c.own)
+			c.own.local.relay = own.Connect(index, c.own.local)
+		})
+	}
+	return c
+}
+
+func (c *core) hashes() bool { return c.router.options.Own == nil || c.router.options.Own.Hashes }
+
+func (c *core) learn(layout contract.Layout) {
+	if !c.hashes() || !layout.After(c.layout) {
+		return
+	}
+	if c.layout = layout; c.first {
+		slog.Info("Layout", "layout", layout)
+	}
+	for ; len(c.shards) > layout.Shards(); c.shards = c.shards[:len(c.shards)-1] {
+		c.shards[len(c.shards)-1].remove()
+	}
+	for number := len(c.shards); number < layout.Shards(); number++ {
+		s := c.own
+		if s == nil || s.number != number {
+			s = newShard(c, number)
+		}
+		c.shards, s.wanted = append(c.shards, s), true
+		s.dial()
+	}
+	c.changeView()
+}
+
+func (c *core) changeView() {
+	c.view++
+	c.spreadNews()
+}
+
+func (c *core) spreadNews() {
+	c.news++
+	c.wakeParked()
+}
+
+// wakeParked goes in the order in which they began to wait.
+func (c *core) wakeParked() {
+	for i, s := range c.parked {
+		c.parked[i], s.parked = nil, false
+		c.loop.Soon(&s.task)
+	}
+	c.parked = c.parked[:0]
+}
+
+// find returns the link to the shard that holds a key. With none, down says that there is no use in waiting.
+func (c *core) find(h holdings.Hash) (found *shardLink, down bool) {
+	if len(c.shards) == 0 {
+		return nil, true
+	}
+	giver, taker := h.Candidates(c.layout)
+	redialling := false
+	for _, number := range [...]int{taker, giver} {
+		s := c.shards[number]
+		if l := s.link; l != nil && (giver == taker && l.atRest(c.layout) || l.terms.Holds(h)) {
+			return l, false
+		}
+		// A giver that has started empty has surrendered, and no taker is granted until the move begins.
+		down = down || s.down || s.link != nil && number == giver && c.layout.Step == contract.Announced
+		redialling = redialling || s.link == nil && !s.down
+	}
+	// The other may hold the key, and be between two links.
+	return nil, down && !redialling
+}
+
+// giversFirst is the order of a flush_all, and of a listing. The other way round, keys could pass to a taker behind it.
+func (c *core) giversFirst() []*shard {
+	order := slices.Clone(c.shards)
+	if c.layout.Moving() && c.layout.From > c.layout.To {
+		slices.Reverse(order)
+	}
+	return order
+}
+
+func (c *core) standing() standing {
+	now := standing{layout: c.layout, shards: len(c.shards), sessions: len(c.sessions), counts: c.counts}
+	for _, s := range c.shards {
+		switch {
+		case s.down || s.link != nil && s.link.terms.Down:
+			now.unreached, now.down = now.unreached+1, now.down+1
+		case s.link == nil:
+			now.unreached, now.untried = now.unreached+1, now.untried+1
+		}
+	}
+	return now
+}
+
+func (c *core) drain(spread time.Duration) {
+	c.draining = true
+	var i time.Duration
+	for s := range c.sessions {
+		s.drainAt = c.loop.Now.Add(spread * i / time.Duration(len(c.sessions)))
+		c.loop.By(&s.task, s.drainAt)
+		i++
+	}
+}
+
+// spareObjects bounds the jobs and calls that a core keeps for reuse.
+const spareObjects = 4096
+
+func reuse[T any](spare *[]*T) *T {
+	last := len(*spare) - 1
+	if last < 0 {
+		return new(T)
+	}
+	object := (*spare)[last]
+	*spare = (*spare)[:last]
+	return object
+}
+
+func recycle[T any](spare *[]*T, object *T) {
+	if len(*spare) < spareObjects {
+		*spare = append(*spare, object)
+	}
+}

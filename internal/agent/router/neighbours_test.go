@@ -1,0 +1,213 @@
+package router
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
+)
+
+var large = strings.Repeat("v", 500_000)
+
+func eachShape(t *testing.T, test func(*testing.T, *world)) {
+	t.Run("in a shard", func(t *testing.T) { test(t, alone(t, contract.Clients{})) })
+	t.Run("of its own", func(t *testing.T) { test(t, routed(t, 1)) })
+}
+
+func TestClientsThatReadNothingCostOneValueEach(t *testing.T) {
+	for name, greed := range map[string]string{
+		"a get": "get" + strings.Repeat(" big", 12) + "\r\n", "a pipeline": strings.Repeat("mg big v\r\n", 12),
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachShape(t, func(t *testing.T, w *world) {
+				const rude = 8
+				w.pods[0].items["big"], w.pods[0].items["small"] = large, "1"
+				for range rude {
+					c := w.connect()
+					c.ask("get small small\r\n", hit("small", "1")+hit("small", "1")+"END\r\n")
+					c.reads, c.out = 0, []byte(greed)
+				}
+				w.connect().ask("get small\r\n", hit("small", "1")+"END\r\n")
+				if w.Advance(time.Minute); w.pods[0].written > rude*3*len(large) || w.core.stalled > 0 {
+					t.Errorf("memcached has sent %d bytes, and %d clients were reset", w.pods[0].written, w.core.stalled)
+				}
+				w.expectAtRest()
+			})
+		})
+	}
+}
+
+func TestASlowReaderGetsEveryValueBeforeItsLaterChangeLands(t *testing.T) {
+	eachShape(t, func(t *testing.T, w *world) {
+		w.pods[0].items["big"] = large
+		c := w.connect()
+		c.reads = 0
+		c.send("get" + strings.Repeat(" big", 8) + "\r\ndelete big\r\nget big\r\n")
+		for range 100 {
+			c.exchange(50_000)
+			w.Advance(stallPatience / 2)
+		}
+		c.expect(strings.Repeat(hit("big", large), 8) + "END\r\nDELETED\r\nEND\r\n")
+		w.expectAtRest()
+	})
+}
+
+func TestOnlyClientsThatStallAreResetWhenMemoryIsShort(t *testing.T) {
+	eachShape(t, func(t *testing.T, w *world) {
+		w.pods[0].items["big"], w.pods[0].items["small"] = large, large[:50_000]
+		for range 150 {
+			c := w.connect()
+			c.reads = 0
+			c.send("get big\r\n")
+		}
+		if used, limit := w.router.replies.used.Load(), w.router.replies.limit; used > limit || used < limit/2 {
+			t.Fatalf("%d bytes are in use, of %d", used, limit)
+		}
+		w.connect().ask("get small\r\n", hit("small", large[:50_000])+"END\r\n")
+		slow := w.clients[1]
+		for range 20 {
+			slow.exchange(30_000)
+			w.Advance(stallPatience / 4)
+		}
+		slow.expect(hit("big", large) + "END\r\n")
+		w.clients[0].expectEnd(syscall.ECONNRESET)
+		w.connect().ask("get big\r\n", hit("big", large)+"END\r\n")
+		w.expectAtRest()
+	})
+}
+
+func TestRoomForAValueIsTakenAsItsBytesCome(t *testing.T) {
+	w := routed(t, 1)
+	for range 300 {
+		w.connect().send("set a 0 0 1000000\r\nabc")
+	}
+	if used := w.router.requests.used.Load(); used > 0 {
+		t.Errorf("headers hold %d bytes", used)
+	}
+	w.connect().ask(set("b", large), "STORED\r\n")
+	w.expectAtRest()
+}
+
+func TestMoreValuesThanThereIsRoomForAllArrive(t *testing.T) {
+	w := routed(t, 1)
+	for i := range 120 {
+		w.connect().out = []byte(set(fmt.Sprint("k", i%2), large+large))
+	}
+	for w.Turn() {
+		if used, limit := w.router.requests.used.Load(), w.router.requests.limit; used > limit*5/4 {
+			t.Fatalf("%d bytes are in use, of %d", used, limit)
+		}
+	}
+	for _, c := range w.clients {
+		c.expect("STORED\r\n")
+	}
+	w.expectAtRest()
+}
+
+func TestAClientMayWriteAllBeforeItReads(t *testing.T) {
+	key, value := strings.Repeat("k", 200), large[:2000]
+	for name, test := range map[string][2]string{
+		"a get":      {"get" + strings.Repeat(" "+key, 5000) + "\r\n", strings.Repeat(hit(key, value), 5000) + "END\r\n"},
+		"a pipeline": {strings.Repeat("get "+key+"\r\n", 5000), strings.Repeat(hit(key, value)+"END\r\n", 5000)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := routed(t, 1)
+			w.pods[0].items[key] = value
+			c := w.connect()
+			c.reads = 0
+			c.send(test[0])
+			if w.Advance(time.Second); len(c.out) > 0 {
+				t.Fatalf("the client is stuck with %d bytes to write", len(c.out))
+			}
+			c.reads = math.MaxInt
+			c.expect(test[1])
+			w.expectAtRest()
+		})
+	}
+}
+
+func TestAClientThatSendsPastTheLimitIsTold(t *testing.T) {
+	w, most := routed(t, 1), contract.MaxRequestBytes(maxItemBytes)
+	w.connect().ask("get"+strings.Repeat(" k", most/2+100_000)+"\r\nmn\r\n", protocol.LineTooLong+"MN\r\n")
+
+	w.pods[0].items["big"] = large
+	c := w.connect()
+	c.reads = 0
+	c.send(strings.Repeat("get big\r\n", most/8))
+	w.Advance(2 * deadlockPatience)
+	c.expectEnd(syscall.ECONNRESET)
+	w.expectAtRest()
+}
+
+func TestAClientThatHasClosedFreesItsSlotWhileItsShardIsFrozen(t *testing.T) {
+	w := routed(t, 2)
+	w.pods[0].frozen = true
+	for range 2 * contract.ClosingConnections {
+		c := w.connect()
+		c.send("get " + w.keyOn(0) + "\r\n")
+		c.Close(false)
+	}
+	if w.Settle(); w.router.Connections() > 0 || w.core.closing > contract.ClosingConnections {
+		t.Errorf("%d slots and %d sockets are held", w.router.Connections(), w.core.closing)
+	}
+	w.connect().ask("get "+w.keyOn(1)+"\r\n", "END\r\n")
+	w.expectAtRest()
+}
+
+func TestAGetThatMemcachedHasNoBuffersForFailsAlone(t *testing.T) {
+	const refusal = "SERVER_ERROR out of memory writing get response\r\n"
+	eachShape(t, func(t *testing.T, w *world) {
+		// memcached drops its replies to the requests that came before it in the same read.
+		w.pods[0].script = func(input []byte) (string, int) {
+			if at := bytes.Index(input, []byte("get a greedy\r\n")); at >= 0 {
+				return refusal, at + len("get a greedy\r\n")
+			}
+			return "", 0
+		}
+		w.pods[0].items["a"] = "1"
+		before, greedy, after, writer := w.connect(), w.connect(), w.connect(), w.connect()
+		before.out, greedy.out = []byte("get a b\r\n"), []byte("get a greedy\r\nmn\r\n")
+		after.out, writer.out = []byte("get b a\r\n"), []byte(set("c", "1"))
+		before.expect(hit("a", "1") + "END\r\n")
+		greedy.expect(refusal + "MN\r\n")
+		after.expect(hit("a", "1") + "END\r\n")
+		writer.expect("STORED\r\n")
+	})
+}
+
+func TestAFalseStartFromStorageIsAMissAndCostsNoOtherClient(t *testing.T) {
+	eachShape(t, func(t *testing.T, w *world) {
+		w.pods[0].script = func(input []byte) (string, int) {
+			if bytes.HasPrefix(input, []byte("mg cold v\r\n")) {
+				return "VA 9\r\nVA 9\r\nEN\r\n", len("mg cold v\r\n")
+			}
+			return "", 0
+		}
+		w.pods[0].items["a"] = "1"
+		cold, reader, writer := w.connect(), w.connect(), w.connect()
+		cold.out, reader.out, writer.out = []byte("mg cold v\r\n"), []byte("mg a v\r\n"), []byte("append b 0 0 1\r\n1\r\n")
+		cold.expect("EN\r\n")
+		reader.expect("VA 1\r\n1\r\n")
+		writer.expect("STORED\r\n")
+		if got := w.pods[0].items["b"]; got != "1" {
+			t.Errorf("the write has left %q", got)
+		}
+	})
+}
+
+func TestAValueThatIsTooLargeRemovesTheOldOneAndTakesNoRoom(t *testing.T) {
+	eachShape(t, func(t *testing.T, w *world) {
+		w.pods[0].items["a"] = "old"
+		c := w.connect()
+		c.ask("set a 0 0 100000000\r\n"+large, "SERVER_ERROR object too large for cache\r\n")
+		if used := w.router.requests.used.Load(); used > 0 || len(w.pods[0].items) > 0 {
+			t.Errorf("it holds %d bytes, and %d items are left", used, len(w.pods[0].items))
+		}
+	})
+}

@@ -1,0 +1,174 @@
+package router
+
+import (
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/contract"
+)
+
+const (
+	// linkPatience bounds the wait for a key that is between two shards, and for a shard that is between two pods.
+	linkPatience = 3 * time.Second
+	// A link is dialled again soon while commands wait for it, and less often once they fail.
+	redialSoon, redialLater = 5 * time.Millisecond, 200 * time.Millisecond
+)
+
+var errNotOwner = errors.New("its pod does not own it")
+
+// shard keeps a core linked to the pod that owns one.
+type shard struct {
+	core   *core
+	number int
+	// link is nil unless it leads to the owner. local is that to the relay of the same process, if it has this shard.
+	link, local *shardLink
+	// wanted means that it is in the layout, or that a command has needed it.
+	wanted bool
+	// dialling lasts until the new link has stated its terms.
+	dialling bool
+	// down means that its commands fail at once. A dial that fails after downAt makes it so.
+	down   bool
+	downAt time.Time
+	redial loop.Task
+}
+
+func newShard(c *core, number int) *shard {
+	s := &shard{core: c, number: number}
+	s.redial.Run = s.dial
+	return s
+}
+
+// reach is core.find for a whole shard. A pod that has passed its own on dials the successor only for a command, since
+// a pod that is waiting to take over has none.
+func (s *shard) reach() (l *shardLink, down bool) {
+	if s.link != nil || s.wanted {
+		return s.link, s.down
+	}
+	if s.local == nil || !s.local.terms.Via.IsValid() {
+		return nil, true
+	}
+	s.wanted, s.down, s.downAt = true, false, s.core.loop.Now.Add(linkPatience)
+	s.dial()
+	return nil, false
+}
+
+func (s *shard) dial() {
+	if !s.wanted || s.link != nil || s.dialling {
+		return
+	}
+	c := s.core
+	to := Destination{
+		Shard: s.number, Link: c.name, Layout: c.layout,
+		SocketBytes: contract.LinkSocketBytes(len(c.shards) * len(c.router.cores)),
+	}
+	if s.local != nil {
+		to.Via = s.local.terms.Via
+	}
+	s.dialling = true
+	c.loop.Go(func() func() {
+		dialled, err := c.router.options.Dial(to)
+		return func() {
+			if err == nil {
+				newLink(s).open(dialled)
+			} else {
+				s.failDial(err)
+			}
+		}
+	})
+}
+
+func (s *shard) failDial(err error) {
+	l := s.core.loop
+	if s.dialling = false; s.link != nil || !s.wanted {
+		return
+	}
+	if l.Now.Before(s.downAt) {
+		l.By(&s.redial, l.Now.Add(redialSoon))
+		return
+	}
+	s.markDown(err)
+	l.By(&s.redial, l.Now.Add(redialLater))
+}
+
+func (s *shard) markDown(err error) {
+	if s.down {
+		return
+	}
+	if s.down = true; s.core.first {
+		slog.Warn("A shard is down", "shard", s.number, "error", err)
+	}
+	s.core.spreadNews()
+}
+
+// hear takes a link's new terms. opening means that they are its first.
+func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
+	c, terms := s.core, &l.terms
+	if terms.Server.MaxItemBytes > 0 {
+		c.dialect = terms.Server.Dialect
+	}
+	switch {
+	case terms.Owner && (l == s.local || opening && s.wanted && s.link == nil):
+		if opening && l != s.local {
+			s.dialling = false
+		}
+		if s.link != l {
+			s.leave()
+			s.link, s.down, s.wanted = l, false, s.wanted && (l != s.local || s.isInLayout())
+			c.view++
+		}
+	case l == s.local && (terms.Number != last.Number && (s.link == l || terms.Via != last.Via)), l == s.link && !terms.Owner:
+		// A pod that has said that it is leaving gives the next some time to answer, before the shard counts as down.
+		s.leave()
+		s.down, s.downAt = false, c.loop.Now.Add(linkPatience)
+		s.wanted = s.isInLayout() || s.wanted && l != s.local
+		s.dial()
+	case opening && l != s.local:
+		l.retire()
+		s.failDial(errNotOwner)
+	}
+	if terms.Number != last.Number {
+		c.view++
+	}
+	if c.spreadNews(); terms.Holdings != nil {
+		c.learn(terms.Holdings.Latest)
+	}
+}
+
+func (s *shard) isInLayout() bool {
+	return s.number < len(s.core.shards) && s.core.shards[s.number] == s
+}
+
+// leave stops using the link.
+func (s *shard) leave() {
+	if s.link != nil && s.link != s.local {
+		s.link.retire()
+	}
+	s.link = nil
+	s.core.view++
+}
+
+// lose is for a link that has broken. Commands wait for one new dial, unless they have already waited in vain.
+func (s *shard) lose(l *shardLink, err error, opening bool) {
+	switch {
+	case opening:
+		s.failDial(err)
+	case l == s.link:
+		s.link, s.downAt = nil, s.core.loop.Now
+		s.core.brokenLinks++
+		if errors.Is(err, errSilent) {
+			s.markDown(err)
+		}
+		s.core.changeView()
+		s.dial()
+	}
+}
+
+// remove is for a shard that the layout no longer has.
+func (s *shard) remove() {
+	if s.wanted = false; s.link != s.local {
+		s.leave()
+	}
+}
