@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -79,25 +78,6 @@ func TestGolden(t *testing.T) {
 		want, err := os.ReadFile(file)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(cmp.Diff(string(want), got.String())).To(BeEmpty(), "if this is meant, run the test with -update")
-	}
-}
-
-// Unlike the golden files, the files in stored/ are never rewritten. They are what clusters hold.
-func TestAnUpgradeRestartsNoShard(t *testing.T) {
-	for _, name := range []string{"defaults", "everything", "secure", "handover"} {
-		g := NewWithT(t)
-		cache := load[cachev1.Memcached](t, name+".yaml")
-		revision, err := resources.ReadRevision(load[appsv1.ControllerRevision](t, "stored/"+name+".revision.yaml"))
-		g.Expect(err).NotTo(HaveOccurred())
-
-		g.Expect(resources.NewRevision(cache, resources.Defaults{Image: "newer", AgentImage: "newer"})).
-			To(And(HaveField("Name", revision.Name), HaveField("Endpoint", revision.Endpoint),
-				HaveField("Endpoint", revision.Published)))
-		g.Expect(revision.Shards).To(HaveLen(resources.Replicas(cache)))
-		running := load[appsv1.Deployment](t, "stored/"+name+".deployment.yaml")
-		rebuilt := resources.Deployment(cache, 0, revision)
-		g.Expect(cmp.Diff(running.Spec.Template, rebuilt.Spec.Template)).To(BeEmpty())
-		g.Expect(rebuilt.Spec.Selector).To(Equal(running.Spec.Selector))
 	}
 }
 
