@@ -19,7 +19,7 @@ test-e2e: kubectl ## Run the e2e suite against real pods. See E2E_LABELS, E2E_PR
 	@$(MAKE) -j2 cluster-install e2e-compile
 	+@MEMCACHED_IMAGE=$(CLUSTER_MEMCACHED_IMAGE) OLD_MEMCACHED_IMAGE=memcached:$(OLD_MEMCACHED_VERSION) \
 		OLM_RELEASE=$(STAGE)/$(VERSION) OLM_NEXT_RELEASE=$(STAGE)/$(NEXT_VERSION) \
-		RELEASE_MANIFEST=$(LOCALBIN)/release/install.yaml CHART=$(CURDIR)/dist/memcached-operator-$(VERSION).tgz \
+		RELEASES=$(LOCALBIN)/releases CHART=$(CURDIR)/dist/memcached-operator-$(VERSION).tgz \
 		hack/e2e '$(E2E_LABELS)' $(E2E_PROCS) $(E2E_ARGS)
 
 .PHONY: cluster-up
@@ -38,10 +38,10 @@ cluster-deploy-faults: cluster-up
 	$(CLUSTER) build tests/e2e/faults.Dockerfile . $(FAULTS_IMG)
 	AGENT_IMAGE=$(FAULTS_IMG) $(MAKE) cluster-deploy
 
-# The last release, for the spec that upgrades from it.
-.PHONY: cluster-load-release
-cluster-load-release: cluster-up kustomize
-	MEMCACHED_IMAGE=$(CLUSTER_MEMCACHED_IMAGE) hack/cluster/load-release $(IMAGE_TAG_BASE):released
+# Every release, for the specs that upgrade from them.
+.PHONY: cluster-load-releases
+cluster-load-releases: cluster-up kustomize
+	MEMCACHED_IMAGE=$(CLUSTER_MEMCACHED_IMAGE) hack/cluster/load-releases $(IMAGE_TAG_BASE)-released
 
 # Debian 12's memcached, the last that Handover cannot use.
 .PHONY: cluster-load-too-old

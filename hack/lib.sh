@@ -6,6 +6,7 @@ shopt -s inherit_errexit 2>/dev/null || true # macOS ships a bash without it
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export LOCALBIN=${LOCALBIN:-$ROOT/bin}
 export OLM_TOOLS=$LOCALBIN/tools/olm
+RELEASE_LIST=$ROOT/tests/internal/releases/list.txt
 
 # Progress goes to stderr, because several scripts answer on stdout.
 say() { echo "$*" >&2; }
@@ -15,11 +16,15 @@ have() { command -v "$1" >/dev/null; }
 # at_least VERSION OLDEST
 at_least() { printf '%s\n' "$2" "$1" | sort -CV; }
 
-# unpack_release DIR [PATH...]: replaces DIR with the last release's files. HISTORY is the checkout, if ROOT is a copy.
+# releases: prints the version of each release, oldest first.
+releases() { cut -d ' ' -f 1 "$RELEASE_LIST"; }
+
+# unpack_release VERSION DIR [PATH...]: replaces DIR with a release's files. HISTORY is the checkout, if ROOT is a copy.
 unpack_release() {
-  local dir=$1 commit
-  shift
-  commit=$(sed -n 's/^const ReleasedCommit = "\(.*\)"$/\1/p' "$ROOT/tests/internal/rig/released.go")
+  local dir=$2 commit
+  commit=$(sed -n "s/^$1 //p" "$RELEASE_LIST")
+  [ -n "$commit" ] || die "$1 is not in $RELEASE_LIST"
+  shift 2
   rm -rf "$dir"
   mkdir -p "$dir"
   git -C "${HISTORY:-$ROOT}" archive "$commit" "$@" | tar -x -C "$dir" ||

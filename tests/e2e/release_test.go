@@ -3,58 +3,199 @@
 package e2e_test
 
 import (
-	"os"
-	"os/exec"
+	"context"
+	"net"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 	"github.com/example/memcached-operator/tests/internal/history"
+	"github.com/example/memcached-operator/tests/internal/releases"
 )
 
-// running names what an upgrade of the operator must leave as it is.
-func running() (identities []string) {
+// patient is the load while many pods start at once.
+var patient = history.Load{Rest: 5 * time.Millisecond, Timeout: 5 * time.Second}
+
+// stockReleased fills each address of a cache whose next move will be that release's.
+func stockReleased(r releases.Release, cache Cache, stock history.Stock) (addresses []*stocked) {
 	GinkgoHelper()
-	var pods corev1.PodList
-	var revisions appsv1.ControllerRevisionList
-	Expect(cluster.List(ctx, &pods, client.InNamespace(ns.Name))).To(Succeed())
-	Expect(cluster.List(ctx, &revisions, client.InNamespace(ns.Name))).To(Succeed())
-	for _, pod := range pods.Items {
-		identities = append(identities, string(pod.UID))
-		for _, container := range append(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses...) {
-			identities = append(identities, container.ContainerID)
+	Eventually(cache.Get).Should(BeReady())
+	if isFirst(r) {
+		stock.ReleasedMoves = 1
+	}
+	for shard := range cache.Servers() {
+		addresses = append(addresses, stockShard(cache, shard, stock))
+	}
+	return addresses
+}
+
+// loadThroughRouters returns the check that no request failed, but where a router that was leaving closed.
+func (s *stocked) loadThroughRouters() (failedOnlyAtTheirClose func()) {
+	GinkgoHelper()
+	routers, watched := routersOf(s.Cache), *s
+	var connected atomic.Bool
+	var earlyRedials atomic.Int64
+	watched.dial = func(ctx context.Context) (net.Conn, error) {
+		if connected.Load() && !slices.ContainsFunc(routers, func(router corev1.Pod) bool {
+			pod, err := Fetch[corev1.Pod](s.Namespace, router.Name)()
+			return err != nil || pod.DeletionTimestamp != nil
+		}) {
+			earlyRedials.Add(1)
 		}
+		return s.dial(ctx)
 	}
-	for _, revision := range revisions.Items {
-		identities = append(identities, revision.Name+" "+string(revision.UID))
+	run := watched.load(patient)
+	Expect(run.AwaitEveryClient()).To(Succeed())
+	connected.Store(true)
+	return func() {
+		GinkgoHelper()
+		wasUndisturbed(run, 1)
+		Expect(run.Stop().CheckPlanned(history.Excuses{UnseenClocks: true})).To(Succeed())
+		Expect(earlyRedials.Load()).To(BeZero(), "connections closed before any router was leaving")
 	}
-	return identities
 }
 
-func installRelease() {
+// expectRevertToKeepTheNewerAgent takes the addresses of a released cache with two shards.
+func expectRevertToKeepTheNewerAgent(addresses []*stocked, isReleased func(corev1.Pod) bool) {
 	GinkgoHelper()
-	removeOperator()
-	kubectl("", "apply", "--namespace=", "-f", os.Getenv("RELEASE_MANIFEST"))
-	kubectl("", "wait", "crd", "--all", "--for=condition=Established")
-	startOperator()
+	cache := addresses[0].Cache
+	var first []string
+	for _, pod := range podsOf(cache) {
+		first = append(first, pod.Name)
+	}
+	pods := func() ([]corev1.Pod, error) {
+		for _, pod := range podsOf(cache) {
+			Expect(isReleased(pod) && !slices.Contains(first, pod.Name)).To(BeFalse(), "%s has the older agent", pod.Name)
+		}
+		return cache.Pods()
+	}
+
+	By("stopping a rollout after its first shard")
+	cache.Change("{memory: 96Mi, rollout: {pauseSeconds: 3600}}")
+	var moved corev1.Pod
+	Eventually(pods).Should(And(HaveLen(2), ContainElement(Satisfy(isReleased)),
+		ContainElement(Not(Satisfy(isReleased)), &moved)))
+
+	By("reverting")
+	cache.Change("{memory: 64Mi, rollout: {pauseSeconds: 0}}")
+	Eventually(func(g Gomega) {
+		g.Expect(pods()).To(And(HaveLen(2), Not(ContainElement(HaveField("UID", moved.UID)))))
+		g.Expect(cache.Get()).To(BeReady())
+	}, 3*time.Minute).Should(Succeed())
+	for _, s := range addresses {
+		s.moves += 2
+		Expect(s.survived()).To(BeEquivalentTo(1))
+	}
 }
 
-func upgradeFromRelease() {
-	GinkgoHelper()
-	output, err := exec.Command("make", "-C", Root, "deploy").CombinedOutput()
-	Expect(err).NotTo(HaveOccurred(), string(output))
-	startOperator()
+func describeUpgradeFrom(from releases.Release) {
+	var (
+		home                    Namespace
+		isReleased              func(corev1.Pod) bool
+		caches                  []Cache
+		handover, routed, flash *stocked
+		reverted                []*stocked
+		before                  []string
+	)
+	BeforeAll(func() {
+		home = cluster.NewNamespace()
+		ns, isReleased = home, installRelease(from)
+
+		By("making a cache of each kind with the released operator")
+		ns.PutSecret("tls", NewAuthority().Issue(ns, ECDSAKey(), time.Hour).Data())
+		ns.PutSecret("login", Login("app", "a-secret"))
+		ns.Add(`{apiVersion: cache.example.com/v1, kind: Demo, metadata: {name: trial}, spec: {lifetime: 1h}}`)
+		old := ns.Object(`{apiVersion: cache.example.com/v1alpha1, kind: Memcached, metadata: {name: old}, spec: {size: 1}}`)
+		Eventually(cluster.Create).WithArguments(ctx, old).Should(Succeed())
+		caches = []Cache{
+			ns.Cache("trial"), ns.Cache("old"), ns.NewCache("plain", "{replicas: 2}"),
+			ns.NewCache("secure", "{tls: {secretName: tls}, auth: {secretName: login}, monitoring: {enabled: true}}"),
+			ns.NewCache("reverted", "{rollout: {strategy: Handover}, replicas: 2}"),
+			ns.NewCache("pages",
+				"{rollout: {strategy: Handover}, tls: {secretName: tls}, auth: {secretName: login, protocol: Text}}"),
+		}
+		if !isFirst(from) {
+			caches = append(caches, ns.NewCache("routed", "{rollout: {strategy: Handover}, replicas: 2, router: {}}"),
+				ns.NewCache("flash", "{rollout: {strategy: Handover}, storage: {size: 1Gi}}"))
+		}
+		for _, cache := range caches {
+			Eventually(cache.Get).Should(BeReady())
+		}
+		handover = stockReleased(from, ns.Cache("pages"), history.Stock{Keys: 20_000})[0]
+		reverted = stockReleased(from, ns.Cache("reverted"), history.Stock{Keys: 5000})
+		if !isFirst(from) {
+			routed = stockReleased(from, ns.Cache("routed"), history.Stock{Keys: 20_000})[0]
+			flash = stockReleased(from, ns.Cache("flash"), *history.FlashStock(96<<20, 50_000))[0]
+		}
+		before = running()
+
+		By("upgrading")
+		upgradeFromRelease()
+		Eventually(handover.Get).Should(And(BeReady(), HaveCondition(cachev1.ConditionUpToDate, "False")))
+	})
+	BeforeEach(func() { ns = home })
+	AfterEach(func() { ExpectNoErrors(operatorLog()) })
+
+	It("no pod or container has restarted, and no revision has changed", func() {
+		Consistently(running, 5*time.Second).Should(ConsistOf(before))
+		for _, cache := range caches {
+			Expect(cache.Get()).To(BeReady())
+			Expect(cache.Events()).NotTo(ContainElement(HavePrefix("Warning")))
+		}
+	})
+
+	It("a restart hands every key to today's agent, and fails no request but where a connection is closed", func() {
+		restarted, run, checkRouters := []*stocked{handover}, handover.load(patient), func() {}
+		if !isFirst(from) {
+			Expect(dial(flash.Servers()[0]).Stat("extstore_bytes_used")).To(BeNumerically(">", 16<<20))
+			restarted, checkRouters = append(restarted, flash, routed), routed.loadThroughRouters()
+		}
+		held := map[*stocked]float64{}
+		for _, s := range restarted {
+			held[s] = s.survived() // a fill that outruns the flash evicts some
+			Expect(held[s]).To(BeNumerically(">", 0.8), s.Name)
+			Expect(podsOf(s.Cache)).To(HaveEach(Satisfy(isReleased)))
+			s.Annotate(cachev1.RestartedAtAnnotation, "now")
+		}
+		for _, s := range restarted {
+			Eventually(podsOf, 4*time.Minute).WithArguments(s.Cache).ShouldNot(ContainElement(Satisfy(isReleased)))
+			Eventually(s.Get).Should(And(BeReady(), HaveCondition(cachev1.ConditionUpToDate, "True")))
+			s.moves++
+			Expect(s.survived()).To(Equal(held[s]), s.Name)
+			Expect(s.handovers(len(Must(s.Pods())))).To(HaveEach(beHandedOver()))
+		}
+		wasUndisturbed(run, 1)
+		checkRouters()
+	})
+
+	It("a revert in mid-rollout gives no shard the older agent back, and keeps every key", func() {
+		expectRevertToKeepTheNewerAgent(reverted, isReleased)
+	})
 }
 
-var _ = It("A rollout that the last release left stuck on an anti-affinity gets out with StartEmpty",
-	Label("scope", "release", "slow"), Serial, func() {
-		installRelease()
+var _ = Describe("After an upgrade", Label("scope", "release"), Serial, func() {
+	for _, from := range releases.All() {
+		Context("from "+from.Version, Label(from.Version), Ordered, ContinueOnFailure, func() { describeUpgradeFrom(from) })
+	}
+
+	It("a revert in mid-rollout behind released routers fails no request but at their close", Label("slow"), func() {
+		isReleased := installRelease(releases.Last())
+		addresses := stockReleased(releases.Last(),
+			ns.NewCache("pages", "{rollout: {strategy: Handover}, replicas: 2, router: {}}"), history.Stock{Keys: 5000})
+		upgradeFromRelease()
+		failedOnlyAtTheirClose := addresses[0].loadThroughRouters()
+		expectRevertToKeepTheNewerAgent(addresses, isReleased)
+		failedOnlyAtTheirClose()
+	})
+
+	It("a rollout that the first release left stuck on an anti-affinity gets out with StartEmpty", Label("slow"), func() {
+		installRelease(releases.All()[0])
 		placeOn("node")
 		cache := ns.ReadyCache("pages",
 			"{rollout: {strategy: Handover}, podTemplate: {nodeSelector: {"+ns.Name+": here}, "+apartByHost+"}}")
@@ -66,43 +207,4 @@ var _ = It("A rollout that the last release left stuck on an anti-affinity gets 
 		Eventually(cache.Get, 2*unhindered).Should(BeReady())
 		expectServing(cache)
 	})
-
-var _ = It("An upgrade from the last release restarts nothing, and a restart then hands its shards to today's agent",
-	Label("scope", "release"), Serial, func() {
-		installRelease()
-
-		By("making caches of each kind with the released operator")
-		ns.PutSecret("tls", NewAuthority().Issue(ns, ECDSAKey(), time.Hour).Data())
-		ns.PutSecret("login", Login("app", "a-secret"))
-		ns.Add(`{apiVersion: cache.example.com/v1, kind: Demo, metadata: {name: trial}, spec: {lifetime: 1h}}`)
-		old := ns.Object(`{apiVersion: cache.example.com/v1alpha1, kind: Memcached, metadata: {name: old}, spec: {size: 1}}`)
-		Eventually(cluster.Create).WithArguments(ctx, old).Should(Succeed())
-		caches := []Cache{
-			ns.Cache("trial"), ns.Cache("old"), ns.NewCache("plain", "{replicas: 2}"),
-			ns.NewCache("secure", "{tls: {secretName: tls}, auth: {secretName: login}, monitoring: {enabled: true}}"),
-		}
-		s := newStocked("tls: {secretName: tls}, auth: {secretName: login, protocol: Text}",
-			history.Stock{Keys: 50_000, ReleasedMoves: 1})
-		for _, cache := range caches {
-			Eventually(cache.Get).Should(BeReady())
-		}
-		before, releasedAgent := running(), s.pod.Spec.Containers[0].Image
-
-		By("upgrading")
-		upgradeFromRelease()
-		Eventually(s.Get).Should(And(BeReady(), HaveCondition(cachev1.ConditionUpToDate, "False")))
-		Consistently(running, 5*time.Second).Should(ConsistOf(before))
-		for _, cache := range caches {
-			Expect(cache.Get()).To(BeReady())
-			Expect(cache.Events()).NotTo(ContainElement(HavePrefix("Warning")))
-		}
-
-		By("restarting")
-		load := s.load(history.Load{Rest: time.Millisecond, Timeout: 5 * time.Second})
-		s.restart()
-		Expect(s.pod.Spec.Containers[0].Image).NotTo(Equal(releasedAgent))
-		Expect(s.survived()).To(BeEquivalentTo(1))
-		wasUndisturbed(load, 1)
-		Expect(s.handovers(1)).To(HaveEach(beHandedOver()))
-		ExpectNoErrors(operatorLog())
-	})
+})

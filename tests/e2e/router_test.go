@@ -29,7 +29,7 @@ func routersOf(cache Cache) []corev1.Pod {
 	GinkgoHelper()
 	var pods corev1.PodList
 	Expect(cluster.List(ctx, &pods,
-		client.InNamespace(ns.Name), client.MatchingLabels{cachev1.RouterLabel: cache.Name})).To(Succeed())
+		client.InNamespace(cache.Namespace.Name), client.MatchingLabels{cachev1.RouterLabel: cache.Name})).To(Succeed())
 	return pods.Items
 }
 

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	. "github.com/example/memcached-operator/tests/internal/fixture"
-	"github.com/example/memcached-operator/tests/internal/rig"
+	"github.com/example/memcached-operator/tests/internal/releases"
 )
 
 // expectOnlyAdditions allows new optional fields, and other descriptions.
@@ -36,7 +36,7 @@ var _ = DescribeTable("A CRD fits kubectl apply, and has only gained fields sinc
 			To(BeNumerically("<", validation.TotalAnnotationSizeLimitB-4096))
 
 		var released, today apiextensionsv1.CustomResourceDefinition
-		inGit, err := exec.Command("git", "show", rig.ReleasedCommit+":"+file).Output()
+		inGit, err := exec.Command("git", "show", releases.Last().Commit+":"+file).Output()
 		Expect(err).NotTo(HaveOccurred(), "in a shallow clone, run: git fetch --unshallow")
 		Expect(yaml.Unmarshal(inGit, &released)).To(Succeed())
 		Expect(yaml.Unmarshal([]byte(ReadFile(file)), &today)).To(Succeed())

@@ -1,19 +1,17 @@
 package rig
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/tests/internal/releases"
 )
-
-// ReleasedCommit is the oldest release that an upgrade may start from.
-const ReleasedCommit = "6d44c2a"
 
 // Release is a version whose pods today's agent meets. The zero value is today's agent.
 type Release string
@@ -26,9 +24,12 @@ const (
 )
 
 // Releases are all of them, the oldest first.
-var Releases = []Release{V1, V2}
-
-var commits = map[Release]string{V1: ReleasedCommit, V2: "9401b51"}
+var Releases = func() (all []Release) {
+	for _, r := range releases.All() {
+		all = append(all, Release(r.Version))
+	}
+	return all
+}()
 
 // args spells the flags out, since a release's do not change with today's.
 func (r Release) args(o contract.Options, domain string) (args []string) {
@@ -61,52 +62,11 @@ func (r Release) agent() (string, error) {
 	building.Lock()
 	defer building.Unlock()
 	_, here, _, _ := runtime.Caller(0)
-	root := filepath.Join(filepath.Dir(here), "..", "..", "..")
-	bin, err := filepath.Abs(cmp.Or(os.Getenv("LOCALBIN"), filepath.Join(root, "bin")))
+	build := exec.Command(filepath.Join(filepath.Dir(here), "../../../hack/build-release"), string(r), "agent")
+	build.Stderr = os.Stderr
+	path, err := build.Output()
 	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(bin, "agent-"+commits[r])
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	if err := buildCommit(root, commits[r], path); err != nil {
 		return "", fmt.Errorf("building the agent of %s: %w", r, err)
 	}
-	return path, nil
-}
-
-func buildCommit(repository, commit, path string) error {
-	if err := runIn(repository, "git", "cat-file", "-e", commit+"^{commit}"); err != nil {
-		return fmt.Errorf("this checkout lacks commit %s; in a shallow clone, run `git fetch --unshallow`: %w", commit, err)
-	}
-	source, err := os.MkdirTemp("", "released")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(source)
-	// Another test process may be building too, and must not find half a program.
-	unfinished := fmt.Sprintf("%s.%d", path, os.Getpid())
-	defer os.Remove(unfinished)
-
-	archive := filepath.Join(source, "source.tar")
-	if err := runIn(repository, "git", "archive", "--output", archive, commit); err != nil {
-		return err
-	}
-	if err := runIn(source, "tar", "-xf", archive); err != nil {
-		return err
-	}
-	if err := runIn(source, "go", "build", "-buildvcs=false", "-o", unfinished, "./cmd/agent"); err != nil {
-		return err
-	}
-	return os.Rename(unfinished, path)
-}
-
-func runIn(dir, program string, args ...string) error {
-	cmd := exec.Command(program, args...)
-	cmd.Dir = dir
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%v: %w\n%s", cmd, err, output)
-	}
-	return nil
+	return strings.TrimSpace(string(path)), nil
 }
