@@ -1,0 +1,89 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	. "github.com/example/memcached-operator/tests/internal/fixture"
+	"github.com/example/memcached-operator/tests/internal/history"
+	"github.com/example/memcached-operator/tests/internal/releases"
+)
+
+// cacheWithheld leaves the operator to end the restored pods with no Memcached to go by.
+func cacheWithheld(backup Backup, twin Cache) {
+	GinkgoHelper()
+	before := running()
+	twin.Namespace.Restore(backup.Rest)
+	Consistently(running, 10*time.Second).Should(ConsistOf(before))
+	Eventually(podsOf).WithArguments(twin).Should(BeEmpty())
+	twin.Namespace.Restore(backup.Caches)
+}
+
+func describeRestoreOfPodsOf(from releases.Release) {
+	// Each spec has an original of its own, and all are made before the one upgrade.
+	var originals []func()
+	BeforeAll(func() {
+		installRelease(from)
+		for _, create := range originals {
+			create()
+		}
+		upgradeFromRelease()
+	})
+	withOriginal := func(text, spec string, body func(original *stocked)) {
+		var cache Cache
+		originals = append(originals, func() { cache = cluster.NewNamespace().ReadyCache("pages", spec) })
+		It(text, func() {
+			ns = cache.Namespace
+			DeferCleanup(func() { cluster.Remove(cache.Object()) })
+			body(stockShard(cache, 0, history.Stock{Keys: 1000}))
+		})
+	}
+
+	describe := func(with, spec string) {
+		leavesAlone := func(order string, restore restoreOrder) {
+			withOriginal(with+" leaves the original alone, with the Memcached "+order, spec, func(original *stocked) {
+				expectRestoreToLeaveAlone(original, spec, restore)
+			})
+		}
+		leavesAlone("first", cacheFirst)
+		leavesAlone("last", cacheLast)
+		leavesAlone("long after the rest", cacheWithheld)
+
+		// A released pod names the original's namespace and has its key, and only an operator can stop it.
+		withOriginal(with+" reaches the original while no operator runs, and is parted from it after", spec,
+			func(original *stocked) {
+				stopOperator()
+				twin := cluster.NewNamespace().Cache(original.Name)
+				cacheLast(ns.BackUp(), twin)
+				address := history.TCP(original.Name + "-0." + twin.Namespace.Name + ".svc:11211")
+				Eventually(func() (history.Count, error) { return original.stock.Count(ctx, address, 1) }).
+					Should(HaveField("Missing", BeZero()))
+
+				startOperator()
+				back := time.Now()
+				Eventually(twin.Events).Should(ContainElement(HavePrefix("Warning StartedEmpty")))
+				Eventually(func(g Gomega) {
+					g.Expect(original.Get()).To(BeReady())
+					g.Expect(original.Binding().Try()).To(Succeed())
+				}).Should(Succeed())
+				AddReportEntry("the original served again after", time.Since(back).Round(time.Second))
+				expectNewCache(twin, original, spec)
+				AddReportEntry("the original kept", original.survived())
+			})
+	}
+	describe("and Handover", handoverSpec)
+	if !isFirst(from) {
+		describe("and routers", routedSpec)
+	}
+}
+
+var _ = Describe("A cache that is restored into another namespace", Label("restore", "scope", "release", "slow"), func() {
+	for _, from := range releases.All() {
+		Context("with the pods of "+from.Version, Label(from.Version), Serial, Ordered, ContinueOnFailure,
+			func() { describeRestoreOfPodsOf(from) })
+	}
+})
