@@ -13,6 +13,7 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/cmdline"
+	"github.com/example/memcached-operator/internal/operator/sizing"
 )
 
 // AgentContainer is the name of the container that runs the agent.
@@ -47,21 +48,29 @@ func override(derived *corev1.ResourceRequirements, given cachev1.Resources) {
 	maps.Copy(derived.Limits, given.Limits)
 }
 
-func agentContainer(defaults Defaults, memoryMiB int64) corev1.Container {
-	memory := *mebibytes(memoryMiB)
+// giveMemory completes an agent's resources. One that reserves all that it may use keeps its pod Guaranteed.
+func giveMemory(agent *corev1.Container, needs sizing.Memory, reserves bool, given cachev1.Resources) {
+	request, limit := needs.Steady, needs.Peak
+	if reserves {
+		request, limit = needs.Reserved, needs.Reserved
+	}
+	agent.Resources.Requests[corev1.ResourceMemory] = *mebibytes(request)
+	agent.Resources.Limits[corev1.ResourceMemory] = *mebibytes(limit)
+	override(&agent.Resources, given)
+	// The binary's own pages count against the limit too.
+	heap := min(needs.Heap, agent.Resources.Limits.Memory().Value()/sizing.MiB) - 16
+	agent.Env = slices.Insert(agent.Env, 0, corev1.EnvVar{Name: "GOMEMLIMIT", Value: fmt.Sprintf("%dMiB", heap)})
+}
+
+func agentContainer(defaults Defaults) corev1.Container {
 	return corev1.Container{
-		Name:            AgentContainer,
-		Image:           cmp.Or(defaults.AgentImage, DefaultAgentImage),
-		ImagePullPolicy: corev1.PullIfNotPresent,
-		Command:         []string{"/agent"},
-		// The binary's own pages count against the limit too.
-		Env:          []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: fmt.Sprintf("%dMiB", memoryMiB-16)}},
-		Ports:        []corev1.ContainerPort{containerPort(metricsPortName, contract.HTTPPort)},
-		VolumeMounts: []corev1.VolumeMount{{Name: sharedVolume, MountPath: contract.SharedDir}},
-		Resources: corev1.ResourceRequirements{
-			Requests: corev1.ResourceList{corev1.ResourceMemory: memory},
-			Limits:   corev1.ResourceList{corev1.ResourceMemory: memory},
-		},
+		Name:                     AgentContainer,
+		Image:                    cmp.Or(defaults.AgentImage, DefaultAgentImage),
+		ImagePullPolicy:          corev1.PullIfNotPresent,
+		Command:                  []string{"/agent"},
+		Ports:                    []corev1.ContainerPort{containerPort(metricsPortName, contract.HTTPPort)},
+		VolumeMounts:             []corev1.VolumeMount{{Name: sharedVolume, MountPath: contract.SharedDir}},
+		Resources:                corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}},
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 		SecurityContext:          containerSecurity(),
 	}
@@ -74,13 +83,13 @@ func askAgent(path string) corev1.ProbeHandler {
 // newAgent also gives the pod the agent's volumes. Users' Secrets are shown to the agent alone, and with no list
 // of keys, so that it sees one go missing.
 func newAgent(
-	command contract.Command, pod *corev1.PodSpec, s settings, defaults Defaults, memoryMiB int64,
+	command contract.Command, pod *corev1.PodSpec, s settings, defaults Defaults,
 ) (corev1.Container, contract.Options) {
 	pod.Volumes = []corev1.Volume{{Name: sharedVolume, VolumeSource: corev1.VolumeSource{
 		// It holds a few copies of two Secrets, of at most 1 MiB each. Common policies demand a limit.
 		EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory, SizeLimit: mebibytes(16)},
 	}}}
-	agent, options := agentContainer(defaults, memoryMiB), contract.Defaults(command)
+	agent, options := agentContainer(defaults), contract.Defaults(command)
 	if s.TLS != nil {
 		options.TLSDir = mountSecret(pod, &agent, "tls", s.TLS.SecretName)
 		options.RequireClientCert = s.TLS.RequireClientCert

@@ -118,3 +118,16 @@ func TestTheDefaultAgentImageIsThisRelease(t *testing.T) {
 	set := regexp.MustCompile(`VERSION \?= (.*)\nIMAGE_TAG_BASE \?= (.*)`).FindStringSubmatch(string(makefile))
 	g.Expect(resources.DefaultAgentImage).To(Equal(set[2] + ":v" + set[1]))
 }
+
+// v0.2.0 derived these, and so a stored spec may have them.
+func TestALimitThatAReleaseAcceptedIsStillValid(t *testing.T) {
+	for _, spec := range []string{
+		"{rollout: {strategy: Handover}, agent: {resources: {limits: {memory: 232Mi}}}}",
+		"{rollout: {strategy: Handover}, maxConnections: 1, agent: {resources: {limits: {memory: 132Mi}}}}",
+		"{rollout: {strategy: Handover}, router: {resources: {limits: {memory: 336Mi}}}}",
+	} {
+		NewWithT(t).Expect(resources.Validate(withSpec(t, spec))).To(Succeed(), spec)
+	}
+	pod := podOf(t, "{rollout: {strategy: Handover}, agent: {resources: {limits: {memory: 232Mi}}}}")
+	NewWithT(t).Expect(pod.Containers[0].Env[0]).To(HaveField("Value", "216MiB"))
+}

@@ -119,7 +119,7 @@ func TestTheAgentsResources(t *testing.T) {
 
 func TestFaultsInTheFieldsForPolicies(t *testing.T) {
 	for spec, want := range map[string]string{
-		"agent: {resources: {limits: {memory: 64Mi}}}":                "spec.agent.resources.limits.memory.*needs 232Mi",
+		"agent: {resources: {limits: {memory: 64Mi}}}":                "spec.agent.resources.limits.memory.*needs 140Mi",
 		"agent: {resources: {requests: {cpu: 2}, limits: {cpu: 1}}}":  "spec.agent.resources.requests.cpu is 2",
 		"commonMetadata: {labels: {team: two words}}":                 "spec.commonMetadata.labels.*no valid value",
 		"commonMetadata: {labels: {app.kubernetes.io/managed-by: a}}": "spec.commonMetadata.labels: the operator sets",

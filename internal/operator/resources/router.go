@@ -47,8 +47,8 @@ func (s settings) shard() settings {
 	return s
 }
 
-func (s settings) routerMiB() (steady, peak int64) {
-	return sizing.RouterMiB(s.MaxConnections, s.TLS != nil, s.MaxItemBytes)
+func (s settings) routerMemory() sizing.Memory {
+	return sizing.Router(s.MaxConnections, s.TLS != nil, s.MaxItemBytes)
 }
 
 // routerTemplate takes the placement and identity of the shards' pods. Their anti-affinity and patch are about shards.
@@ -62,17 +62,14 @@ func routerTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) *co
 	pod.Subdomain = ""
 	pod.Affinity.PodAntiAffinity = preferApart(metav1.LabelSelector{MatchLabels: RouterSelector(cache)})
 
-	steadyMiB, peakMiB := s.routerMiB()
-	router, options := newAgent(contract.Router, pod, s, defaults, peakMiB)
+	router, options := newAgent(contract.Router, pod, s, defaults)
 	reachPeers(cache, pod, &router, &options)
 	serveClients(s, &router, &options)
 	options.Peers.Cache, options.Clients.MaxItemBytes = cache.Name, int(s.MaxItemBytes)
 	options.Peers.LayoutFile = joinRouting(cache, pod, &router)
 	router.Name, router.Args = RouterContainer, options.Args()
-	if _, limited := s.Router.Resources.Limits[corev1.ResourceCPU]; !limited {
-		router.Resources.Requests[corev1.ResourceMemory] = *mebibytes(steadyMiB)
-	}
-	override(&router.Resources, s.Router.Resources)
+	_, limited := s.Router.Resources.Limits[corev1.ResourceCPU]
+	giveMemory(&router, s.routerMemory(), limited, s.Router.Resources)
 	pod.Containers = []corev1.Container{router}
 	finishPod(&template, s, RouterSelector(cache))
 	return &template

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/operator/sizing"
 )
 
 // shape is what differs between the two kinds of shard pod: bare, and fronted.
@@ -17,8 +18,8 @@ type shape interface {
 	serverConnections() int32
 	// serverTLSMiB is what TLS costs memcached.
 	serverTLSMiB() int64
-	// agentMiB is the most that the agent needs.
-	agentMiB() int64
+	// agentMemory is what the agent needs.
+	agentMemory() sizing.Memory
 	// checkExtraArgs finds those that memcached takes, and this shape cannot work with.
 	checkExtraArgs() []error
 }

@@ -43,14 +43,14 @@ func (s bare) serverTLSMiB() int64 {
 	return sizing.TLSMiB(s.MaxConnections)
 }
 
-func (bare) agentMiB() int64 { return sizing.AgentMiB }
+func (bare) agentMemory() sizing.Memory { return sizing.Sidecar }
 
 func (bare) checkExtraArgs() []error { return nil }
 
 // addSidecar makes the agent a native sidecar. memcached then starts only once the agent has written its
 // certificate and passwords, and can check logins for as long as it runs.
 func (s bare) addSidecar(pod *corev1.PodSpec, defaults Defaults) {
-	agent, options := newAgent(contract.Sidecar, pod, s.settings, defaults, s.agentMiB())
+	agent, options := newAgent(contract.Sidecar, pod, s.settings, defaults)
 	agent.Args = options.Args()
 	agent.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 	agent.StartupProbe = &corev1.Probe{
@@ -67,7 +67,7 @@ func (s bare) addSidecar(pod *corev1.PodSpec, defaults Defaults) {
 			agent.Resources.Requests[corev1.ResourceCPU] = share
 		}
 	}
-	override(&agent.Resources, s.AgentResources)
+	giveMemory(&agent, s.agentMemory(), true, s.AgentResources)
 	pod.InitContainers = []corev1.Container{agent}
 	if s.logsInWith(cachev1.AuthText) {
 		pod.ShareProcessNamespace = new(true) // only a signal makes memcached reload its passwords

@@ -26,9 +26,8 @@ func (s fronted) serverConnections() int32 { return sizing.RelayedConnections(s.
 // serverTLSMiB is nothing, since the agent ends TLS.
 func (fronted) serverTLSMiB() int64 { return 0 }
 
-func (s fronted) agentMiB() int64 {
-	_, peak := sizing.RelayMiB(s.MaxConnections, s.TLS != nil)
-	return peak
+func (s fronted) agentMemory() sizing.Memory {
+	return sizing.Shard(s.MaxConnections, s.TLS != nil, s.MaxItemBytes)
 }
 
 func (s fronted) checkExtraArgs() []error { return cmdline.CheckForHandover(s.ExtraArgs) }
@@ -39,8 +38,7 @@ func (s fronted) addContainers(template *corev1.PodTemplateSpec, cache *cachev1.
 	template.Labels = labels.Merge(template.Labels, handoverLabel)
 	metav1.SetMetaDataAnnotation(&template.ObjectMeta, released.ReportsAnnotation, "true")
 	pod := &template.Spec
-	steadyMiB, _ := sizing.RelayMiB(s.MaxConnections, s.TLS != nil)
-	agent, options := newAgent(contract.Shard, pod, s.settings, defaults, s.agentMiB())
+	agent, options := newAgent(contract.Shard, pod, s.settings, defaults)
 
 	options.Memcached, options.Clients.MaxItemBytes = serverSocket, int(s.MaxItemBytes)
 	options.Peers.Timeout = cmp.Or(time.Duration(s.TimeoutSeconds)*time.Second, contract.DefaultTimeout)
@@ -64,10 +62,7 @@ func (s fronted) addContainers(template *corev1.PodTemplateSpec, cache *cachev1.
 	if limit, given := s.Resources.Limits[corev1.ResourceCPU]; given {
 		agent.Resources.Limits[corev1.ResourceCPU] = limit
 	}
-	if !s.reservesItsCPU() {
-		agent.Resources.Requests[corev1.ResourceMemory] = *mebibytes(steadyMiB)
-	}
-	override(&agent.Resources, s.AgentResources)
+	giveMemory(&agent, s.agentMemory(), s.reservesItsCPU(), s.AgentResources)
 
 	pod.InitContainers, pod.Containers = []corev1.Container{s.server(defaults)}, []corev1.Container{agent}
 	pod.TerminationGracePeriodSeconds = new(int64((options.Peers.Timeout + contract.GraceAfterTimeout).Seconds()))

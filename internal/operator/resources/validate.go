@@ -26,7 +26,7 @@ func Validate(cache *cachev1.Memcached) error {
 	_, badPatch := podTemplate(cache, newSettings(cache), Defaults{})
 	return errors.Join(s.validateExtraArgs(), misplaced, s.asMeant().shard().validateMemory(), s.validateRouter(),
 		s.validateStorage(),
-		validateResources("agent", s.AgentResources, s.shard().shape().agentMiB()), s.validatePorts(), badPatch,
+		validateResources("agent", s.AgentResources, s.shard().shape().agentMemory().Least), s.validatePorts(), badPatch,
 		validateLabels(cache, "spec.podTemplate.labels", s.PodTemplate.Labels),
 		validateLabels(cache, "spec.monitoring.labels", cache.Spec.Monitoring.Labels),
 		validateMetadata("spec.commonMetadata", cache.Spec.CommonMetadata),
@@ -40,8 +40,7 @@ func (s settings) validateRouter() (faults error) {
 	if !s.Handover {
 		faults = errors.New("spec.router needs spec.rollout.strategy: Handover; set that, or remove the router")
 	}
-	_, peak := s.routerMiB()
-	return errors.Join(faults, validateResources("router", s.Router.Resources, peak))
+	return errors.Join(faults, validateResources("router", s.Router.Resources, s.routerMemory().Least))
 }
 
 func validateResources(part string, given cachev1.Resources, neededMiB int64) (faults error) {

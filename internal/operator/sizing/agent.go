@@ -11,62 +11,61 @@ const (
 	// TLSBytes comes on top for each connection with TLS.
 	TLSBytes = 64 * KiB
 
+	// A pod that reserves its whole limit does so for floodingClients that fill all their buffers at once. Each further
+	// one gets busyBytes in the process, and again in its socket.
+	floodingClients, busyBytes = 1024, 16 * KiB
+
 	usageBytes = 4 * MiB
 	// copyBytes are two sets of noted keys, a snapshot of the keys' usage, and the index of the listing.
 	copyBytes = 80 * MiB
 )
 
-// Memory is an agent's, in MiB.
-type Memory struct {
-	// Steady is with every client busy, and Peak with every buffer full.
-	Steady, Peak int64
-	// Sockets is the part of Peak that the kernel holds. Under cgroup v2 it counts against the container's limit.
-	Sockets int64
+// RelayedConnections is the number of clients for which to size a memcached behind a relay. That has about a hundred
+// connections at most, whose sockets hold more than a client's.
+func RelayedConnections(connections int32) int32 {
+	const most, copies = 512, 8
+	return min(2*connections, most) + AgentConnections + copies
 }
 
-// Router is the memory of an agent with no memcached.
+// Memory is an agent's, in MiB.
+type Memory struct {
+	// Steady is with every client busy. Least is the lowest limit that a spec may set.
+	Steady, Least int64
+	// Peak is with every buffer full, and Reserved with those of only floodingClients.
+	Peak, Reserved int64
+	// Heap is the part of Reserved that the process holds. The rest is sockets, which count under cgroup v2.
+	Heap int64
+}
+
+// Sidecar is the memory of the agent beside a bare memcached.
+var Sidecar = Memory{Steady: AgentMiB, Least: AgentMiB, Peak: AgentMiB, Reserved: AgentMiB, Heap: AgentMiB}
+
+// Router is that of one with no memcached.
 func Router(connections int32, tls bool, maxItemBytes int64) Memory {
+	const sockets, buffers = 2 * contract.ClientSocketBytes, contract.OwnRequestBytes + contract.OwnReplyBytes
 	clients, client := int64(connections), ClientBytes
 	if tls {
 		client += TLSBytes
 	}
+	flooding := min(clients, floodingClients)
 	// A request is also copied to its link, and a buffer may be a quarter larger than what it holds.
 	shared := 2*int64(contract.SharedRequestBytes(int(maxItemBytes))) +
 		int64(contract.SharedReplyBytes(int(maxItemBytes)))*5/4 + contract.MaxLoops*contract.SpareBytes
-	m := Memory{
-		Steady:  AgentMiB + clients*client/MiB,
-		Sockets: (contract.LinksSocketBytes + clients*2*contract.ClientSocketBytes) / MiB,
-	}
-	m.Peak = m.Steady + m.Sockets + (shared+clients*(contract.OwnRequestBytes+contract.OwnReplyBytes))/MiB
+
+	m := Memory{Steady: AgentMiB + clients*client/MiB}
+	m.Least = m.Steady + (copyBytes+2*max(maxItemBytes-MiB, 0))/MiB
+	m.Heap = m.Steady + (shared+flooding*buffers+(clients-flooding)*busyBytes)/MiB
+	m.Reserved = m.Heap + (contract.LinksSocketBytes+flooding*sockets+(clients-flooding)*busyBytes)/MiB
+	m.Peak = m.Reserved + (clients-flooding)*(buffers+sockets-2*busyBytes)/MiB
 	return m
 }
 
-// Shard is that of one with a relay too, whose Peak is at the height of a handover.
+// Shard is that of one with a relay too, at the height of a handover.
 func Shard(connections int32, tls bool, maxItemBytes int64) Memory {
+	const always, moving = usageBytes / MiB, (usageBytes + copyBytes) / MiB
 	m := Router(connections, tls, maxItemBytes)
-	m.Steady, m.Peak = m.Steady+usageBytes/MiB, m.Peak+(usageBytes+copyBytes)/MiB
-	return m
-}
-
-// RelayMiB is the agent's memory with Handover: with every client busy, and at the height of a handover.
-func RelayMiB(connections int32, tls bool) (steady, peak int64) {
-	clients, links, client := int64(connections), int64(min(2*connections, 256)), 32*KiB
-	if tls {
-		client += TLSBytes
+	return Memory{
+		Steady: m.Steady + always, Least: m.Least + always,
+		Peak: m.Peak + moving, Reserved: m.Reserved + moving, Heap: m.Heap + moving,
 	}
-	steady = AgentMiB + (usageBytes+links*80*KiB+clients*client)/MiB
-	return steady, steady + (copyBytes+links*TLSBytes+clients*32*KiB)/MiB
 }
-
-// RouterMiB is a router's memory: with every client busy, and with every buffer full.
-func RouterMiB(connections int32, tls bool, maxItemBytes int64) (steady, peak int64) {
-	clients, client := int64(connections), 32*KiB
-	if tls {
-		client += TLSBytes
-	}
-	steady = AgentMiB + clients*client/MiB
-	return steady, steady + (128*MiB+max(32*MiB, 2*maxItemBytes)+clients*96*KiB)/MiB
-}
-
-// RelayedConnections is the number of clients for which to size a memcached behind a relay.
-func RelayedConnections(connections int32) int32 { return min(2*connections, 2048) + AgentConnections + 8 }

@@ -9,7 +9,7 @@ data:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: b6444dd8789ca4af
+        cache.example.com/template: f8130d024f9fc3fc
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -57,7 +57,7 @@ data:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 280MiB
+          value: 476MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -95,10 +95,10 @@ data:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 296Mi
+            memory: 652Mi
           requests:
             cpu: 500m
-            memory: 168Mi
+            memory: 124Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -123,10 +123,10 @@ data:
       - args:
         - --unix-socket=/run/agent/memcached.sock
         - --memory-limit=64
-        - --conn-limit=2101
+        - --conn-limit=565
         - --threads=4
         - --max-item-size=1048576
-        - --extended=read_buf_mem_limit=64
+        - --extended=read_buf_mem_limit=48
         command:
         - memcached
         image: docker.io/library/memcached:1.6.45
@@ -134,10 +134,10 @@ data:
         name: memcached
         resources:
           limits:
-            memory: 220Mi
+            memory: 172Mi
           requests:
             cpu: 500m
-            memory: 220Mi
+            memory: 172Mi
         restartPolicy: Always
         securityContext:
           allowPrivilegeEscalation: false
@@ -362,7 +362,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: b6444dd8789ca4af
+        cache.example.com/template: f8130d024f9fc3fc
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -411,7 +411,7 @@ spec:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 280MiB
+          value: 476MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -449,10 +449,10 @@ spec:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 296Mi
+            memory: 652Mi
           requests:
             cpu: 500m
-            memory: 168Mi
+            memory: 124Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -478,10 +478,10 @@ spec:
       - args:
         - --unix-socket=/run/agent/memcached.sock
         - --memory-limit=64
-        - --conn-limit=2101
+        - --conn-limit=565
         - --threads=4
         - --max-item-size=1048576
-        - --extended=read_buf_mem_limit=64
+        - --extended=read_buf_mem_limit=48
         command:
         - memcached
         image: docker.io/library/memcached:1.6.45
@@ -489,10 +489,10 @@ spec:
         name: memcached
         resources:
           limits:
-            memory: 220Mi
+            memory: 172Mi
           requests:
             cpu: 500m
-            memory: 220Mi
+            memory: 172Mi
         restartPolicy: Always
         securityContext:
           allowPrivilegeEscalation: false

@@ -9,7 +9,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: c4ecc5ea086288a7
+        cache.example.com/template: 4f719dfda3c8b634
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -46,7 +46,7 @@ data:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 384MiB
+          value: 392MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -71,10 +71,10 @@ data:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 400Mi
+            memory: 568Mi
           requests:
             cpu: 100m
-            memory: 144Mi
+            memory: 120Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -132,7 +132,7 @@ data:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: a707c1eea64ca4ba
+        cache.example.com/template: 0cb69d50ad6ae620
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -178,7 +178,7 @@ data:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 168MiB
+          value: 346MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -216,9 +216,9 @@ data:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 184Mi
+            memory: 426Mi
           requests:
-            memory: 80Mi
+            memory: 54Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -626,7 +626,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/reports: "true"
-        cache.example.com/template: a707c1eea64ca4ba
+        cache.example.com/template: 0cb69d50ad6ae620
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -673,7 +673,7 @@ spec:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 168MiB
+          value: 346MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -711,9 +711,9 @@ spec:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 184Mi
+            memory: 426Mi
           requests:
-            memory: 80Mi
+            memory: 54Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -879,7 +879,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: c4ecc5ea086288a7
+        cache.example.com/template: 4f719dfda3c8b634
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -916,7 +916,7 @@ spec:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 384MiB
+          value: 392MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -941,10 +941,10 @@ spec:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 400Mi
+            memory: 568Mi
           requests:
             cpu: 100m
-            memory: 144Mi
+            memory: 120Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
