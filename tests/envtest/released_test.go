@@ -63,8 +63,11 @@ func (b backup) asReleased() backup {
 
 func (b backup) restore(into Namespace) {
 	GinkgoHelper()
-	for _, object := range []client.Object{b.key, b.layout, b.revision, b.deployments[0], b.deployments[1], b.deployments[2]} {
+	for _, object := range []client.Object{b.key, b.layout, b.revision} {
 		restore(into, object)
+	}
+	for _, deployment := range b.deployments {
+		restore(into, deployment)
 	}
 }
 

@@ -43,7 +43,9 @@ func Intrudes(namespace string, pod *corev1.PodSpec) bool {
 // PurgeOf takes all that bears a cache's name. cache is nil if there is no such Memcached, or it is paused. Only the
 // pods that intrude are ended then, since it is another cache that they harm.
 func PurgeOf(cache *cachev1.Memcached, objects []client.Object, pods []*corev1.Pod) (p Purge) {
-	objects = slices.DeleteFunc(slices.Clone(objects), func(o client.Object) bool { return o.GetDeletionTimestamp() != nil })
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o client.Object) bool {
+		return o.GetDeletionTimestamp() != nil
+	})
 	if cache != nil {
 		p.Afresh, p.Records = foreignRecords(cache, objects, pods)
 	}

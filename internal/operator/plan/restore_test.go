@@ -21,7 +21,9 @@ import (
 func routedCache(namespace string, uid types.UID) *cachev1.Memcached {
 	return &cachev1.Memcached{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "pages", UID: uid},
-		Spec:       cachev1.MemcachedSpec{Rollout: cachev1.Rollout{Strategy: cachev1.RolloutHandover}, Router: &cachev1.Router{}},
+		Spec: cachev1.MemcachedSpec{
+			Rollout: cachev1.Rollout{Strategy: cachev1.RolloutHandover}, Router: &cachev1.Router{},
+		},
 	}
 }
 

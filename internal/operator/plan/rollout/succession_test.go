@@ -60,7 +60,8 @@ func TestASpecThatIsOutgrownIsBuiltAnewOnce(t *testing.T) {
 	g, today := NewWithT(t), routedRevision("A", false)
 	stored := onRecord(routedRevision("A", true), routedRevision("B", false))
 	target, untried := Target(today, stored, func(*resources.Revision) bool { return true })
-	g.Expect(target).To(And(HaveField("Name", "A-2"), HaveField("Template", today.Template), HaveField("Number", int64(3))))
+	g.Expect(target).To(And(HaveField("Name", "A-2"), HaveField("Template", today.Template),
+		HaveField("Number", int64(3))))
 	g.Expect(untried).To(BeTrue())
 
 	again, untried := Target(today, append([]*resources.Revision{target}, stored...),
