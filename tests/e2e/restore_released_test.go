@@ -72,6 +72,7 @@ func describeRestoreOfPodsOf(from releases.Release) {
 				}).Should(Succeed())
 				AddReportEntry("the original served again after", time.Since(back).Round(time.Second))
 				expectNewCache(twin, original, spec)
+				original.moves += 2 // to the twin and back, each of which may lengthen a lifetime
 				AddReportEntry("the original kept", original.survived())
 			})
 	}
