@@ -82,9 +82,9 @@ func describeRestoreOfPodsOf(from releases.Release) {
 	}
 }
 
-var _ = Describe("A cache that is restored into another namespace", Label("restore", "scope", "release", "slow"), func() {
+var _ = Describe("A cache that is restored into another namespace", Label("restore"), func() {
 	for _, from := range releases.All() {
-		Context("with the pods of "+from.Version, Label(from.Version), Serial, Ordered, ContinueOnFailure,
-			func() { describeRestoreOfPodsOf(from) })
+		Context("with the pods of "+from.Version, Label("scope", "release", "slow", from.Version), Serial,
+			Ordered, ContinueOnFailure, func() { describeRestoreOfPodsOf(from) })
 	}
 })
