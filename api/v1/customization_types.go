@@ -4,8 +4,8 @@ import corev1 "k8s.io/api/core/v1"
 
 // Agent is the container beside memcached, which a pod has with tls, auth, monitoring, storage or Handover.
 type Agent struct {
-	// Resources replace those that the operator derives, one by one. A memory limit below the derived one gives the
-	// state ERROR.
+	// Resources replace those that the operator derives, one by one. A memory limit that is too low for a handover
+	// gives the state ERROR.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Agent's resources",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:resourceRequirements","urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	Resources Resources `json:"resources,omitzero"`

@@ -10,8 +10,8 @@ type Router struct {
 	// +optional
 	Replicas int32 `json:"replicas,omitempty"`
 
-	// Resources replace those that the operator derives for each router, one by one. A memory limit below the derived one
-	// gives the state ERROR.
+	// Resources replace those that the operator derives for each router, one by one. A memory limit that is too low to
+	// work with gives the state ERROR.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Router's resources",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:resourceRequirements","urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	Resources Resources `json:"resources,omitzero"`

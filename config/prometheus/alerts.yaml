@@ -75,6 +75,8 @@ spec:
           expr: |
             max by (namespace, cache) (
               avg_over_time(memcached_router_connections[10m]) / memcached_router_max_connections > 0.8
+              # A shard whose clients do the hashing has no layout, and has MemcachedConnectionsNearLimit.
+              unless memcached_router_shards == 0
             )
           for: 5m
           labels: {severity: warning}

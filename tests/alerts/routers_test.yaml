@@ -7,6 +7,9 @@ tests:
       - {series: 'memcached_router_shards_down{namespace="shop", cache="pages", pod="b"}', values: 1x2 0x2 1x14}
       - {series: 'memcached_router_connections{namespace="shop", cache="pages", pod="b"}', values: 700x9 1000x10}
       - {series: 'memcached_router_max_connections{namespace="shop", cache="pages", pod="b"}', values: 1024x20}
+      - {series: 'memcached_router_connections{namespace="shop", cache="unrouted", pod="c"}', values: 1000x20}
+      - {series: 'memcached_router_max_connections{namespace="shop", cache="unrouted", pod="c"}', values: 1024x20}
+      - {series: 'memcached_router_shards{namespace="shop", cache="unrouted", pod="c"}', values: 0x20}
     alert_rule_test:
       - {alertname: MemcachedRouterLacksShards, eval_time: 10m, exp_alerts: []}
       - alertname: MemcachedRouterLacksShards
