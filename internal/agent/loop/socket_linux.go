@@ -113,9 +113,9 @@ func (s *socket) Write(blocks [][]byte) (n int, full bool, err error) {
 	switch len(blocks) {
 	case 0:
 	case 1:
-		n, err = unix.SendmsgN(s.fd, blocks[0], nil, nil, unix.MSG_NOSIGNAL)
+		n, err = unix.Write(s.fd, blocks[0])
 	default:
-		n, err = unix.SendmsgBuffers(s.fd, blocks, nil, nil, unix.MSG_NOSIGNAL)
+		n, err = unix.Writev(s.fd, blocks)
 	}
 	return max(n, 0), err != nil, unlessBusy(err)
 }
