@@ -61,9 +61,9 @@ type Conn struct {
 	limit    int
 	watching Events
 	dirty    bool
-	// full is set while the socket takes no more, and shut once CloseWrite has been called.
-	full, shut, shutDone      bool
-	peerClosed, ended, closed bool
+	// full is set until the socket has taken all, and shut once CloseWrite has been called.
+	full, writable, shut, shutDone bool
+	peerClosed, ended, closed      bool
 }
 
 // Open begins to serve a socket.
@@ -156,7 +156,7 @@ func (c *Conn) Ready(events Events) {
 		return
 	}
 	if events&Writable != 0 {
-		c.full = false
+		c.writable = true
 		c.touch()
 	}
 	if events&Closed != 0 && !c.peerClosed {
@@ -207,7 +207,8 @@ func (c *Conn) touch() {
 }
 
 func (c *Conn) flush() {
-	if !c.closed && !c.full && (c.unsent > 0 || c.watching&Writable != 0) {
+	if !c.closed && (c.writable || !c.full && c.unsent > 0) {
+		c.writable = false
 		c.write()
 	}
 	if c.closed {

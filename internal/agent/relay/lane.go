@@ -139,14 +139,14 @@ func (l *lane) countSent(c *call) {
 func (l *lane) pump() {
 	for l.sent < len(l.calls.list()) {
 		c := l.calls.list()[l.sent]
-		isCut := l.bulk && (c.port == nil || c.port.closed || c.port.turnsAway(c.client, c.round))
+		isUnwanted := c.port.closed || l.bulk && c.port.turnsAway(c.client, c.round)
 		switch {
-		case l.sent == 0 && isCut:
+		case l.sent == 0 && isUnwanted:
 			l.core.finish(l.calls.pop(), link.Reply{Status: link.Again})
 		case !l.connect():
 			l.core.setDown(true)
 			l.core.finish(l.calls.pop(), link.Reply{Status: link.Down})
-		case isCut || !l.hasRoom(c):
+		case isUnwanted || !l.hasRoom(c):
 			return
 		default:
 			l.countSent(c)
@@ -273,7 +273,8 @@ func (l *lane) giveUp() {
 	}
 }
 
-func (l *lane) Progressed() { l.silence.Broken() }
+// Progressed is no sign of life: the kernel takes requests for a stopped process too.
+func (l *lane) Progressed() {}
 
 func (l *lane) Ended(error) {
 	l.conn.Close()

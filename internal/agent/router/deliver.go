@@ -136,6 +136,9 @@ func (s *session) deliverBatch(j *job) (ended bool) {
 
 // endBatch goes on behind so many of its keys.
 func (s *session) endBatch(j *job, answered int) {
+	if j.cuts = 0; answered == len(j.batch) {
+		j.needs = 0
+	}
 	for _, c := range j.calls {
 		if c.status == link.Done || c.status == link.Cut {
 			s.unblock()

@@ -9,6 +9,8 @@ import (
 )
 
 const (
+	// maxCuts bounds how often a read is repeated in vain because its lane was given up.
+	maxCuts = 1000
 	// longDelay may be a client's timeout. A client that closes sooner may only have half-closed, and await its replies.
 	longDelay = 10 * time.Millisecond
 	// movePatience bounds all of a job's waits for a move. For the last of that, a change no longer keeps a copy's pace.
@@ -154,6 +156,12 @@ func (s *session) hasGivenUp(j *job) bool {
 	return j.flags.Has(link.Change) && !j.quiet && (s.broken || s.delayed && s.conn.PeerClosed())
 }
 
+// withdraws reports whether a call that has waited for its turn on a link is not to be sent after all.
+func (s *session) withdraws(c *call) bool {
+	s.delayed = s.delayed || s.now().Sub(c.queuedAt) >= longDelay
+	return s.refused || s.hasGivenUp(c.job)
+}
+
 func (s *session) noteSent(j *job) {
 	if j.writes {
 		s.sentWrite = j.number
@@ -233,7 +241,7 @@ func (s *session) send(c *call) {
 		c.reserved = 0
 		return
 	}
-	c.flying, c.expected = true, c.keyCount*s.itemBytes
+	c.flying, c.expected = true, c.keyCount*s.itemBytesOf(c.job)
 	s.flying, s.reads, s.expected, s.reserved = s.flying+1, s.reads+c.keyCount, s.expected+c.expected, s.reserved+c.reserved
 	r.Client, r.Round, r.Terms = s.client, s.round, l.terms.Number
 	if s.bulk = r.Flags.Has(link.Bulk); s.bulk {
@@ -263,8 +271,11 @@ func (s *session) answered(c *call, reply link.Reply) {
 			s.itemBytes = max(len(c.reply)/c.keyCount, s.itemBytes/2)
 		}
 	case link.Cut:
-		if j.repeated, s.itemBytes = true, max(s.itemBytes, int(reply.Hint)); reply.Hint == 0 {
-			s.block()
+		j.repeated, j.needs, s.itemBytes = true, max(j.needs, int(reply.Hint)), max(s.itemBytes, int(reply.Hint))
+		if reply.Hint == 0 && len(c.reply) == 0 {
+			if j.cuts++; j.cuts > maxCuts {
+				c.status = link.Lost
+			}
 		}
 	case link.Again:
 		// It may have been turned away behind a read that was cut short, which no move has kept waiting.

@@ -46,6 +46,8 @@ type job struct {
 	repeated, retried bool
 	// refused means that it has been turned away or cut short, and dropped that its last reply found no room.
 	refused, dropped bool
+	// needs is the size of an item at which it was cut short. cuts counts the times that it was for another's sake.
+	needs, cuts int
 	// begun means that a part of the reply has been written, and salvaged that the request is an invalidation.
 	begun, salvaged bool
 }

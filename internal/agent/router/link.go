@@ -37,6 +37,8 @@ type call struct {
 	keyCount int
 	// expected is the likely size of its reply, and reserved the memory that it has for that.
 	expected, reserved int
+	// queuedAt is when it began to wait for its turn.
+	queuedAt time.Time
 
 	// lost means that it is to be sent again, though its link broke.
 	flying, lost bool
@@ -46,7 +48,13 @@ type call struct {
 	read  int
 }
 
-func (c *call) weight() int { return c.expected + len(c.request.Data) }
+// weight counts the filler that a relay sends for a value that is too large.
+func (c *call) weight() int {
+	if c.request.Flags.Has(link.TooLarge) {
+		return c.session.core.router.options.MaxItemBytes
+	}
+	return c.expected + len(c.request.Data)
+}
 
 // isRefused reports whether all or a part of it has to be sent again.
 func (c *call) isRefused() bool {
@@ -117,7 +125,7 @@ func (l *shardLink) atRest(layout contract.Layout) bool {
 // send keeps a session's calls in their order.
 func (l *shardLink) send(c *call) {
 	if c.session.waitingCalls > 0 || c.weight() > lightBytes && (l.weight >= heavyBytes || len(l.heavy) > 0) {
-		c.session.waitingCalls++
+		c.session.waitingCalls, c.queuedAt = c.session.waitingCalls+1, c.session.now()
 		l.heavy = append(l.heavy, c)
 		l.shard.core.loop.Soon(&l.task)
 		return
@@ -141,7 +149,7 @@ func (l *shardLink) pump() {
 	for len(l.heavy) > 0 && (l.weight < heavyBytes || l.heavy[0].weight() <= lightBytes || l.retired) {
 		c := l.heavy[0]
 		l.heavy[0], l.heavy = nil, l.heavy[1:]
-		if c.session.waitingCalls--; l.retired {
+		if c.session.waitingCalls--; c.session.withdraws(c) || l.retired {
 			c.session.answered(c, link.Reply{Status: link.Again})
 		} else {
 			l.submit(c)

@@ -309,3 +309,37 @@ func TestAReleasedRouterIsToldWhichOfItsRequestsWereCarriedOut(t *testing.T) {
 	w.expectItems(1, items{"b": "1"})
 	w.expectAtRest()
 }
+
+func TestAFrozenMemcachedIsNoticedWhileRequestsTrickleIn(t *testing.T) {
+	w := alone(t, contract.Clients{})
+	w.pods[0].frozen = true
+	for range shardPatience/time.Second + 1 {
+		w.connect().send("delete a\r\n")
+		w.Advance(time.Second)
+	}
+	w.clients[0].expectEnd(nil)
+}
+
+func TestAChangeThatTheRelayHasNotSentEndsWithItsLink(t *testing.T) {
+	w := routed(t, 1)
+	w.pods[0].frozen = true
+	w.connect().send("mg on-storage v\r\n")
+	c := w.connect()
+	c.send(set("k", "late"))
+	w.pods[0].links[0].Stalled = true
+	w.core.shards[0].link.Ended(errSilent)
+	w.pods[0].links[0].Stalled = false
+	c.expect(protocol.ShardDown)
+	w.pods[0].frozen = false
+	w.expectItems(0, items{})
+}
+
+func TestAWatchFailsIfNoShardAnswers(t *testing.T) {
+	w := routed(t, 1)
+	w.pods[0].dead = true
+	c := w.connect()
+	c.send("watch\r\n")
+	w.Advance(linkPatience)
+	c.expect(protocol.ShardDown)
+	w.expectAtRest()
+}

@@ -211,3 +211,87 @@ func TestAValueThatIsTooLargeRemovesTheOldOneAndTakesNoRoom(t *testing.T) {
 		}
 	})
 }
+
+func TestALargeValueAmongMissesOnOtherShardsArrives(t *testing.T) {
+	for _, separator := range []string{" ", "\r\nget "} {
+		w := routed(t, 3)
+		keys := []string{w.keyOn(0)}
+		for range 10 {
+			keys = append(keys, w.keyOn(1), w.keyOn(2))
+		}
+		w.pods[0].items[keys[0]] = large
+		request := "get " + strings.Join(keys, separator) + "\r\n"
+		w.connect().ask(request, hit(keys[0], large)+strings.Repeat("END\r\n", strings.Count(request, "get")))
+	}
+}
+
+func TestAVerySlowReaderIsNotTakenForAShardThatIsDown(t *testing.T) {
+	eachShape(t, func(_ *testing.T, w *world) {
+		value := large[:250_000]
+		w.pods[0].items["a"] = value
+		c := w.connect()
+		c.reads = 0
+		c.send(strings.Repeat("get a\r\n", 4) + "delete a\r\n")
+		c.CloseWrite()
+		for range 600 {
+			c.exchange(2000)
+			w.Advance(time.Second / 4)
+		}
+		c.expect(strings.Repeat(hit("a", value)+"END\r\n", 4) + "DELETED\r\n")
+	})
+}
+
+func TestClientsThatWaitForAMoveAreNotResetAsStalled(t *testing.T) {
+	w := routed(t, 1)
+	w.pods[0].Hold()
+	for range 80 {
+		w.connect().out = []byte(set("k", large+large))
+	}
+	w.Advance(2 * stallPatience)
+	w.pods[0].Resume()
+	for _, c := range w.clients {
+		c.expect("STORED\r\n")
+	}
+}
+
+func TestClosedConnectionsAreBoundedWhenTheirEndComesWithTheirRequest(t *testing.T) {
+	w := routed(t, 1)
+	w.pods[0].frozen = true
+	for range 2 * contract.ClosingConnections {
+		c := w.connect()
+		_, _, _ = c.Write([][]byte{[]byte("get a\r\n")})
+		c.Close(false)
+	}
+	if w.Settle(); w.core.closing+w.router.Connections() > contract.ClosingConnections {
+		t.Errorf("%d sockets are held", w.core.closing+w.router.Connections())
+	}
+}
+
+func TestValuesThatAreTooLargeTakeTurns(t *testing.T) {
+	w := routed(t, 1)
+	w.pods[0].frozen = true
+	for range 20 {
+		w.connect().send("set a 0 0 2000000\r\n")
+	}
+	if waiting := len(w.core.shards[0].link.heavy); waiting < 20-heavyBytes/maxItemBytes {
+		t.Errorf("the relay has been asked for %d fillers at once", 20-waiting)
+	}
+}
+
+func TestAChangeThatWaitsItsTurnIsDroppedIfItsClientLeaves(t *testing.T) {
+	eachShape(t, func(t *testing.T, w *world) {
+		w.pods[0].frozen = true
+		for range 5 {
+			w.connect().send(set("other", large))
+		}
+		impatient, next := w.connect(), w.connect()
+		impatient.send(set("k", large[:40_000]))
+		w.Advance(time.Second)
+		impatient.Close(false)
+		next.send(set("k", "new"))
+		w.pods[0].frozen = false
+		if next.expect("STORED\r\n"); w.pods[0].items["k"] != "new" {
+			t.Error("the abandoned value has landed")
+		}
+	})
+}

@@ -2,6 +2,7 @@ package router
 
 import (
 	"slices"
+	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
@@ -20,9 +21,11 @@ const (
 	clientReplyBytes = 4 << 20
 )
 
+func (s *session) itemBytesOf(j *job) int { return max(s.itemBytes, j.needs) }
+
 // window is how many keys to ask for now.
 func (s *session) window(j *job) int {
-	fit := (windowBytes - s.expected) / max(s.itemBytes, 1)
+	fit := (windowBytes - s.expected) / max(s.itemBytesOf(j), 1)
 	switch {
 	case s.isBehind(), j != s.jobs[0] && s.waiting >= windowBytes:
 		return 0
@@ -37,6 +40,7 @@ func (s *session) window(j *job) int {
 // prepareRead says how a read of up to so many keys goes, if it can go now, and sets any memory aside for it.
 func (s *session) prepareRead(j *job, keys int) (flags link.Flags, reserved int, ok bool) {
 	if keys < 1 {
+		s.waitForClient()
 		return 0, 0, false
 	}
 	// One with room for any reply is never repeated, and so can go among the client's writes with no wait between them.
@@ -49,12 +53,16 @@ func (s *session) prepareRead(j *job, keys int) (flags link.Flags, reserved int,
 	if flags, ok = s.repeatable(j, keys); !ok || !j.dropped {
 		return flags, 0, ok
 	}
-	if !s.replies.raise(s.heldReplies()+s.itemBytes, quartersFor(s.itemBytes)) {
+	if reserved = s.itemBytesOf(j); !s.replies.raise(s.heldReplies()+reserved, quartersFor(reserved)) {
+		s.waitForClient()
 		s.starve(s.replies.budget)
 		return 0, 0, false
 	}
-	return flags, s.itemBytes, true
+	return flags, reserved, true
 }
+
+// waitForClient keeps the time that clients take to read from counting as a wait for a shard.
+func (s *session) waitForClient() { s.blockedAt, s.unlinkedAt = time.Time{}, time.Time{} }
 
 // repeatable keeps a session's reads in their order. A relay has one lane for bulk reads and another for the rest, so a
 // session uses only one at a time.

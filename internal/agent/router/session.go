@@ -195,8 +195,10 @@ func (s *session) police() {
 	switch {
 	case s.conn.Full():
 		since = s.wroteAt
-	case s.awaitsInput:
-		since = s.heardAt
+	case s.awaitsInput && len(s.jobs) == 0:
+		if since = s.heardAt; s.activeAt.After(since) {
+			since = s.activeAt
+		}
 	default:
 		return
 	}
@@ -216,29 +218,36 @@ func (s *session) police() {
 // followClose ends the connection when its time has come, and the session once its jobs are done.
 func (s *session) followClose() {
 	c := s.core
+	if s.hasSlot && (s.ended || s.conn.PeerClosed() && c.closing < contract.ClosingConnections) {
+		s.freeSlot()
+	}
 	switch {
 	case s.broken:
 	case s.resets && (s.conn.Flushed() || s.conn.Full()), s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime)):
 		s.drop()
-	case s.ended && s.hasSlot && c.closing >= contract.ClosingConnections && len(s.jobs) > 0:
+	case s.ended && s.isClosing && c.closing > contract.ClosingConnections && len(s.jobs) > 0:
 		s.drop()
 	case len(s.jobs) == 0 && s.conn.Flushed() && (s.ended || s.quits && !s.hungUp() || s.hasIdled()):
 		s.ended, s.broken = true, true
 	}
-	if s.hasSlot && (s.ended || s.conn.PeerClosed()) {
-		s.hasSlot, s.isClosing = false, true
-		c.closing++
-		c.router.connections.Add(-1)
-	}
 	if !s.broken {
 		return
 	}
+	s.freeSlot()
 	if s.conn.Close(); s.isClosing {
 		s.isClosing = false
 		c.closing--
 	}
 	if len(s.jobs) == 0 && !s.mayParse {
 		s.end()
+	}
+}
+
+func (s *session) freeSlot() {
+	if s.hasSlot {
+		s.hasSlot, s.isClosing = false, true
+		s.core.closing++
+		s.core.router.connections.Add(-1)
 	}
 }
 

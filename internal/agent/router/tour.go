@@ -34,7 +34,8 @@ type tour struct {
 	opened bool
 	// retryAt is when to ask a busy shard again.
 	retryAt time.Time
-	// watched are the links of a watch.
+	// began is when a watch did, and watched are its links.
+	began   time.Time
 	watched map[*shardLink]bool
 }
 

@@ -13,7 +13,7 @@ import (
 func (s *session) continueWatch(j *job) {
 	t := j.tour
 	if !t.begun {
-		t.begun, t.watched = true, map[*shardLink]bool{}
+		t.begun, t.began, t.watched = true, s.now(), map[*shardLink]bool{}
 	}
 	if !t.opened && j.isFlying() {
 		return
@@ -49,6 +49,9 @@ func (s *session) continueWatch(j *job) {
 			j.kind, j.request = replyJob, nil
 		}
 		s.hangUp()
+	case !t.opened && s.isPast(t.began.Add(linkPatience)):
+		t.failure = link.Down
+		s.endTour(j)
 	case !s.isBehind():
 		s.pollShards(j)
 	}

@@ -81,8 +81,10 @@ func (h Head) Append(reply, input []byte, offset CASOffset) []byte {
 // client would then be told to. Two that are told only work twice.
 func Rewin(request, reply []byte) {
 	line := reply[:bytes.IndexByte(reply, '\n')+1]
-	refreshes := bytes.Contains(line, []byte(" X")) || bytes.Contains(request, []byte(" R"))
-	if at := bytes.Index(line, []byte(" Z")); at >= 0 && refreshes && bytes.HasPrefix(request, []byte("mg ")) {
+	name, rest := cutToken(request)
+	_, flags := cutToken(rest)
+	refreshes := bytes.Contains(line, []byte(" X")) || bytes.Contains(flags, []byte(" R"))
+	if at := bytes.Index(line, []byte(" Z")); at >= 0 && refreshes && string(name) == "mg" {
 		line[at+1] = 'W'
 	}
 }

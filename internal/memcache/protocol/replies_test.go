@@ -133,7 +133,7 @@ func TestARepeatedReadLosesNoRightToRefresh(t *testing.T) {
 	for _, test := range [][3]string{
 		{"mg a v\r\n", "VA 2 X Z\r\n Z\r\n", "VA 2 X W\r\n Z\r\n"},
 		{"mg a R30\r\n", "HD Z\r\n", "HD W\r\n"},
-		{"mg a N30\r\n", "HD Z\r\n", "HD Z\r\n"},
+		{"mg Report N30\r\n", "HD Z\r\n", "HD Z\r\n"},
 	} {
 		reply := []byte(test[1])
 		if Rewin([]byte(test[0]), reply); string(reply) != test[2] {
