@@ -29,7 +29,6 @@ type dataPath struct {
 	stopListening func()
 }
 
-// newDataPath runs a loop for every two cores: the fewer there are, the more requests share a system call.
 func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) {
 	given, d := p.options.Clients, &dataPath{stopListening: func() {}}
 	options := router.Options{Clients: given, Dial: dialLink(directory, p.options.Peers.LayoutFile != "")}
@@ -39,15 +38,10 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 	if err := checkDescriptors(given.MaxConnections); err != nil {
 		return nil, err
 	}
-	for range min(max(runtime.GOMAXPROCS(0)/2, 1), contract.MaxLoops) {
-		l, err := loop.Start()
-		if err != nil {
-			return nil, err
-		}
-		d.loops = append(d.loops, l)
-	}
-
 	hasLayout, hasClients := p.options.Peers.LayoutFile != "", given.Listen != "" || given.ListenTLS != ""
+	if d.loops, err = startLoops(hasLayout); err != nil {
+		return nil, err
+	}
 	if p.options.Command == contract.Shard {
 		d.Relay = relay.New(d.loops, relay.Options{
 			Dial:     func() (loop.Socket, error) { return loop.DialUnix(p.options.Memcached) },
@@ -64,6 +58,25 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 	p.metrics.MustRegister(d.router)
 	d.stopListening, err = serveClients(p, d.router.Serve)
 	return d, err
+}
+
+// startLoops runs one for each core or, with links to other pods, for every two: the fewer links there are, the more
+// requests share each of their system calls.
+func startLoops(hasLinks bool) (loops []*loop.Loop, err error) {
+	cores := runtime.GOMAXPROCS(0)
+	count := cores
+	if hasLinks {
+		count /= 2
+	}
+	loops = make([]*loop.Loop, min(max(count, 1), contract.MaxLoops))
+	// A loop keeps its share of Go's scheduler while it waits, so accepting and copying need one more.
+	runtime.GOMAXPROCS(max(cores, len(loops)+1))
+	for i := range loops {
+		if loops[i], err = loop.Start(); err != nil {
+			return nil, err
+		}
+	}
+	return loops, nil
 }
 
 func dialLink(directory *peer.Directory, hasLayout bool) func(router.Destination) (router.Dialled, error) {

@@ -58,9 +58,9 @@ type Conn struct {
 	blocks          [][]byte
 	written, unsent int
 
-	limit    int
-	watching Events
-	dirty    bool
+	limit         int
+	watching      Events
+	dirty, shared bool
 	// full is set until the socket has taken all, and shut once CloseWrite has been called.
 	full, writable, shut, shutDone bool
 	peerClosed, ended, closed      bool
@@ -70,6 +70,14 @@ type Conn struct {
 func (l *Loop) Open(socket Socket, handler Handler) *Conn {
 	c := &Conn{loop: l, socket: socket, handler: handler, limit: MaxRead, watching: Readable | Closed | Broken}
 	socket.Watch(c, c.watching)
+	return c
+}
+
+// OpenShared is Open for a socket that carries many clients' requests. Those are written first in a turn, so that the
+// other side works while the clients are written to.
+func (l *Loop) OpenShared(socket Socket, handler Handler) *Conn {
+	c := l.Open(socket, handler)
+	c.shared = true
 	return c
 }
 

@@ -5,12 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const eventsAtOnce = 256
+const (
+	eventsAtOnce = 256
+	// Go's monitor thread preempts a goroutine that has not yielded for 10 ms, and then polls thousands of times a second.
+	yieldInterval = 4 * time.Millisecond
+)
 
 // poller is the Driver of a running agent.
 type poller struct {
@@ -43,7 +48,11 @@ func Start() (*Loop, error) {
 
 func (p *poller) run(l *Loop) {
 	events, ready := make([]unix.EpollEvent, eventsAtOnce), make([]*Conn, eventsAtOnce)
-	for {
+	for yieldedAt := l.Now; ; {
+		if l.Now.Sub(yieldedAt) >= yieldInterval {
+			yieldedAt = l.Now
+			runtime.Gosched()
+		}
 		milliseconds := -1
 		if due := l.EndTurn(); !due.IsZero() {
 			milliseconds = int((due.Sub(l.Now) + time.Millisecond - 1) / time.Millisecond)

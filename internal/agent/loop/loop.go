@@ -79,6 +79,11 @@ func (l *Loop) EndTurn() time.Time {
 			task.Run()
 		}
 		l.tasks = l.tasks[:0]
+		for _, c := range l.dirty {
+			if c.shared {
+				c.flush()
+			}
+		}
 		for i := 0; i < len(l.dirty); i++ {
 			c := l.dirty[i]
 			l.dirty[i], c.dirty = nil, false

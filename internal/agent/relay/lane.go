@@ -100,7 +100,7 @@ func (l *lane) connect() bool {
 	} else if err != nil {
 		return false
 	}
-	l.conn = l.core.loop.Open(socket, l)
+	l.conn = l.core.loop.OpenShared(socket, l)
 	return true
 }
 

@@ -140,7 +140,7 @@ func (c *Core) Serve(socket loop.Socket, name string) {
 	}
 	r := &remote{name: name, requests: link.NewRequests(&c.loop.Pool)}
 	r.port = c.newPort(r)
-	r.conn, c.named[name] = c.loop.Open(socket, r), r
+	r.conn, c.named[name] = c.loop.OpenShared(socket, r), r
 	r.announce()
 }
 

@@ -96,7 +96,7 @@ func newLink(s *shard) *shardLink {
 
 func (l *shardLink) open(dialled Dialled) {
 	lp := l.shard.core.loop
-	l.relay, l.conn, l.replies = l, lp.Open(dialled.Socket, l), link.NewReplies(&lp.Pool)
+	l.relay, l.conn, l.replies = l, lp.OpenShared(dialled.Socket, l), link.NewReplies(&lp.Pool)
 	l.silence.Init(lp, shardPatience, func() bool { return !l.closed && (!l.heard || !l.isIdle()) },
 		func() { l.Ended(errSilent) })
 	l.silence.Watch()
