@@ -38,8 +38,11 @@ func (p *Pool) Put(buffer []byte) {
 	if capacity != cap(buffer) || capacity > contract.SpareBytes/2 {
 		return
 	}
-	if p.bytes+capacity > contract.SpareBytes { // the sizes in use have changed, or a peak is over
-		*p = Pool{}
+	if p.bytes+capacity > contract.SpareBytes {
+		if len(p.spare[class]) > 0 {
+			return
+		}
+		*p = Pool{} // the sizes in use have changed
 	}
 	p.spare[class], p.bytes = append(p.spare[class], buffer[:0]), p.bytes+capacity
 }

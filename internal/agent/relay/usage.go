@@ -54,12 +54,14 @@ func (u *usage) record(request *link.Request, at time.Time) {
 	if u.recorded.Load() > keysPerSecond && rand.N(sampleRate) != 0 {
 		return
 	}
+	var keys uint32
 	for key := range keysOf(request) {
-		u.recorded.Add(1)
+		keys++
 		if slot, tag := u.find(key); u.slots[slot].Load() != tag|now {
 			u.slots[slot].Store(tag | now)
 		}
 	}
+	u.recorded.Add(keys)
 }
 
 func (u *usage) idleTimes(at time.Time) func(key []byte) (seconds int64, known bool) {
