@@ -123,10 +123,17 @@ func (l *lane) add(c *call, parts [3][]byte) {
 	c.data = append(append(append(c.data, parts[0]...), parts[1]...), parts[2]...)
 }
 
-// hasRoom sends nothing behind a doubtful call that could not be asked for again.
 func (l *lane) hasRoom(c *call) bool {
-	return l.conn != nil && !l.draining && (l.sent == 0 ||
-		l.wary == 0 && l.keys+c.keys <= laneKeys && (l.doubtful == 0 || c.flags.Has(link.Repeatable)))
+	switch {
+	case l.conn == nil || l.draining:
+		return false
+	case l.sent == 0:
+		return true
+	case l.bulk && l.conn.Unsent() == 0: // the next load gathers meanwhile, so that a busy memcached is woken less often
+		return false
+	}
+	// What follows a doubtful call may have to be asked for again.
+	return l.wary == 0 && l.keys+c.keys <= laneKeys && (l.doubtful == 0 || c.flags.Has(link.Repeatable))
 }
 
 func (l *lane) countSent(c *call) {
