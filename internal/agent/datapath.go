@@ -113,7 +113,8 @@ func (d *dataPath) Route(call *peer.Call, answer peer.Answer) {
 	if call.Reply(answer) != nil || !answer.Accepted {
 		return
 	}
-	socket, err := loop.Detach(call.Conn.Stream(), contract.LinkSocketBytes(max(links+1, call.Layout.Shards())*len(d.loops)))
+	links = max(links+1, call.Layout.Shards()) * len(d.loops)
+	socket, err := loop.Detach(call.Conn.Stream(), contract.LinkSocketBytes(links))
 	switch {
 	case err != nil:
 		slog.Warn("Cannot serve a router's link", "error", err)

@@ -12,9 +12,12 @@ const (
 	// LinksSocketBytes bounds those of all the links that an agent has dialled, and again of all that it has accepted.
 	LinksSocketBytes = 32 << 20
 
-	// OwnRequestBytes and OwnReplyBytes are what each client may hold without the shared memory below.
-	OwnRequestBytes, OwnReplyBytes = 64 << 10, 16 << 10
-	sharedReplyBytes               = 64 << 20
+	// OwnRequestBytes is how much of its requests each client may have without the shared memory below.
+	OwnRequestBytes = 64 << 10
+	// OwnReplyBytes is the same for its replies.
+	OwnReplyBytes = 16 << 10
+
+	sharedReplyBytes = 64 << 20
 
 	// ClosingConnections are those that are still being answered after their clients have closed.
 	ClosingConnections = 256

@@ -1,6 +1,6 @@
 //go:build agent
 
-// Package relay_test compares a router and its relay with a real memcached, and takes it through the steps of a handover.
+// Package relay_test compares a router and its relay with a real memcached, also through the steps of a handover.
 package relay_test
 
 import (

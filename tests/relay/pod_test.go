@@ -53,7 +53,9 @@ func startPod(t *testing.T, options router.Options, memcached *server.Server) *p
 	must.Succeed(t, err)
 	loops := []*loop.Loop{l}
 	p := &pod{links: listen(t), via: netip.MustParseAddr("192.0.2.0")}
-	p.Relay = relay.New(loops, relay.Options{Dial: func() (loop.Socket, error) { return loop.DialUnix(memcached.Address) }})
+	p.Relay = relay.New(loops, relay.Options{
+		Dial: func() (loop.Socket, error) { return loop.DialUnix(memcached.Address) },
+	})
 	p.Own(nil)
 	for described := false; !described; {
 		l.Do(func() { described = !p.Core(0).Terms().Down })

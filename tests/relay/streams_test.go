@@ -124,8 +124,8 @@ func (g *generator) malformedText() string {
 			"set a 0 0 -1"+value, "set a 0 0 2"+value, "cas a 0 0 8 x"+value, "ms "+long+" 8"+value, "ms a x"+value,
 			"ms a 8 Y"+value, "ms a 8 q q"+value, "ms * 8 b"+value, "md a Cx\r\n", "incr a x\r\n", "bogus a\r\n",
 			"\x80\x01\r\n", "flush_all x\r\n", "delete "+long+"\r\n",
-			"\r\n", "x\r\n", "get\r\n", "ms\r\n", "cas a 0 0 8"+value, "set a 0 0\r\n", "set c1 0 0 8 x y"+value, "bogus noreply\r\n",
-			"ms a 8 !"+value, "ms a 8 9"+value,
+			"\r\n", "x\r\n", "get\r\n", "ms\r\n", "cas a 0 0 8"+value, "set a 0 0\r\n", "set c1 0 0 8 x y"+value,
+			"bogus noreply\r\n", "ms a 8 !"+value, "ms a 8 9"+value,
 			"mn\r\nget a "+long+"\r\n") // memcached drops the replies that it has not yet sent
 	}
 	if g.oneIn(3) {

@@ -98,7 +98,8 @@ func NewRequests(pool *loop.Pool) *Requests { return &Requests{frames: frames{po
 
 // Read submits each request that the data completes.
 func (r *Requests) Read(data []byte, relay Relay) (err error) {
-	for whole := false; ; r.header = r.header[:0] {
+	var whole bool
+	for ; ; r.header = r.header[:0] {
 		var body []byte
 		if r.body == nil {
 			if data, whole, err = r.fillHeader(data, requestHeaderBytes); !whole {

@@ -21,8 +21,9 @@ const (
 	One Verb = iota
 	// Values is a get or a gat: Data is the command, and Key a list with a space before each.
 	Values
-	// List begins a listing or a watch, in place of any that the client has. More asks for its next lines.
+	// List begins a listing or a watch, in place of any that the client has.
 	List
+	// More asks for its next lines.
 	More
 )
 

@@ -84,7 +84,8 @@ var epollEvents = [...]struct {
 	Events
 	epoll uint32
 }{
-	{Readable, unix.EPOLLIN}, {Writable, unix.EPOLLOUT}, {Closed, unix.EPOLLRDHUP}, {Broken, unix.EPOLLHUP | unix.EPOLLERR},
+	{Readable, unix.EPOLLIN}, {Writable, unix.EPOLLOUT}, {Closed, unix.EPOLLRDHUP},
+	{Broken, unix.EPOLLHUP | unix.EPOLLERR},
 }
 
 func fromEpoll(mask uint32) (events Events) {

@@ -1,5 +1,5 @@
 // Package loop runs many connections on one goroutine. A turn reads each ready socket once, lets the handlers work, and
-// then writes each socket once, so a busy loop shares its system calls among many requests and wakes no other goroutine.
+// then writes each socket once, so a busy loop shares its system calls among many requests, and wakes no goroutine.
 //
 // Handlers do no I/O and read no clock, and never block. Run drives them with epoll, and looptest by hand.
 package loop
@@ -60,7 +60,7 @@ func (l *Loop) Do(work func()) {
 // Go runs work that may block beside the loop, and then what that returns in the loop.
 func (l *Loop) Go(work func() (then func())) { l.driver.Go(func() { l.Post(work()) }) }
 
-// EndTurn follows the calls of Conn.Ready. It returns when the next turn is due, or zero if only a socket can bring one.
+// EndTurn follows the calls of Conn.Ready. It returns when the next turn is due, or zero if no timer is set.
 func (l *Loop) EndTurn() time.Time {
 	l.mutex.Lock()
 	posted := l.posted

@@ -44,7 +44,8 @@ func (p *port) beginStream(r *link.Request) {
 		last.close()
 	}
 	if c.streams >= maxStreams {
-		p.router.Answer(link.Reply{ID: r.ID, Data: c.loop.Append(nil, []byte("SERVER_ERROR too many listings and watches\r\n"))})
+		refusal := c.loop.Append(nil, []byte("SERVER_ERROR too many listings and watches\r\n"))
+		p.router.Answer(link.Reply{ID: r.ID, Data: refusal})
 		return
 	}
 	socket, err := c.relay.options.Dial()
@@ -81,7 +82,8 @@ func (s *stream) Received(data []byte) {
 		if key, last := s.lines.Next(line); last {
 			s.last = pool.Append(nil, line)
 		} else if len(key) == 0 || s.shows(holdings.HashOf(key)) {
-			s.ready = head.Append(pool.Grow(s.ready, max(len(line)+protocol.MaxGrowth, streamBytes-len(s.ready))), line, s.mode.offset)
+			s.ready = pool.Grow(s.ready, max(len(line)+protocol.MaxGrowth, streamBytes-len(s.ready)))
+			s.ready = head.Append(s.ready, line, s.mode.offset)
 		}
 		data = data[head.Size:]
 	}

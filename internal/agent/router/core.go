@@ -145,11 +145,10 @@ func (c *core) standing() standing {
 
 func (c *core) drain(spread time.Duration) {
 	c.draining = true
-	var i time.Duration
+	at, step := c.loop.Now, spread/time.Duration(max(len(c.sessions), 1))
 	for s := range c.sessions {
-		s.drainAt = c.loop.Now.Add(spread * i / time.Duration(len(c.sessions)))
+		s.drainAt, at = at, at.Add(step)
 		c.loop.By(&s.task, s.drainAt)
-		i++
 	}
 }
 

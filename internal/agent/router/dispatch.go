@@ -90,7 +90,7 @@ func (s *session) pauseEnd() time.Time {
 }
 
 // rewind has the refused jobs sent again. So are the reads behind those, which keeps reads in order and frees their
-// memory. A small reply to a change is kept, since it may have won a token.
+// memory.
 func (s *session) rewind() {
 	behind := false
 	for _, j := range s.jobs[:min(s.sent+1, len(s.jobs))] {
@@ -101,8 +101,7 @@ func (s *session) rewind() {
 			j.refused, j.retried = true, j.retried || slices.ContainsFunc(j.calls, func(c *call) bool { return c.lost })
 			s.core.resent++
 			s.dropCalls(j)
-		case behind && len(j.calls) > 0 && j.calls[0].request.Flags.Has(link.Repeatable) &&
-			!(j.kind == singleJob && j.flags.Has(link.Change) && len(j.calls[0].reply) < 1<<10):
+		case behind && len(j.calls) > 0 && j.calls[0].request.Flags.Has(link.Repeatable) && !j.mayHaveWon():
 			j.repeated = true
 			s.dropCalls(j)
 		}
@@ -110,6 +109,11 @@ func (s *session) rewind() {
 	}
 	s.refused, s.sent, s.sentWrite, s.sentRead = false, 0, 0, 0
 	s.newRound()
+}
+
+// mayHaveWon reports whether the job's reply may tell of a placeholder that it has made, as no repeat would.
+func (j *job) mayHaveWon() bool {
+	return j.kind == singleJob && j.flags.Has(link.Change) && len(j.calls[0].reply) < 1<<10
 }
 
 // start reports whether the job is on its way whole, so that the next may follow.
@@ -242,7 +246,7 @@ func (s *session) send(c *call) {
 		return
 	}
 	c.flying, c.expected = true, c.keyCount*s.itemBytesOf(c.job)
-	s.flying, s.reads, s.expected, s.reserved = s.flying+1, s.reads+c.keyCount, s.expected+c.expected, s.reserved+c.reserved
+	s.count(c, 1)
 	r.Client, r.Round, r.Terms = s.client, s.round, l.terms.Number
 	if s.bulk = r.Flags.Has(link.Bulk); s.bulk {
 		if r.Room = uint32(max(leastRoom, 2*s.expected)); l.pass == s.core.passes {
@@ -257,11 +261,17 @@ func (s *session) send(c *call) {
 	l.send(c)
 }
 
+// count adds a call to those in flight, or with -1 takes it off.
+func (s *session) count(c *call, sign int) {
+	s.flying, s.reads = s.flying+sign, s.reads+sign*c.keyCount
+	s.expected, s.reserved = s.expected+sign*c.expected, s.reserved+sign*c.reserved
+}
+
 // answered may be called from within send, and so only notes what has happened.
 func (s *session) answered(c *call, reply link.Reply) {
 	j := c.job
 	c.flying, c.status, c.reply = false, reply.Status, reply.Data
-	s.flying, s.reads, s.expected, s.reserved = s.flying-1, s.reads-c.keyCount, s.expected-c.expected, s.reserved-c.reserved
+	s.count(c, -1)
 	s.waiting, c.reserved = s.waiting+len(c.reply), 0
 	s.core.loop.Soon(&s.task)
 

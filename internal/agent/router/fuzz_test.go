@@ -29,11 +29,11 @@ func request(random *rand.Rand, client int) string {
 	case 6:
 		return "mn\r\n"
 	}
-	line := [...]string{"get", "get", "gat 0"}[random.IntN(3)]
+	words := []string{[...]string{"get", "get", "gat 0"}[random.IntN(3)]}
 	for range 1 + random.IntN(1<<random.IntN(5)) {
-		line += " " + key()
+		words = append(words, key())
 	}
-	return line + "\r\n"
+	return strings.Join(words, " ") + "\r\n"
 }
 
 // disturb does what is planned, and so must go unnoticed.

@@ -27,7 +27,7 @@ func Listen(address string, backlog int) (net.Listener, error) {
 	return listener, loop.Bound(listener.(*net.TCPListener), contract.ClientSocketBytes, backlog)
 }
 
-// Serve accepts clients, with TLS unless that is nil, until the listener is closed. Their connections live on after that.
+// Serve accepts clients, with TLS unless that is nil, until the listener is closed. Their connections live on.
 func (r *Router) Serve(listener net.Listener, secure *tls.Config) error {
 	for {
 		conn, err := listener.Accept()

@@ -44,7 +44,7 @@ func TestClientsThatReadNothingCostOneValueEach(t *testing.T) {
 }
 
 func TestASlowReaderGetsEveryValueBeforeItsLaterChangeLands(t *testing.T) {
-	eachShape(t, func(t *testing.T, w *world) {
+	eachShape(t, func(_ *testing.T, w *world) {
 		w.pods[0].items["big"] = large
 		c := w.connect()
 		c.reads = 0
@@ -162,7 +162,7 @@ func TestAClientThatHasClosedFreesItsSlotWhileItsShardIsFrozen(t *testing.T) {
 
 func TestAGetThatMemcachedHasNoBuffersForFailsAlone(t *testing.T) {
 	const refusal = "SERVER_ERROR out of memory writing get response\r\n"
-	eachShape(t, func(t *testing.T, w *world) {
+	eachShape(t, func(_ *testing.T, w *world) {
 		// memcached drops its replies to the requests that came before it in the same read.
 		w.pods[0].script = func(input []byte) (string, int) {
 			if at := bytes.Index(input, []byte("get a greedy\r\n")); at >= 0 {

@@ -93,8 +93,8 @@ func (s *session) admits(c *call, size int) bool {
 	if size <= c.reserved {
 		return true
 	}
-	held := s.heldReplies() - c.reserved
-	if c.request.Flags.Has(link.Repeatable) && (held > clientReplyBytes || !s.replies.raise(held+size, quartersFor(size))) {
+	held, repeatable := s.heldReplies()-c.reserved, c.request.Flags.Has(link.Repeatable)
+	if repeatable && (held > clientReplyBytes || !s.replies.raise(held+size, quartersFor(size))) {
 		c.job.dropped = true
 		return false
 	}

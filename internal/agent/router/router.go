@@ -3,8 +3,8 @@
 // Each client connection is a session. It parses requests into jobs, sends those as calls over links that all sessions
 // share, and writes the replies in order. Three rules keep one client from costing another anything:
 //
-//   - A link never waits for a client. A session asks only for what it has room for. A read that turns out larger is cut
-//     short, and asked for again when the client has caught up. Its later changes wait until then.
+//   - A link never waits for a client. A session asks only for what it has room for. A read that turns out larger is
+//     cut short, and asked for again when the client has caught up. Its later changes wait until then.
 //   - A client holds only what it uses, and beyond a small allowance takes that from a budget.
 //   - Whatever has to wait, for a move, a link or memory, waits in its own session.
 //

@@ -223,9 +223,7 @@ func (s *session) followClose() {
 	}
 	switch {
 	case s.broken:
-	case s.resets && (s.conn.Flushed() || s.conn.Full()), s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime)):
-		s.drop()
-	case s.ended && s.isClosing && c.closing > contract.ClosingConnections && len(s.jobs) > 0:
+	case s.isToBeDropped():
 		s.drop()
 	case len(s.jobs) == 0 && s.conn.Flushed() && (s.ended || s.quits && !s.hungUp() || s.hasIdled()):
 		s.ended, s.broken = true, true
@@ -241,6 +239,11 @@ func (s *session) followClose() {
 	if len(s.jobs) == 0 && !s.mayParse {
 		s.end()
 	}
+}
+
+func (s *session) isToBeDropped() bool {
+	return s.resets && (s.conn.Flushed() || s.conn.Full()) || s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime)) ||
+		s.ended && s.isClosing && len(s.jobs) > 0 && s.core.closing > contract.ClosingConnections
 }
 
 func (s *session) freeSlot() {

@@ -110,24 +110,16 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 		c.dialect = terms.Server.Dialect
 	}
 	switch {
-	case terms.Owner && (l == s.local || opening && s.wanted && s.link == nil):
-		if opening && l != s.local {
-			s.dialling = false
-		}
-		if s.link != l {
-			s.leave()
-			s.link, s.down, s.wanted = l, false, s.wanted && (l != s.local || s.isInLayout())
-			c.view++
-		}
-	case l == s.local && (terms.Number != last.Number && (s.link == l || terms.Via != last.Via)), l == s.link && !terms.Owner:
-		// A pod that has said that it is leaving gives the next some time to answer, before the shard counts as down.
-		s.leave()
-		s.down, s.downAt = false, c.loop.Now.Add(linkPatience)
-		s.wanted = s.isInLayout() || s.wanted && l != s.local
-		s.dial()
-	case opening && l != s.local:
+	case l == s.local:
+		s.hearOwn(last)
+	case opening && terms.Owner && s.wanted && s.link == nil:
+		s.dialling = false
+		s.use(l)
+	case opening:
 		l.retire()
 		s.failDial(errNotOwner)
+	case !terms.Owner:
+		s.lookAgain()
 	}
 	if terms.Number != last.Number {
 		c.view++
@@ -135,6 +127,30 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 	if c.spreadNews(); terms.Holdings != nil {
 		c.learn(terms.Holdings.Latest)
 	}
+}
+
+// hearOwn is for the terms of the relay in the same process.
+func (s *shard) hearOwn(last link.Terms) {
+	switch terms := &s.local.terms; {
+	case terms.Owner && s.link != s.local:
+		s.wanted = s.isInLayout()
+		s.use(s.local)
+	case !terms.Owner && (last.Owner || terms.Via != last.Via):
+		s.wanted = s.isInLayout()
+		s.lookAgain()
+	}
+}
+
+func (s *shard) use(l *shardLink) {
+	s.leave()
+	s.link, s.down = l, false
+}
+
+// lookAgain gives the next owner some time to answer, before the shard counts as down.
+func (s *shard) lookAgain() {
+	s.leave()
+	s.down, s.downAt = false, s.core.loop.Now.Add(linkPatience)
+	s.dial()
 }
 
 func (s *shard) isInLayout() bool {

@@ -119,7 +119,8 @@ func (s *session) hearShard(j *job, c *call) {
 		return
 	case c.status != link.Done:
 		t.failure = max(c.status, link.Down)
-	case t.scope == protocol.Listing && protocol.IsBusy(c.reply) && (t.retryAt.IsZero() || s.now().Sub(s.blockedAt) < linkPatience):
+	case t.scope == protocol.Listing && protocol.IsBusy(c.reply) &&
+		(t.retryAt.IsZero() || s.now().Sub(s.blockedAt) < linkPatience):
 		s.block()
 		t.stream, t.retryAt = nil, s.now().Add(busyDelay)
 		return

@@ -15,7 +15,9 @@ const DialectProbe = "\r\nset probe x 0 2\r\nmn\r\n"
 
 // DialectOf takes the reply to DialectProbe.
 func DialectOf(reply []byte) Dialect {
-	return Dialect{Swallows: !bytes.HasSuffix(reply, textNoopReply), Strict: bytes.HasPrefix(reply, []byte("CLIENT_ERROR"))}
+	return Dialect{
+		Swallows: !bytes.HasSuffix(reply, textNoopReply), Strict: bytes.HasPrefix(reply, []byte("CLIENT_ERROR")),
+	}
 }
 
 func (d Dialect) tooShort() string {

@@ -7,8 +7,8 @@ import "bytes"
 // replies to later requests as its value. The result is what follows the first line, as far as it tells.
 func FalseStart(line []byte) []byte { return append(bytes.Clone(line), "EN"...) }
 
-// StartsFalsely takes the line of a hit, and what has arrived after it. With too little to tell, more will come, if only
-// the reply to a no-op. A value can be made to look like a FalseStart, so what follows one cannot be trusted.
+// StartsFalsely takes the line of a hit, and what has arrived after it. With too little to tell, more will come, if
+// only the reply to a no-op. A value can be made to look like a FalseStart, so what follows one cannot be trusted.
 func StartsFalsely(line, after []byte) (falsely, known bool) {
 	if len(after) > 0 && after[0] != 'V' {
 		return false, true

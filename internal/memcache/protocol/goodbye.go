@@ -8,7 +8,8 @@ const (
 	opGoodbye   = 0xff
 )
 
-// Goodbye is a shard's last word to a router of v0.2.0: it has carried out so many of the link's requests, and no later one.
+// Goodbye is a shard's last word to a router of v0.2.0: it has carried out so many of the link's requests, and no
+// later one.
 func Goodbye(binary bool, requests uint64) []byte {
 	if !binary {
 		return fmt.Appendf(nil, "%s%d\r\n", textGoodbye, requests)

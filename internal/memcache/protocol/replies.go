@@ -12,8 +12,9 @@ type HeadKind uint8
 const (
 	// OtherHead is any that the rest do not name.
 	OtherHead HeadKind = iota
-	// ValueHead is that of a hit of get or gat, and MetaValueHead one of mg.
+	// ValueHead is that of a hit of get or gat.
 	ValueHead
+	// MetaValueHead is that of one of mg.
 	MetaValueHead
 	// NoopHead is the reply to a NoopRequest.
 	NoopHead

@@ -109,7 +109,8 @@ func TestOnlyAnUnconditionalSetIsPlain(t *testing.T) {
 func TestOnlyAChangeThatReadsIsATouch(t *testing.T) {
 	for input, want := range map[string]bool{
 		"gat 0 a": true, "mg a T5 v": true, "mg a N5": true, packet(0x1d, "time", "a", "", 0): true,
-		"mg a v": false, "touch a 5": false, "ma a N5 v": false, "md a I T5": false, packet(opTouch, "time", "a", "", 0): false,
+		"mg a v": false, "touch a 5": false, "ma a N5 v": false, "md a I T5": false,
+		packet(opTouch, "time", "a", "", 0): false,
 	} {
 		if got := NewParser(Login{}).Next([]byte(input+"\r\n"), 0).Touch; got != want {
 			t.Errorf("%q is a touch: %v", input, got)

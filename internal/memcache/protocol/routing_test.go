@@ -84,7 +84,8 @@ func FuzzAShardsRepliesAreMergedOrPassedOn(f *testing.F) {
 			t.Fatalf("%q gives %q, and that gives %q", reply, once, again)
 		}
 		detail := []byte("stats detail dump\r\n")
-		if once = MergeReplies(false, detail, [][]byte{reply}); !bytes.Equal(once, MergeReplies(false, detail, [][]byte{once})) {
+		once = MergeReplies(false, detail, [][]byte{reply})
+		if !bytes.Equal(once, MergeReplies(false, detail, [][]byte{once})) {
 			t.Fatalf("the prefixes of %q change when they are summed again", reply)
 		}
 		NewLines(request).Next(reply)

@@ -113,11 +113,11 @@ func (b *batch) exchangeHeaders(opcode byte, key string, extras, value int) {
 	b.expect("%s%s", make([]byte, extras), key)
 }
 
-func (b batch) exchange(conn net.Conn, bytesPerSecond int) error {
+func (b batch) exchange(conn net.Conn) error {
 	if _, err := conn.Write(b.request); err != nil {
 		return err
 	}
-	return b.read(conn, bytesPerSecond)
+	return b.read(conn, 0)
 }
 
 // read checks every byte of the reply. A rate of 0 is full speed.

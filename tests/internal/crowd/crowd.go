@@ -28,7 +28,7 @@ func Fill(ctx context.Context, dial history.Dial) error {
 	return together(ctx, dial, 1, func(conn net.Conn) error {
 		for _, f := range []family{large, small} {
 			for i := range f.count {
-				if err := f.set(i).exchange(conn, 0); err != nil {
+				if err := f.set(i).exchange(conn); err != nil {
 					return err
 				}
 			}
@@ -87,7 +87,7 @@ func (r Readers) Run(ctx context.Context, dial history.Dial) error {
 	first, then := small.get(style, 0, small.count), large.get(style, 0, r.Values)
 	return together(ctx, dial, r.Clients, func(conn net.Conn) error {
 		for i := 0; r.SmallFirst && i < 3; i++ {
-			if err := first.exchange(conn, 0); err != nil {
+			if err := first.exchange(conn); err != nil {
 				return err
 			}
 		}
@@ -137,7 +137,7 @@ func (u Uploaders) Run(ctx context.Context, dial history.Dial) error {
 		} else if err != nil {
 			return err
 		}
-		return rest.exchange(conn, 0)
+		return rest.exchange(conn)
 	})
 }
 
@@ -180,7 +180,7 @@ func (p Polite) Among(ctx context.Context, dial history.Dial, all ...Neighbours)
 				b = family{"polite:", small.count, 50_000}.set(i)
 			}
 			began := time.Now()
-			if err := b.exchange(conn, 0); err != nil {
+			if err := b.exchange(conn); err != nil {
 				return fmt.Errorf("the polite client: %w", err)
 			}
 			waits = append(waits, time.Since(began))

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -197,6 +198,10 @@ func (p *Pod) options() contract.Options {
 	}
 	if p.spec.Storage {
 		o.StorageDir = p.dir
+	}
+	if at := slices.Index(p.spec.Memcached, "-I"); at >= 0 {
+		mebibytes, _ := strconv.Atoi(strings.TrimSuffix(p.spec.Memcached[at+1], "m"))
+		o.Clients.MaxItemBytes = mebibytes << 20
 	}
 	if s.name == "" {
 		o.Command, h.Cache = contract.Router, cacheName
