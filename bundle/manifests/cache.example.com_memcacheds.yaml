@@ -376,8 +376,8 @@ spec:
                 properties:
                   resources:
                     description: |-
-                      Resources replace those that the operator derives, one by one. A memory limit below the derived one gives the
-                      state ERROR.
+                      Resources replace those that the operator derives, one by one. A memory limit that is too low for a handover
+                      gives the state ERROR.
                     properties:
                       limits:
                         additionalProperties:
@@ -2082,8 +2082,8 @@ spec:
                     type: integer
                   resources:
                     description: |-
-                      Resources replace those that the operator derives for each router, one by one. A memory limit below the derived one
-                      gives the state ERROR.
+                      Resources replace those that the operator derives for each router, one by one. A memory limit that is too low to
+                      work with gives the state ERROR.
                     properties:
                       limits:
                         additionalProperties:

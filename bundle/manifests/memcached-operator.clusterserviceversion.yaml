@@ -185,8 +185,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: |-
-          Resources replace those that the operator derives, one by one. A memory limit below the derived one gives the
-          state ERROR.
+          Resources replace those that the operator derives, one by one. A memory limit that is too low for a handover
+          gives the state ERROR.
         displayName: Agent's resources
         path: agent.resources
         x-descriptors:
@@ -346,8 +346,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
       - description: |-
-          Resources replace those that the operator derives for each router, one by one. A memory limit below the derived one
-          gives the state ERROR.
+          Resources replace those that the operator derives for each router, one by one. A memory limit that is too low to
+          work with gives the state ERROR.
         displayName: Router's resources
         path: router.resources
         x-descriptors:
