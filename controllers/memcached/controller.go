@@ -83,14 +83,19 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 
 	p := plan.For(s)
 	if !p.Purge.IsEmpty() {
-		return 0, r.purgeCopy(ctx, s.Cache, p.Purge)
+		return r.conclude(ctx, s, p, r.purgeCopy(ctx, s.Cache, p.Purge))
 	}
 	defer func() { err = errors.Join(err, r.ask(ctx, name, p.Asking(s))) }()
 	if !r.hasCaughtUp(s, p) {
 		return 0, nil
 	}
+	return r.conclude(ctx, s, p, r.apply(ctx, s, p))
+}
 
-	trouble := r.apply(ctx, s, p)
+// conclude reports where the cache stands after a plan's writes, and says when to look again.
+func (r *Reconciler) conclude(
+	ctx context.Context, s *plan.Snapshot, p plan.Plan, trouble error,
+) (wait time.Duration, _ error) {
 	if verdict.IsRoutine(trouble) {
 		return 0, trouble
 	}

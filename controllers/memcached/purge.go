@@ -2,6 +2,7 @@ package memcached
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -46,44 +47,46 @@ func (r *Reconciler) purgeOrphans(ctx context.Context, name client.ObjectKey) er
 	for _, ofShard := range byShard {
 		pods = append(pods, ofShard...)
 	}
-	return r.purge(ctx, name, plan.PurgeOf(nil, orphans, pods))
+	err = r.purge(ctx, name, plan.PurgeOf(nil, orphans, pods))
+	if refusal, refused := errors.AsType[*verdict.StalledError](err); refused {
+		return errors.New(refusal.Message) // with no status to show it in, it is logged and retried
+	}
+	return err
 }
 
-func (r *Reconciler) purge(ctx context.Context, cache client.ObjectKey, purge plan.Purge) error {
+// purge goes on past a refusal, since each pod that ends is one less that can harm the original.
+func (r *Reconciler) purge(ctx context.Context, cache client.ObjectKey, purge plan.Purge) (err error) {
 	if purge.IsEmpty() {
 		return nil
 	}
-	if err := r.discard(ctx, purge.Deployments...); err != nil {
-		return err
+	for _, deployment := range purge.Deployments {
+		err = errors.Join(err, r.discard(ctx, deployment))
 	}
 	// A restored ReplicaSet has no owner either.
 	var sets appsv1.ReplicaSetList
-	err := r.Live.List(ctx, &sets, client.InNamespace(cache.Namespace), client.MatchingLabels(resources.Managed))
-	if err != nil {
-		return fmt.Errorf("listing ReplicaSets: %w", err)
+	ours := client.MatchingLabels(resources.Managed)
+	if failed := r.Live.List(ctx, &sets, client.InNamespace(cache.Namespace), ours); failed != nil {
+		err = errors.Join(err, fmt.Errorf("listing ReplicaSets: %w", failed))
 	}
 	for _, set := range sets.Items {
 		if cacheName(&set) == cache.Name && purge.Ends(set.Namespace, &set.Spec.Template.Spec) {
-			if err := r.discard(ctx, &set); err != nil {
-				return err
-			}
+			err = errors.Join(err, r.discard(ctx, &set))
 		}
 	}
 	for _, pod := range purge.Pods {
-		if err := deletePod(ctx, r.Client, pod, 0); err != nil {
-			return err
-		}
+		err = errors.Join(err, deletePod(ctx, r.Client, pod, 0))
 	}
-	return r.discard(ctx, purge.Records...)
+	for i := 0; i < len(purge.Records) && err == nil; i++ {
+		err = r.discard(ctx, purge.Records[i])
+	}
+	return err
 }
 
-func (r *Reconciler) discard(ctx context.Context, objects ...client.Object) error {
-	for _, object := range objects {
-		err := r.Client.Delete(ctx, resources.Blank(object), client.Preconditions{UID: new(object.GetUID())})
-		if client.IgnoreNotFound(err) != nil {
-			return kube.WriteError(resources.KeyOf(object), err)
-		}
-		log.FromContext(ctx).Info("Deleted what was restored from another cache", "object", resources.KeyOf(object).String())
+func (r *Reconciler) discard(ctx context.Context, object client.Object) error {
+	err := r.Client.Delete(ctx, resources.Blank(object), client.Preconditions{UID: new(object.GetUID())})
+	if client.IgnoreNotFound(err) != nil {
+		return kube.WriteError(resources.KeyOf(object), err)
 	}
+	log.FromContext(ctx).Info("Deleted what was restored from another cache", "object", resources.KeyOf(object).String())
 	return nil
 }

@@ -194,6 +194,23 @@ var _ = Describe("After an upgrade", Label("scope", "release"), Serial, func() {
 		failedOnlyAtTheirClose()
 	})
 
+	It("a released cache with routers grows first, as its shards shrink, and keeps every key", Label("slow"), func() {
+		isReleased := installRelease(releases.Last())
+		s := stockReleased(releases.Last(), ns.NewCache("pages",
+			"{memory: 128Mi, rollout: {strategy: Handover}, replicas: 2, router: {}}"), history.Stock{Keys: 5000})[0]
+		upgradeFromRelease()
+		failedOnlyAtTheirClose := s.loadThroughRouters()
+		s.Change("{replicas: 3, memory: 64Mi}")
+		Eventually(podsOf, 4*time.Minute).WithArguments(s.Cache).ShouldNot(ContainElement(Satisfy(isReleased)))
+		Eventually(s.Get).Should(BeReady())
+		s.moves += 2
+		Expect(s.survived()).To(BeEquivalentTo(1))
+		failedOnlyAtTheirClose()
+		var moves []string
+		Expect(s.Events()).To(ContainElement(MatchRegexp(`^\w+ (KeysMoved|HandedOver)`), &moves))
+		Expect(moves).To(HaveExactElements(HavePrefix("Normal KeysMoved:"), beHandedOver(), beHandedOver()))
+	})
+
 	It("a rollout that the first release left stuck on an anti-affinity gets out with StartEmpty", Label("slow"), func() {
 		installRelease(releases.All()[0])
 		placeOn("node")

@@ -2,6 +2,7 @@ package envtest_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -11,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/operator/released"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
@@ -42,6 +45,7 @@ func (b backup) asReleased() backup {
 	age := func(template *corev1.PodTemplateSpec) {
 		template.Spec.Containers[0].Args[0] = "--handover-domain=" + b.key.Namespace + ".svc"
 		template.Annotations["cache.example.com/template"] += "-released"
+		template.Annotations[released.ReportsAnnotation] = "true"
 	}
 	var record struct {
 		Template corev1.PodTemplateSpec `json:"template"`
@@ -93,6 +97,21 @@ func agentsIn(namespace Namespace) func() ([]string, error) {
 		}
 		return agents, err
 	}
+}
+
+// protect has an admission policy refuse the deletion of a Deployment.
+func protect(in Namespace, deployment string) (allow func()) {
+	GinkgoHelper()
+	const header = "{apiVersion: admissionregistration.k8s.io/v1, metadata: {name: %[1]s}, kind: ValidatingAdmissionPolicy"
+	in.Add(fmt.Sprintf(header+`, spec: {
+		matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments],
+			operations: [DELETE]}]},
+		validations: [{expression: "request.namespace != '%[1]s' || request.name != '%[2]s'"}]}}`, in.Name, deployment))
+	binding := in.Object(fmt.Sprintf(header+"Binding, spec: {policyName: %[1]s, validationActions: [Deny]}}", in.Name))
+	Expect(cluster.Create(ctx, binding)).To(Succeed())
+	protected := Must(Fetch[appsv1.Deployment](in, deployment)())
+	Eventually(func() error { return cluster.Delete(ctx, protected, client.DryRunAll) }).ShouldNot(Succeed())
+	return func() { cluster.Remove(binding) }
 }
 
 var todaysAgents = ConsistOf("shard", "shard", "router")
@@ -150,6 +169,18 @@ var _ = Describe("A cache that is restored into another namespace", func() {
 		startsAfresh()
 	})
 
+	It("has a release's pods ended, and says so, when a policy protects one of its Deployments", func() {
+		running.stop()
+		saved.asReleased().restore(staging)
+		allow := protect(staging, "pages-0")
+		cache := staging.NewCache("pages", routedSpec)
+		startOperator()
+		Eventually(cache.Get).Should(BeStalled("ObjectRejected", "Deployment pages-0"))
+		Expect(Gone(Fetch[appsv1.Deployment](staging, "pages-1"))()).To(BeTrue())
+		allow()
+		startsAfresh()
+	})
+
 	It("has a release's pods ended that come after its Memcached, and keeps its own", func() {
 		cache := staging.ReadyCache("pages", routedSpec)
 		own, template := Must(cache.PodUIDs()), saved.asReleased().deployments[0].Spec.Template
@@ -202,12 +233,40 @@ var _ = Describe("A cache with the pods of an earlier release", func() {
 		Expect(cache.PodUIDs()).To(Equal(pods))
 	})
 
-	It("gives no shard an older agent, and neither scales nor changes its routers before the last shard", func() {
-		cache.Change("{threads: 2, replicas: 3, rollout: {pauseSeconds: 3600}}")
+	It("grows before its shards shrink", func() {
+		cache.Change("{memory: 32Mi, replicas: 3, rollout: {pauseSeconds: 3600}}")
+		Eventually(agentsIn(ns)).Should(ConsistOf("shard", old, old, old))
+		Consistently(agentsIn(ns), time.Second).Should(ConsistOf("shard", old, old, old))
+	})
+
+	It("says that its routers are failing, while they wait for the shards", func() {
+		cache.Change("{threads: 2, rollout: {pauseSeconds: 3600}}")
+		Eventually(cache.Get).Should(HaveState("PENDING RollingOut: 1 of 2"))
+		var routers corev1.PodList
+		Expect(cluster.List(ctx, &routers, client.InNamespace(ns.Name), client.HasLabels{cachev1.RouterLabel})).To(Succeed())
+		router := &routers.Items[0]
+		router.Status = corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{
+			Name: "router", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}},
+		}}}
+		Expect(cluster.Status().Update(ctx, router)).To(Succeed())
+		Eventually(cache.Get).Should(BeStalled("ImagePullFailed", "The routers, which get the current spec once"))
+	})
+
+	It("stays ready if it was paused before the upgrade", func() {
+		cache.Annotate(cachev1.PausedAnnotation, "true")
+		Eventually(cache.Get).Should(HaveState("READY Paused"))
+		key := Must(Fetch[corev1.Secret](ns, "pages-handover")())
+		delete(key.Data, "cache")
+		Expect(cluster.Update(ctx, key)).To(Succeed())
+		Consistently(cache.Get, time.Second).Should(HaveState("READY Paused"))
+	})
+
+	It("gives no shard an older agent, and does not change its routers before the last shard", func() {
+		cache.Change("{threads: 2, rollout: {pauseSeconds: 3600}}")
 		Eventually(cache.Get).Should(HaveState("PENDING RollingOut: 1 of 2"))
 		Expect(agentsIn(ns)()).To(ConsistOf("shard", old, old))
 
-		cache.Change("{threads: 4, replicas: 2}")
+		cache.Change("{threads: 4}")
 		Eventually(cache.Get).Should(HaveState("PENDING RollingOut: 0 of 2"))
 		Consistently(agentsIn(ns), time.Second).Should(ConsistOf("shard", old, old))
 

@@ -55,9 +55,9 @@ func (p *poller) run(l *Loop) {
 		}
 		milliseconds := -1
 		if due := l.EndTurn(); !due.IsZero() {
-			milliseconds = int((due.Sub(l.Now) + time.Millisecond - 1) / time.Millisecond)
+			milliseconds = max(int((due.Sub(l.Now)+time.Millisecond-1)/time.Millisecond), 0)
 		}
-		n, err := unix.EpollWait(p.epoll, events, max(milliseconds, -1))
+		n, err := unix.EpollWait(p.epoll, events, milliseconds)
 		if err != nil && !errors.Is(err, unix.EINTR) {
 			panic(err) // only a descriptor that is not epoll's can fail
 		}

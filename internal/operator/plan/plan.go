@@ -58,7 +58,9 @@ func For(s *Snapshot) Plan {
 	s.complete(&p.desired, remedies)
 	objects := resources.Build(s.Cache, p.desired)
 	p.Surplus = surplus(s, p.Goal, objects)
-	p.Objects = slices.DeleteFunc(objects, func(o client.Object) bool { return s.foreign[resources.KeyOf(o)] != nil })
+	p.Objects = slices.DeleteFunc(objects, func(o client.Object) bool {
+		return s.foreign[resources.KeyOf(o)] != nil || s.Paused() && s.isUnnamedKey(o)
+	})
 	return p
 }
 

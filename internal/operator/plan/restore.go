@@ -87,19 +87,25 @@ func foreignRecords(
 ) (afresh bool, records []client.Object) {
 	var from homes
 	var layouts, usable, keys, intruding []client.Object
+	// The cache has pods of its own, which a key that comes from elsewhere must not cost their contents.
+	runs := false
+	add := func(object client.Object, pod *corev1.PodSpec) {
+		from.add(cache.Namespace, pod)
+		runs = runs || !Intrudes(cache.Namespace, pod) && !resources.IsInherited(cache, object)
+	}
 	for _, pod := range pods {
 		from.add(cache.Namespace, &pod.Spec)
 	}
 	for _, object := range objects {
 		switch object := object.(type) {
 		case *appsv1.Deployment:
-			from.add(cache.Namespace, &object.Spec.Template.Spec)
+			add(object, &object.Spec.Template.Spec)
 		case *appsv1.ControllerRevision:
 			revision, err := resources.ReadRevision(object)
 			if err != nil {
 				continue
 			}
-			if from.add(cache.Namespace, &revision.Template.Spec); Intrudes(cache.Namespace, &revision.Template.Spec) {
+			if add(object, &revision.Template.Spec); Intrudes(cache.Namespace, &revision.Template.Spec) {
 				intruding = append(intruding, object)
 			} else {
 				usable = append(usable, object)
@@ -113,10 +119,10 @@ func foreignRecords(
 		}
 	}
 	keys = slices.DeleteFunc(keys, func(key client.Object) bool { return !isForeign(cache, key.(*corev1.Secret), from) })
-	if len(keys) > 0 || len(intruding) > 0 && len(usable) == 0 {
+	if !runs && (len(keys) > 0 || len(intruding) > 0 && len(usable) == 0) {
 		return true, slices.Concat(layouts, usable, keys, intruding)
 	}
-	return false, intruding
+	return false, slices.Concat(keys, intruding)
 }
 
 // isForeign reports whether a handover key was made for another cache. One that does not say is judged by the pods
@@ -126,4 +132,11 @@ func isForeign(cache *cachev1.Memcached, key *corev1.Secret, from homes) bool {
 		return madeFor != resources.Identity(cache)
 	}
 	return !from.here && (from.elsewhere || resources.IsInherited(cache, key))
+}
+
+// isUnnamedKey holds for a handover Secret that is yet to say which cache it was made for. That is no difference from
+// the spec, so it does not keep a paused cache from being ready.
+func (s *Snapshot) isUnnamedKey(desired client.Object) bool {
+	live, isSecret := s.Owned(desired).(*corev1.Secret)
+	return isSecret && live.Name == resources.HandoverSecretName(s.Cache) && live.Data[resources.MadeForKey] == nil
 }

@@ -108,6 +108,29 @@ func TestWhatIsRestoredLateCostsARunningCopyNothing(t *testing.T) {
 	g.Expect(purge).To(Equal(Purge{Pods: latePods, Records: late[:1]}))
 }
 
+func TestAKeyFromElsewhereCostsARunningCacheOnlyThatKey(t *testing.T) {
+	routed, bare := routedCache("staging", "2"), routedCache("staging", "2")
+	bare.Spec = cachev1.MemcachedSpec{}
+	isKey := func(o client.Object) bool { return o.GetName() == "pages-handover" }
+	for name, c := range map[string]struct {
+		cache, from *cachev1.Memcached
+		old         bool
+	}{
+		"bare memcached, which has none":         {bare, routedCache("shop", "1"), false},
+		"the same, with a released one":          {bare, routedCache("shop", "1"), true},
+		"another cache's, written over its own":  {routed, routedCache("shop", "1"), false},
+		"its own, from an earlier release's day": {routed, routedCache("staging", "1"), true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			own, pods := backUp(c.cache, false, "staging")
+			others, _ := backUp(c.from, c.old, "staging")
+			key := others[slices.IndexFunc(others, isKey)]
+			NewWithT(t).Expect(PurgeOf(c.cache, append(slices.DeleteFunc(own, isKey), key), pods)).
+				To(Equal(Purge{Records: []client.Object{key}}))
+		})
+	}
+}
+
 func kindsOf[T client.Object](objects []T) (kinds []string) {
 	for _, object := range objects {
 		kinds = append(kinds, resources.KeyOf(object).Kind)

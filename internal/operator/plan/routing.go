@@ -38,11 +38,10 @@ func (s *Snapshot) fitToKeys(goal rollout.Goal) (_ rollout.Goal, wanted int) {
 		goal.Routing = contract.Layout{}
 		return goal, wanted
 	}
-	behind := rollout.AnyBehind(shards, goal.Target, s.Now)
-	if behind {
+	if rollout.AnyBehind(shards, goal.Target, s.Now) {
 		goal.RouterHold = s.routers().Hold(goal.Target, s.revisions)
 	}
-	if behind && min(wanted, goal.Routing.To) > 0 || s.rollsBeforeShrinking(goal, wanted) {
+	if s.rollsBeforeShrinking(goal, wanted) {
 		wanted = goal.Routing.To
 	}
 
@@ -119,6 +118,11 @@ func (p Plan) routingTrouble(s *Snapshot) (pending *verdict.Summary, problem err
 	}
 	routers := s.routers().Assess(goal.Target, s.Now)
 	problem = troubleOf("The routers", routers)
+	if hold := goal.RouterHold; hold != nil && hold.Revision != nil {
+		if held := s.routers().Assess(hold.Revision, s.Now); held.Problem != nil {
+			problem = troubleOf("The routers, which get the current spec once every shard has", held)
+		}
+	}
 	switch keys := s.keys(p.wanted); {
 	case !keys.AtRest():
 		d, to := scaling.Decide(keys, s.Now), keys.Replicas

@@ -125,6 +125,8 @@ func TestALimitThatAReleaseAcceptedIsStillValid(t *testing.T) {
 		"{rollout: {strategy: Handover}, agent: {resources: {limits: {memory: 232Mi}}}}",
 		"{rollout: {strategy: Handover}, maxConnections: 1, agent: {resources: {limits: {memory: 132Mi}}}}",
 		"{rollout: {strategy: Handover}, router: {resources: {limits: {memory: 336Mi}}}}",
+		"{rollout: {strategy: Handover}, maxConnections: 1, router: {resources: {limits: {memory: 208Mi}}}}",
+		"{rollout: {strategy: Handover}, memory: 1Gi, maxItemSize: 64Mi, router: {resources: {limits: {memory: 432Mi}}}}",
 	} {
 		NewWithT(t).Expect(resources.Validate(withSpec(t, spec))).To(Succeed(), spec)
 	}

@@ -6,13 +6,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/cmdline"
-	"github.com/example/memcached-operator/internal/operator/released"
 	"github.com/example/memcached-operator/internal/operator/sizing"
 )
 
@@ -36,7 +34,6 @@ func (s fronted) checkExtraArgs() []error { return cmdline.CheckForHandover(s.Ex
 // pod's whole grace period to hand its contents on.
 func (s fronted) addContainers(template *corev1.PodTemplateSpec, cache *cachev1.Memcached, defaults Defaults) {
 	template.Labels = labels.Merge(template.Labels, handoverLabel)
-	metav1.SetMetaDataAnnotation(&template.ObjectMeta, released.ReportsAnnotation, "true")
 	pod := &template.Spec
 	agent, options := newAgent(contract.Shard, pod, s.settings, defaults)
 

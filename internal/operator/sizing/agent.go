@@ -15,6 +15,9 @@ const (
 	// one gets busyBytes in the process, and again in its socket.
 	floodingClients, busyBytes = 1024, 16 * KiB
 
+	// The lowest limit of a router has room for replies and spare buffers, and for values on their way in.
+	leastSharedBytes, leastValueBytes = 128 * MiB, 32 * MiB
+
 	usageBytes = 4 * MiB
 	// copyBytes are two sets of noted keys, a snapshot of the keys' usage, and the index of the listing.
 	copyBytes = 80 * MiB
@@ -53,7 +56,7 @@ func Router(connections int32, tls bool, maxItemBytes int64) Memory {
 		int64(contract.SharedReplyBytes(int(maxItemBytes)))*5/4 + contract.MaxLoops*contract.SpareBytes
 
 	m := Memory{Steady: AgentMiB + clients*client/MiB}
-	m.Least = m.Steady + (copyBytes+2*max(maxItemBytes-MiB, 0))/MiB
+	m.Least = m.Steady + (leastSharedBytes+max(leastValueBytes, 2*maxItemBytes))/MiB
 	m.Heap = m.Steady + (shared+flooding*buffers+(clients-flooding)*busyBytes)/MiB
 	m.Reserved = m.Heap + (contract.LinksSocketBytes+flooding*sockets+(clients-flooding)*busyBytes)/MiB
 	m.Peak = m.Reserved + (clients-flooding)*(buffers+sockets-2*busyBytes)/MiB
@@ -65,7 +68,7 @@ func Shard(connections int32, tls bool, maxItemBytes int64) Memory {
 	const always, moving = usageBytes / MiB, (usageBytes + copyBytes) / MiB
 	m := Router(connections, tls, maxItemBytes)
 	return Memory{
-		Steady: m.Steady + always, Least: m.Least + always,
+		Steady: m.Steady + always, Least: m.Steady + moving + 2*max(maxItemBytes-MiB, 0)/MiB,
 		Peak: m.Peak + moving, Reserved: m.Reserved + moving, Heap: m.Heap + moving,
 	}
 }

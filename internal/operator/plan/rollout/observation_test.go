@@ -110,10 +110,10 @@ var (
 		unplacedFor(5*time.Minute, "1 Insufficient memory")(p)
 	}
 	plain  trait = func(p *testPod) { p.Labels = nil }
-	ofV020 trait = func(p *testPod) { p.Spec.Containers[0].Args = []string{"--handover-domain=shop.svc"} }
-	ofV010 trait = func(p *testPod) {
-		ofV020(p)
-		delete(p.Annotations, released.ReportsAnnotation)
+	ofV010 trait = func(p *testPod) { p.Spec.Containers[0].Args = []string{"--handover-domain=shop.svc"} }
+	ofV020 trait = func(p *testPod) {
+		ofV010(p)
+		p.Annotations[released.ReportsAnnotation] = "true"
 	}
 	unheard trait = func(p *testPod) { p.heard = &Heard{Err: errors.New("no route")} }
 

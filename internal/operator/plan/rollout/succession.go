@@ -55,7 +55,7 @@ func (o Observation) templates() (all []*corev1.PodTemplateSpec) {
 }
 
 // AnyBehind reports whether a shard has, or may yet get, a pod with an older agent than the target's. The target's
-// agents can neither route to such a pod nor move keys to it.
+// routers cannot use such a pod.
 func AnyBehind(shards []Observation, target *resources.Revision, now time.Time) bool {
 	agent := released.AgentIn(&target.Template)
 	return slices.ContainsFunc(shards, func(o Observation) bool {

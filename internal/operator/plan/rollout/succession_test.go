@@ -18,6 +18,7 @@ func routedRevision(name string, old bool) *resources.Revision {
 	}}, resources.Defaults{})
 	revision.Name, revision.Router.Annotations[resources.TemplateAnnotation] = name, name
 	if old {
+		revision.Template.Annotations[released.ReportsAnnotation] = "true"
 		revision.Template.Spec.Containers[0].Args = []string{"--handover-domain=shop.svc"}
 		revision.Router.Spec.Containers[0].Args = []string{"--handover-domain=shop.svc"}
 	}

@@ -8,8 +8,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/reports: "true"
-        cache.example.com/template: f8130d024f9fc3fc
+        cache.example.com/template: 95a5a62ec5bd8da1
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -361,8 +360,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/reports: "true"
-        cache.example.com/template: f8130d024f9fc3fc
+        cache.example.com/template: 95a5a62ec5bd8da1
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator

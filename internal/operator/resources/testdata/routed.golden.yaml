@@ -131,8 +131,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/reports: "true"
-        cache.example.com/template: 0cb69d50ad6ae620
+        cache.example.com/template: 716343aa187fae4f
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -625,8 +624,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/reports: "true"
-        cache.example.com/template: 0cb69d50ad6ae620
+        cache.example.com/template: 716343aa187fae4f
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
