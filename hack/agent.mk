@@ -11,7 +11,7 @@ RACE_HANDOVERS ?= *
 # A pattern for the tests of tests/router.
 RACE_ROUTER ?= Pipelined|MidMove|ReadsNothing|ThatLeaves
 # A pattern for the tests of tests/handover and tests/router.
-CORES_TESTS ?= ARolloutKeeps|Pipelined|InEachShard|OutOfStep|ThatLeaves|Listing
+CORES_TESTS ?= ARolloutKeeps|Pipelined|InEachShard|OutOfStep|ThatLeaves|Listing|AnUpgradeFails|FrozenShard
 
 # A pattern for go test -run: the tests in those files of tests/handover.
 handovers_in = ^($(shell grep -ohE '^func Test\w+' $(1:%=tests/handover/%_test.go) | cut -c 6- | paste -sd '|' -))$$
@@ -44,7 +44,7 @@ test-race: memcached memccapable ## Test the relay, handovers and the router und
 		./internal/agent/... ./tests/relay $(TEST_ARGS)
 	CGO_ENABLED=1 go test -count=1 -vet=off -race -tags agent -timeout 20m \
 		./tests/handover -run '$(call handovers_in,$(RACE_HANDOVERS))' $(TEST_ARGS)
-	CGO_ENABLED=1 go test -count=1 -vet=off -race -tags agent ./tests/router -run '$(RACE_ROUTER)' $(TEST_ARGS)
+	AGENT_GOMAXPROCS=8 CGO_ENABLED=1 go test -count=1 -vet=off -race -tags agent ./tests/router -run '$(RACE_ROUTER)' $(TEST_ARGS)
 
 # A step of its own, so that it can overlap suites that mostly wait.
 .PHONY: race-compile

@@ -1,4 +1,4 @@
-// The agent runs beside memcached in a shard's pod.
+// The agent runs beside memcached in a shard's pod, and as a router in pods of its own.
 package main
 
 import (

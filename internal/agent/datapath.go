@@ -18,8 +18,12 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-// drainTime is when to reset the clients that stall a drain. It fits in what role.Deadlines.ExitBy leaves.
-const drainTime = 8 * time.Second
+const (
+	// drainTime is when to reset the clients that stall a drain. It fits in what role.Deadlines.ExitBy leaves.
+	drainTime = 8 * time.Second
+	// manyLinks sizes the sockets of links that no relay has counted, such as a released agent's. Few are busy at once.
+	manyLinks = 64
+)
 
 // dataPath is a pod's router and, in a shard's pod, its relay. It is that pod's ownership.Relay.
 type dataPath struct {
@@ -104,8 +108,7 @@ func (d *dataPath) Route(call *peer.Call, answer peer.Answer) {
 	at := int(crc32.ChecksumIEEE([]byte(call.Link)) % uint32(len(d.loops)))
 	core := d.Core(at)
 	var terms link.Terms
-	var links int
-	d.loops[at].Do(func() { terms, links = core.Terms(), core.Links() })
+	d.loops[at].Do(func() { terms = core.Terms() })
 
 	// A released router reads in the answer what today's reads in its link's terms.
 	answer.Accepted = !call.Conn.Released() || terms.Owner && !terms.Down
@@ -113,8 +116,7 @@ func (d *dataPath) Route(call *peer.Call, answer peer.Answer) {
 	if call.Reply(answer) != nil || !answer.Accepted {
 		return
 	}
-	links = max(links+1, call.Layout.Shards()) * len(d.loops)
-	socket, err := loop.Detach(call.Conn.Stream(), contract.LinkSocketBytes(links))
+	socket, err := loop.Detach(call.Conn.Stream(), contract.LinkSocketBytes(manyLinks))
 	switch {
 	case err != nil:
 		slog.Warn("Cannot serve a router's link", "error", err)
@@ -127,8 +129,7 @@ func (d *dataPath) Route(call *peer.Call, answer peer.Answer) {
 
 // Forward is as in ownership.Relay.
 func (d *dataPath) Forward(conn net.Conn) {
-	const releasedLinks = 64 // of its 256, few are busy with large values at once
-	if socket, err := loop.Detach(conn, contract.LinkSocketBytes(releasedLinks)); err == nil {
+	if socket, err := loop.Detach(conn, contract.LinkSocketBytes(manyLinks)); err == nil {
 		d.router.ServeForwarded(socket)
 	}
 }

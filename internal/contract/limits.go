@@ -9,8 +9,8 @@ const (
 
 	// ClientSocketBytes bounds each of the two buffers of a client's socket.
 	ClientSocketBytes = 64 << 10
-	// LinksSocketBytes bounds those of all the links that an agent has dialled, and again of all that it has accepted.
-	LinksSocketBytes = 32 << 20
+	// LinksSocketBytes bounds those of all an agent's links: one from each loop to each of 256 shards has the least.
+	LinksSocketBytes = 64 << 20
 
 	// OwnRequestBytes is how much of its requests each client may have without the shared memory below.
 	OwnRequestBytes = 64 << 10
@@ -32,8 +32,8 @@ func SharedRequestBytes(maxItemBytes int) int { return 2*MaxRequestBytes(maxItem
 // SharedReplyBytes is its memory for the replies that they have yet to read.
 func SharedReplyBytes(maxItemBytes int) int { return max(sharedReplyBytes, 2*maxItemBytes) }
 
-// LinkSocketBytes bounds each buffer of a link's socket, in an agent that has so many links.
-func LinkSocketBytes(links int) int { return min(max(LinksSocketBytes/2/max(links, 1), 32<<10), 1<<20) }
+// LinkSocketBytes bounds each buffer of a link's socket, in an agent that has dialled so many, or accepted so many.
+func LinkSocketBytes(links int) int { return min(max(LinksSocketBytes/4/max(links, 1), 32<<10), 1<<20) }
 
 // Descriptors is how many open files an agent needs for so many clients.
 func Descriptors(connections int32) int32 {

@@ -207,6 +207,7 @@ func TestAGetThatUsesUpMemcachedsBuffersFailsAlone(t *testing.T) {
 		must.Succeed(s, crowd.Fill(s.Context(), s.front.Dial))
 		s.connect().expect("ms k 1\r\nv\r\n", "HD\r\n")
 		s.servesAll(crowd.Polite{}, greedy)
+		s.servesAll(crowd.Polite{Pairs: true}, greedy)
 		for _, series := range []string{"broken_links_total", `failed_requests_total{kind="read"}`} {
 			if count := s.front.RouterMetric(series); count > 0 {
 				s.Errorf("%s is %v", series, count)

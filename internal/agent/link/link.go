@@ -1,5 +1,5 @@
 // Package link is what a router and a relay say to each other: in one process as these values, and between pods as
-// frames. A request comes with all that the router has parsed of it, so the relay does not parse it again.
+// frames. A request comes with all that the router has parsed of it. The relay parses only one that it must rewrite.
 //
 // Replies may come in any order, and are always whole. A relay never waits for a router's client, and never keeps a
 // request waiting for a move: it turns it away, and the router sends it again if its client is still there.

@@ -21,6 +21,8 @@ type Socket interface {
 	Write(blocks [][]byte) (n int, full bool, err error)
 	// Watch says for which events to call the Conn's Ready. Broken is always one.
 	Watch(*Conn, Events)
+	// Bound limits each of its two buffers in the kernel.
+	Bound(bytes int)
 	CloseWrite()
 	// Close with reset makes the other side's next write fail, where an orderly close would lose it in silence.
 	Close(reset bool)
@@ -87,6 +89,13 @@ func (c *Conn) Limit(bytes int) {
 		c.touch()
 	}
 	c.limit = min(bytes, MaxRead)
+}
+
+// Bound limits each of the socket's two buffers.
+func (c *Conn) Bound(bytes int) {
+	if !c.closed {
+		c.socket.Bound(bytes)
+	}
 }
 
 // Write copies data to the output. That is dropped after CloseWrite.

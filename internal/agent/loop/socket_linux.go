@@ -33,9 +33,8 @@ func Detach(conn net.Conn, bufferBytes int) (Socket, error) {
 	if !ok || secured != nil && transport == nil {
 		return nil, fmt.Errorf("a %T cannot join a loop", conn)
 	}
-	// The kernel doubles what it is told.
 	raw, err := tcp.SyscallConn()
-	if err = cmp.Or(err, tcp.SetReadBuffer(bufferBytes/2), tcp.SetWriteBuffer(bufferBytes/2)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	s := &socket{}
@@ -44,7 +43,7 @@ func Detach(conn net.Conn, bufferBytes int) (Socket, error) {
 	if err = cmp.Or(err, refused); err != nil {
 		return nil, err
 	}
-	if secured == nil {
+	if s.Bound(bufferBytes); secured == nil {
 		return s, nil
 	}
 	transport.detached = true
@@ -125,6 +124,12 @@ func unlessBusy(err error) error {
 		return nil
 	}
 	return err
+}
+
+// Bound allows for the kernel, which doubles what it is told.
+func (s *socket) Bound(bytes int) {
+	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_RCVBUF, bytes/2)
+	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_SNDBUF, bytes/2)
 }
 
 func (s *socket) CloseWrite() { _ = unix.Shutdown(s.fd, unix.SHUT_WR) }

@@ -69,9 +69,6 @@ func (c *Core) Terms() link.Terms {
 	return terms
 }
 
-// Links counts those of other pods.
-func (c *Core) Links() int { return len(c.named) }
-
 // follow takes up the relay's mode. A router hears of new terms before any request is turned away by them.
 func (c *Core) follow() {
 	last, next := c.mode, c.relay.mode.Load()

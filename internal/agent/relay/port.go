@@ -6,6 +6,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
@@ -141,6 +142,9 @@ func (c *Core) Serve(socket loop.Socket, name string) {
 	r := &remote{name: name, requests: link.NewRequests(&c.loop.Pool)}
 	r.port = c.newPort(r)
 	r.conn, c.named[name] = c.loop.OpenShared(socket, r), r
+	for _, each := range c.named {
+		each.conn.Bound(contract.LinkSocketBytes(len(c.named) * len(c.relay.cores)))
+	}
 	r.announce()
 }
 

@@ -102,7 +102,7 @@ func (r *Relay) Close(ctx context.Context) {
 	defer cancel()
 	for _, c := range r.cores {
 		links := 0
-		for count := func() { links = c.Links() }; ctx.Err() == nil; time.Sleep(interval) {
+		for count := func() { links = len(c.named) }; ctx.Err() == nil; time.Sleep(interval) {
 			if c.loop.Do(count); links == 0 {
 				break
 			}

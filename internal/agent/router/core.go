@@ -59,6 +59,13 @@ func newCore(r *Router, l *loop.Loop, index int, name string) *core {
 	return c
 }
 
+// maxClosing is the core's share of the connections that are answered after their clients have closed.
+func (c *core) maxClosing() int { return contract.ClosingConnections / len(c.router.cores) }
+
+func (c *core) linkSocketBytes() int {
+	return contract.LinkSocketBytes(c.layout.Shards() * len(c.router.cores))
+}
+
 func (c *core) hashes() bool { return c.router.options.Own == nil || c.router.options.Own.Hashes }
 
 func (c *core) learn(layout contract.Layout) {
@@ -70,6 +77,11 @@ func (c *core) learn(layout contract.Layout) {
 	}
 	for ; len(c.shards) > layout.Shards(); c.shards = c.shards[:len(c.shards)-1] {
 		c.shards[len(c.shards)-1].remove()
+	}
+	for _, s := range c.shards {
+		if s.link != nil && s.link != s.local {
+			s.link.conn.Bound(c.linkSocketBytes())
+		}
 	}
 	for number := len(c.shards); number < layout.Shards(); number++ {
 		s := c.own

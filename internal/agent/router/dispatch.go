@@ -163,7 +163,21 @@ func (s *session) hasGivenUp(j *job) bool {
 // withdraws reports whether a call that has waited for its turn on a link is not to be sent after all.
 func (s *session) withdraws(c *call) bool {
 	s.delayed = s.delayed || s.now().Sub(c.queuedAt) >= longDelay
-	return s.refused || s.hasGivenUp(c.job)
+	return s.refused || s.hasGivenUp(c.job) || s.broken && !c.job.flags.Has(link.Change)
+}
+
+// withdrawUnwanted does not wait for a link to come to them, since its shard may be frozen.
+func (s *session) withdrawUnwanted() {
+	if s.waitingCalls == 0 || !s.conn.PeerClosed() {
+		return
+	}
+	for _, j := range s.jobs {
+		for _, c := range j.calls {
+			if c.place != nil && s.isPast(c.queuedAt.Add(longDelay)) && s.withdraws(c) {
+				c.link.withdraw(c)
+			}
+		}
+	}
 }
 
 func (s *session) noteSent(j *job) {
@@ -195,7 +209,7 @@ func (s *session) route(j *job, key []byte) (l *shardLink, ok bool) {
 	if !s.ownOnly {
 		l, down = s.core.find(holdings.HashOf(key))
 	} else if l, down = s.core.own.reach(); l != nil && l.terms.Holdings != nil && len(key) > 0 &&
-		!l.terms.Holds(holdings.HashOf(key)) {
+		!l.terms.Holds(holdings.HashOf(key)) && !j.mayReadLeftovers() {
 		l, down = nil, true
 	}
 	return s.await(j, l, down)
@@ -203,8 +217,12 @@ func (s *session) route(j *job, key []byte) (l *shardLink, ok bool) {
 
 // await is route, once the link has been looked for.
 func (s *session) await(j *job, l *shardLink, down bool) (_ *shardLink, ok bool) {
+	patience := movePatience
+	if !j.flags.Has(link.Change) { // it may only have waited behind a change, and no hold stops it
+		patience += linkPatience
+	}
 	switch {
-	case j.refused && !s.blockedAt.IsZero() && s.now().Sub(s.blockedAt) >= movePatience:
+	case j.refused && !s.blockedAt.IsZero() && s.now().Sub(s.blockedAt) >= patience:
 		return nil, true
 	case l != nil || down:
 		return l, true

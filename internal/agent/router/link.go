@@ -1,6 +1,7 @@
 package router
 
 import (
+	"container/list"
 	"errors"
 	"time"
 
@@ -15,9 +16,12 @@ const (
 	// A router may still reach a node that the cluster has given up, so an open link looks for a fence too.
 	fenceInterval = 2 * time.Second
 
-	// A call that weighs more than lightBytes waits its turn while a link carries heavyBytes. Lighter ones pass it, and
-	// so never have more than that ahead of them.
-	lightBytes, heavyBytes = 32 << 10, 2 << 20
+	// A call that weighs more than lightBytes waits its turn while a link carries heavyLoad of such. Lighter ones pass it.
+	lightBytes, heavyLoad = 32 << 10, 2 << 20
+	// They wait only beyond lightLoad, as when the shard has frozen. A call that waits can still be withdrawn.
+	lightLoad = 4 << 20
+	// callBytes is what any call weighs, for the memory that keeps track of it.
+	callBytes = 256
 )
 
 var (
@@ -37,7 +41,8 @@ type call struct {
 	keyCount int
 	// expected is the likely size of its reply, and reserved the memory that it has for that.
 	expected, reserved int
-	// queuedAt is when it began to wait for its turn.
+	// place is its place in the link's queue, since queuedAt, while it waits for its turn.
+	place    *list.Element
 	queuedAt time.Time
 
 	// lost means that it is to be sent again, though its link broke.
@@ -53,7 +58,7 @@ func (c *call) weight() int {
 	if c.request.Flags.Has(link.TooLarge) {
 		return c.session.core.router.options.MaxItemBytes
 	}
-	return c.expected + len(c.request.Data)
+	return callBytes + c.expected + len(c.request.Key) + len(c.request.Data)
 }
 
 // isRefused reports whether all or a part of it has to be sent again.
@@ -74,11 +79,12 @@ type shardLink struct {
 	pass uint64
 
 	// calls go by ID, and free are the IDs that are not in use.
-	calls  []*call
-	free   []uint32
-	weight int
-	heavy  []*call
-	task   loop.Task
+	calls []*call
+	free  []uint32
+	// light and heavy are the weights of those calls, and queue has the calls that wait for their turn.
+	light, heavy int
+	queue        list.List
+	task         loop.Task
 
 	// The rest is for a link to another pod.
 	conn    *loop.Conn
@@ -97,6 +103,7 @@ func newLink(s *shard) *shardLink {
 func (l *shardLink) open(dialled Dialled) {
 	lp := l.shard.core.loop
 	l.relay, l.conn, l.replies = l, lp.OpenShared(dialled.Socket, l), link.NewReplies(&lp.Pool)
+	l.conn.Bound(l.shard.core.linkSocketBytes()) // the layout may have grown since the dial
 	l.silence.Init(lp, shardPatience, func() bool { return !l.closed && (!l.heard || !l.isIdle()) },
 		func() { l.Ended(errSilent) })
 	l.silence.Watch()
@@ -115,7 +122,7 @@ func (l *shardLink) open(dialled Dialled) {
 	lp.By(&l.fence, lp.Now.Add(fenceInterval))
 }
 
-func (l *shardLink) isIdle() bool { return len(l.free) == len(l.calls) && len(l.heavy) == 0 }
+func (l *shardLink) isIdle() bool { return len(l.free) == len(l.calls) && l.queue.Len() == 0 }
 
 // atRest spares a second hash of each key: in such a layout, a shard holds all that the layout gives it.
 func (l *shardLink) atRest(layout contract.Layout) bool {
@@ -124,13 +131,46 @@ func (l *shardLink) atRest(layout contract.Layout) bool {
 
 // send keeps a session's calls in their order.
 func (l *shardLink) send(c *call) {
-	if c.session.waitingCalls > 0 || c.weight() > lightBytes && (l.weight >= heavyBytes || len(l.heavy) > 0) {
-		c.session.waitingCalls, c.queuedAt = c.session.waitingCalls+1, c.session.now()
-		l.heavy = append(l.heavy, c)
-		l.shard.core.loop.Soon(&l.task)
+	waits := l.light >= lightLoad
+	if c.weight() > lightBytes {
+		waits = l.heavy >= heavyLoad || l.queue.Len() > 0
+	}
+	if !waits && c.session.waitingCalls == 0 {
+		l.submit(c)
 		return
 	}
-	l.submit(c)
+	c.session.waitingCalls, c.place, c.queuedAt = c.session.waitingCalls+1, l.queue.PushBack(c), c.session.now()
+	l.shard.core.loop.Soon(&l.task)
+}
+
+// hasRoom is for the first in the queue. A light one has more than those that pass it, or they could keep it waiting.
+func (l *shardLink) hasRoom(c *call) bool {
+	if c.weight() > lightBytes {
+		return l.heavy < heavyLoad
+	}
+	return l.light < 2*lightLoad
+}
+
+// carry adds a call to the link's load, or with -1 takes it off.
+func (l *shardLink) carry(c *call, sign int) {
+	if weight := c.weight(); weight > lightBytes {
+		l.heavy += sign * weight
+	} else {
+		l.light += sign * weight
+	}
+}
+
+func (l *shardLink) dequeue(c *call) {
+	l.queue.Remove(c.place)
+	c.place = nil
+	c.session.waitingCalls--
+}
+
+// withdraw takes a call out of the queue, unsent.
+func (l *shardLink) withdraw(c *call) {
+	l.dequeue(c)
+	c.session.answered(c, link.Reply{Status: link.Again})
+	l.shard.core.loop.Soon(&l.task)
 }
 
 func (l *shardLink) submit(c *call) {
@@ -140,19 +180,20 @@ func (l *shardLink) submit(c *call) {
 	} else {
 		c.request.ID, l.calls = uint32(len(l.calls)), append(l.calls, c)
 	}
-	l.weight += c.weight()
+	l.carry(c, 1)
 	l.relay.Submit(&c.request)
 }
 
 // pump sends the calls whose turn has come, and closes a retired link once it is idle.
 func (l *shardLink) pump() {
-	for len(l.heavy) > 0 && (l.weight < heavyBytes || l.heavy[0].weight() <= lightBytes || l.retired) {
-		c := l.heavy[0]
-		l.heavy[0], l.heavy = nil, l.heavy[1:]
-		if c.session.waitingCalls--; c.session.withdraws(c) || l.retired {
-			c.session.answered(c, link.Reply{Status: link.Again})
-		} else {
+	for l.queue.Len() > 0 {
+		if c := l.queue.Front().Value.(*call); l.retired || c.session.withdraws(c) {
+			l.withdraw(c)
+		} else if l.hasRoom(c) {
+			l.dequeue(c)
 			l.submit(c)
+		} else {
+			break
 		}
 	}
 	if l.retired && l.isIdle() && !l.closed {
@@ -205,8 +246,9 @@ func (l *shardLink) Answer(reply link.Reply) {
 		lp.Put(reply.Data)
 		reply = link.Reply{ID: reply.ID, Status: link.Cut, Hint: uint32(len(reply.Data))}
 	}
-	l.calls[reply.ID], l.free, l.weight = nil, append(l.free, reply.ID), l.weight-c.weight()
-	if c.session.answered(c, reply); len(l.heavy) > 0 || l.retired {
+	l.calls[reply.ID], l.free = nil, append(l.free, reply.ID)
+	l.carry(c, -1)
+	if c.session.answered(c, reply); l.queue.Len() > 0 || l.retired {
 		lp.Soon(&l.task)
 	}
 }

@@ -7,10 +7,12 @@ import (
 	"math"
 	"net/netip"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
@@ -342,4 +344,50 @@ func TestAWatchFailsIfNoShardAnswers(t *testing.T) {
 	w.Advance(linkPatience)
 	c.expect(protocol.ShardDown)
 	w.expectAtRest()
+}
+
+func TestAChangeInFlightIsAnsweredWhenItsPodLearnsOfANewSuccessor(t *testing.T) {
+	w := alone(t, contract.Clients{})
+	w.handOver()
+	c, other := w.connect(), w.connect()
+	c.ask(set("a", "1"), "STORED\r\n")
+	w.pods[1].frozen = true
+	c.send("append a 0 0 1\r\n2\r\n")
+	w.pods[0].Disown(netip.MustParseAddr("192.0.2.2")) // the pod that the link had already followed to
+	other.send("get b\r\n")
+	w.pods[1].frozen = false
+	c.expect("STORED\r\n")
+	other.expect("END\r\n")
+}
+
+func TestAReadBehindAChangeThatWaitsInVainIsAnswered(t *testing.T) {
+	w := routed(t, 1)
+	w.pods[0].items["b"] = "1"
+	w.pods[0].Hold()
+	c := w.connect()
+	c.send(set("a", "1") + "get b\r\n")
+	w.Advance(movePatience)
+	c.expect(protocol.ShardDown + hit("b", "1") + "END\r\n")
+}
+
+func TestAReleasedRoutersGetIsFinishedThroughASurrender(t *testing.T) {
+	w, layout := newWorld(t, 2), contract.Layout{Epoch: 2, Step: contract.Begun, From: 2, To: 1}
+	giver, told, key, value := w.pods[0], stateOf(1, layout), w.keyOn(1), large[:200_000]
+	giver.items[key] = value
+	giver.Own(told)
+	w.start(Options{Own: &OwnShard{
+		Number: 1, Connect: func(loop int, r link.Router) link.Relay { return giver.Core(loop).Connect(r) },
+	}})
+	ours, theirs := w.Pipe(64 << 10)
+	w.router.ServeReleased(0, theirs, ReleasedLink{Name: "link", Told: told})
+	c := &client{peer: &peer{End: ours}, w: w}
+	w.clients = append(w.clients, c)
+	c.send("get" + strings.Repeat(" "+key, 6) + "\r\n")
+
+	surrendered := stateOf(1, layout)
+	surrendered.Surrendered = []int{0}
+	giver.Own(surrendered)
+	w.Settle()
+	c.reads = math.MaxInt
+	c.expect(strings.Repeat(hit(key, value), 6) + "END\r\n" + string(protocol.Goodbye(false, 1)))
 }

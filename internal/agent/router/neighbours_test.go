@@ -160,6 +160,94 @@ func TestAClientThatHasClosedFreesItsSlotWhileItsShardIsFrozen(t *testing.T) {
 	w.expectAtRest()
 }
 
+func TestWhatClientsLeaveWithAFrozenShardIsBounded(t *testing.T) {
+	for name, c := range map[string]struct {
+		request    string
+		freesSlots bool
+	}{
+		"light sets":   {set("k", large[:30_000]), true},
+		"heavy sets":   {set("k", large[:45_000]), true},
+		"noreply sets": {"set k 0 0 30000 noreply\r\n" + large[:30_000] + "\r\n", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachShape(t, func(t *testing.T, w *world) {
+				w.pods[0].frozen = true
+				for range 12 {
+					for range 144 {
+						w.connect().out = []byte(c.request)
+					}
+					w.Advance(100 * time.Millisecond)
+					w.closeClients()
+				}
+				w.Advance(longDelay)
+				unpaid := 0
+				for s := range w.core.sessions {
+					if !s.hasSlot {
+						unpaid += s.kept
+					}
+				}
+				if budget := &w.router.requests; int64(unpaid) > min(budget.used.Load(), budget.limit) ||
+					c.freesSlots && (w.router.Connections() > 0 || unpaid > 3*lightLoad) {
+					t.Errorf("%d slots are held, and %d bytes beside them", w.router.Connections(), unpaid)
+				}
+				w.pods[0].frozen = false
+				w.expectAtRest()
+			})
+		})
+	}
+}
+
+func TestAStreamOfLightCallsStarvesNoHeavyOne(t *testing.T) {
+	w := routed(t, 1)
+	w.pods[0].frozen = true
+	for range 100 {
+		w.connect().send(set("k", large[:30_000]))
+	}
+	if w.connect().send(set("k", large)); w.core.shards[0].link.queue.Len() > 0 {
+		t.Error("it waits for the light ones")
+	}
+}
+
+func TestTheLinksToTheMostShardsFitInTheirSocketsLimit(t *testing.T) {
+	const shards = 256
+	w := routed(t, 1)
+	for count := 2; count <= shards; count *= 2 {
+		layout := contract.Layout{Epoch: int64(count), Step: contract.Done, From: count, To: count}
+		for shard := len(w.pods); shard < count; shard++ {
+			w.addPod().Own(stateOf(shard, layout))
+		}
+		w.router.Learn(layout)
+		w.Settle()
+		total := 0
+		for _, end := range w.dialled {
+			total += 2 * end.Buffer
+		}
+		if len(w.dialled) != count || total == 0 || total > contract.LinksSocketBytes {
+			t.Fatalf("%d links to %d shards may take %d MiB", len(w.dialled), count, total>>20)
+		}
+	}
+	const links = shards * contract.MaxLoops
+	if most := links * 2 * contract.LinkSocketBytes(links); most > contract.LinksSocketBytes {
+		t.Errorf("with every loop they may take %d MiB", most>>20)
+	}
+}
+
+func TestAConnectionThatWasBusyWhenItsIdleTimeFellDueIsClosedLater(t *testing.T) {
+	w := alone(t, contract.Clients{IdleTimeout: time.Minute})
+	c := w.connect()
+	w.Advance(time.Minute - time.Millisecond)
+	w.pods[0].frozen = true
+	c.send("get a\r\n")
+	w.Advance(2 * time.Millisecond)
+	w.pods[0].frozen = false
+	c.expect("END\r\n")
+	if w.Advance(time.Minute - time.Millisecond); c.err != nil {
+		t.Fatal("it was closed early")
+	}
+	w.Advance(time.Millisecond)
+	c.expectEnd(nil)
+}
+
 func TestAGetThatMemcachedHasNoBuffersForFailsAlone(t *testing.T) {
 	const refusal = "SERVER_ERROR out of memory writing get response\r\n"
 	eachShape(t, func(_ *testing.T, w *world) {
@@ -178,6 +266,19 @@ func TestAGetThatMemcachedHasNoBuffersForFailsAlone(t *testing.T) {
 		greedy.expect(refusal + "MN\r\n")
 		after.expect(hit("a", "1") + "END\r\n")
 		writer.expect("STORED\r\n")
+	})
+}
+
+func TestAGetAtWhichMemcachedClosesItsConnectionFailsAlone(t *testing.T) {
+	eachShape(t, func(_ *testing.T, w *world) {
+		const greed = "get a greedy\r\n"
+		p := w.pods[0]
+		p.items["a"], p.closesAt = "1", greed
+		before, greedy, after := w.connect(), w.connect(), w.connect()
+		before.out, greedy.out, after.out = []byte("get a b\r\n"), []byte(greed), []byte("get b a\r\n")
+		before.expect(hit("a", "1") + "END\r\n")
+		after.expect(hit("a", "1") + "END\r\n")
+		w.expectAtRest()
 	})
 }
 
@@ -273,7 +374,7 @@ func TestValuesThatAreTooLargeTakeTurns(t *testing.T) {
 	for range 20 {
 		w.connect().send("set a 0 0 2000000\r\n")
 	}
-	if waiting := len(w.core.shards[0].link.heavy); waiting < 20-heavyBytes/maxItemBytes {
+	if waiting := w.core.shards[0].link.queue.Len(); waiting < 20-heavyLoad/maxItemBytes {
 		t.Errorf("the relay has been asked for %d fillers at once", 20-waiting)
 	}
 }

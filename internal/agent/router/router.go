@@ -49,7 +49,7 @@ type Destination struct {
 	Shard int
 	// Via is a pod to try first, if the shard is the router's own.
 	Via netip.Addr
-	// Link is a name that the next link to this shard has too.
+	// Link is a name that the next link to this shard has too, if this one breaks.
 	Link   string
 	Layout contract.Layout
 	// SocketBytes bounds each of the socket's buffers.

@@ -11,17 +11,10 @@ import (
 )
 
 const (
-	// In a drain, a client is hung up on once it has sent nothing for quietTime, and at the latest after servingTime.
-	quietTime, servingTime = 20 * time.Millisecond, 500 * time.Millisecond
-	// salvageTime is how long its invalidations are still heard. An idle client does not notice the hang-up.
-	salvageTime = 2 * time.Second
-
-	// stallPatience is how long a client may keep shared memory with no progress, while others wait for that.
-	stallPatience = time.Second
-	// deadlockPatience is the same for one that has sent all that it may, and reads nothing.
-	deadlockPatience = 5 * time.Second
 	// starvedInterval is how often a session that waits for memory looks again, since other cores cannot wake it.
 	starvedInterval = 20 * time.Millisecond
+	// departedJobBytes is what each job of a client that has left is charged, for all that keeps track of it.
+	departedJobBytes = 2 << 10
 )
 
 // session serves one client. Whatever happens has advance run, which looks at all of its state.
@@ -51,7 +44,8 @@ type session struct {
 	// heardAt, wroteAt and activeAt are when it last received, wrote, or did either.
 	heardAt, wroteAt, activeAt time.Time
 	drainAt, hungUpAt          time.Time
-	hasSlot, isClosing         bool
+	// departed means that it has given its slot back, and with that its allowance for requests.
+	hasSlot, departed, isClosing bool
 	// ended means that no more input comes, and broken that no output goes either.
 	ended, broken bool
 	// resets is set once the client is to be reset, behind what it can be sent at once.
@@ -104,7 +98,8 @@ func (s *session) starve(b *budget) {
 
 func (s *session) Progressed() {
 	s.wroteAt = s.now()
-	if len(s.jobs)+len(s.unread)+s.replies.taken > 0 || s.conn.PeerClosed() || s.quits || s.resets || s.core.draining {
+	if len(s.jobs)+len(s.unread)+s.replies.taken > 0 || s.conn.PeerClosed() || s.quits || s.resets || s.core.draining ||
+		s.hasIdled() {
 		s.core.loop.Soon(&s.task)
 	}
 }
@@ -118,6 +113,7 @@ func (s *session) advance() {
 	if s.over {
 		return
 	}
+	s.withdrawUnwanted()
 	for s.deliver(); ; {
 		s.parse()
 		s.dispatch()
@@ -136,8 +132,15 @@ func (s *session) advance() {
 	s.followClose()
 }
 
-func (s *session) heldRequests() int { return max(cap(s.buffer)+s.kept, s.granted) }
-func (s *session) heldReplies() int  { return s.conn.Held() + s.waiting + s.reserved }
+func (s *session) heldRequests() int {
+	held := max(cap(s.buffer)+s.kept, s.granted)
+	if s.departed {
+		held += len(s.jobs) * departedJobBytes
+	}
+	return held
+}
+
+func (s *session) heldReplies() int { return s.conn.Held() + s.waiting + s.reserved }
 
 func (s *session) account() {
 	requests, replies := s.requests.set(s.heldRequests()), s.replies.set(s.heldReplies())
@@ -148,129 +151,3 @@ func (s *session) account() {
 
 // isBehind reports whether the client has enough to read for now.
 func (s *session) isBehind() bool { return s.conn.Unsent() >= contract.OwnReplyBytes }
-
-func (s *session) hungUp() bool { return !s.hungUpAt.IsZero() }
-
-// hangUp half-closes the connection, behind the replies so far. Of the requests that have not been sent, or are yet to
-// come, only invalidations are carried out: the client sees them fail, and may try again elsewhere.
-func (s *session) hangUp() {
-	if !s.hungUp() {
-		s.hungUpAt = s.now()
-		s.conn.CloseWrite()
-		s.core.loop.Soon(&s.task)
-	}
-}
-
-// reset is hangUp for a client that may wait for no reply, and so must see its next write fail.
-func (s *session) reset() {
-	if s.resets = true; !s.hungUp() {
-		s.hungUpAt = s.now()
-	}
-	s.core.loop.Soon(&s.task)
-}
-
-func (s *session) isDraining() bool { return !s.drainAt.IsZero() && s.isPast(s.drainAt) }
-
-// stopsReading means that a drain has served the client for long enough. It interrupts no large value.
-func (s *session) stopsReading() bool {
-	return !s.hungUp() && s.isDraining() && s.isPast(s.drainAt.Add(servingTime)) && !s.inLargeValue()
-}
-
-func (s *session) followDrain() {
-	if !s.isDraining() || s.hungUp() || len(s.jobs) > 0 || !s.conn.Flushed() {
-		return
-	}
-	between := s.delivered > 0 && len(s.unread) == 0 && s.skip == 0
-	if s.stopsReading() || between && s.isPast(s.drainAt.Add(quietTime)) && s.isPast(s.activeAt.Add(quietTime)) {
-		s.hangUp()
-	}
-}
-
-// police resets a client that makes no progress, if others need its memory or if it never could.
-func (s *session) police() {
-	if s.requests.taken+s.replies.taken == 0 || s.broken {
-		return
-	}
-	var since time.Time
-	switch {
-	case s.conn.Full():
-		since = s.wroteAt
-	case s.awaitsInput && len(s.jobs) == 0:
-		if since = s.heardAt; s.activeAt.After(since) {
-			since = s.activeAt
-		}
-	default:
-		return
-	}
-	if !s.isPast(since.Add(stallPatience)) {
-		return
-	}
-	isShort := s.requests.taken > 0 && s.requests.budget.isShort(s.now()) ||
-		s.replies.taken > 0 && s.replies.budget.isShort(s.now())
-	if isShort || s.isInputFull() && s.now().Sub(since) >= deadlockPatience {
-		s.core.stalled++
-		s.reset()
-	} else {
-		s.wakeBy(s.now().Add(2 * starvedInterval))
-	}
-}
-
-// followClose ends the connection when its time has come, and the session once its jobs are done.
-func (s *session) followClose() {
-	c := s.core
-	if s.hasSlot && (s.ended || s.conn.PeerClosed() && c.closing < contract.ClosingConnections) {
-		s.freeSlot()
-	}
-	switch {
-	case s.broken:
-	case s.isToBeDropped():
-		s.drop()
-	case len(s.jobs) == 0 && s.conn.Flushed() && (s.ended || s.quits && !s.hungUp() || s.hasIdled()):
-		s.ended, s.broken = true, true
-	}
-	if !s.broken {
-		return
-	}
-	s.freeSlot()
-	if s.conn.Close(); s.isClosing {
-		s.isClosing = false
-		c.closing--
-	}
-	if len(s.jobs) == 0 && !s.mayParse {
-		s.end()
-	}
-}
-
-func (s *session) isToBeDropped() bool {
-	return s.resets && (s.conn.Flushed() || s.conn.Full()) || s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime)) ||
-		s.ended && s.isClosing && len(s.jobs) > 0 && s.core.closing > contract.ClosingConnections
-}
-
-func (s *session) freeSlot() {
-	if s.hasSlot {
-		s.hasSlot, s.isClosing = false, true
-		s.core.closing++
-		s.core.router.connections.Add(-1)
-	}
-}
-
-// drop resets the connection now. The requests that it has brought go on.
-func (s *session) drop() {
-	s.conn.Reset()
-	s.Ended(io.ErrClosedPipe)
-}
-
-func (s *session) hasIdled() bool {
-	timeout := s.core.router.options.IdleTimeout
-	return timeout > 0 && s.hasSlot && s.missing == 0 && s.skip == 0 && s.isPast(s.activeAt.Add(timeout))
-}
-
-func (s *session) end() {
-	c := s.core
-	c.loop.Cancel(&s.task)
-	c.loop.Put(s.buffer)
-	s.input, s.over = input{}, true
-	s.account()
-	c.clients = append(c.clients, s.client)
-	delete(c.sessions, s)
-}

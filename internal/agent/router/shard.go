@@ -2,12 +2,12 @@ package router
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
-	"github.com/example/memcached-operator/internal/contract"
 )
 
 const (
@@ -27,6 +27,8 @@ type shard struct {
 	link, local *shardLink
 	// wanted means that it is in the layout, or that a command has needed it.
 	wanted bool
+	// retired counts the links that were left to finish their calls. The next has another name, or it would end the last.
+	retired int
 	// dialling lasts until the new link has stated its terms.
 	dialling bool
 	// down means that its commands fail at once. A dial that fails after downAt makes it so.
@@ -61,8 +63,7 @@ func (s *shard) dial() {
 	}
 	c := s.core
 	to := Destination{
-		Shard: s.number, Link: c.name, Layout: c.layout,
-		SocketBytes: contract.LinkSocketBytes(len(c.shards) * len(c.router.cores)),
+		Shard: s.number, Link: fmt.Sprint(c.name, "/", s.retired), Layout: c.layout, SocketBytes: c.linkSocketBytes(),
 	}
 	if s.local != nil {
 		to.Via = s.local.terms.Via
@@ -161,6 +162,7 @@ func (s *shard) isInLayout() bool {
 func (s *shard) leave() {
 	if s.link != nil && s.link != s.local {
 		s.link.retire()
+		s.retired++
 	}
 	s.link = nil
 	s.core.view++

@@ -93,7 +93,9 @@ type pod struct {
 	// frozen stops its memcached, and dead has that refuse connections. script, if set, may answer in its place.
 	frozen, dead bool
 	script       func(input []byte) (reply string, size int)
-	conns        []*peer
+	// closesAt is a request at which it closes the connection, with no reply to any that came with it.
+	closesAt string
+	conns    []*peer
 	// links are its ends of routers' links.
 	links []*looptest.End
 	// written counts the bytes that memcached has sent.
@@ -127,6 +129,11 @@ func (p *pod) serve() (busy bool) {
 	}
 	p.conns = slices.DeleteFunc(p.conns, func(c *peer) bool {
 		read, written := c.exchange(math.MaxInt)
+		if p.closesAt != "" && bytes.Contains(c.in, []byte(p.closesAt)) {
+			c.Close(false)
+			busy = true
+			return true
+		}
 		for busy = busy || read+written > 0; len(c.out) == 0; {
 			reply, size := "", 0
 			if p.script != nil {
@@ -158,23 +165,30 @@ type world struct {
 	// pods own the shards, or in a shard's router are its own pod and the successor.
 	pods    []*pod
 	clients []*client
+	// dialled are the router's ends of its links.
+	dialled []*looptest.End
 }
 
 func newWorld(t testing.TB, pods int) *world {
 	w := &world{TB: t, World: looptest.New()}
 	for range pods {
-		p := &pod{items: items{}}
-		p.Relay = relay.New([]*loop.Loop{w.Loop}, relay.Options{Extstore: true, Dial: func() (loop.Socket, error) {
-			if p.dead {
-				return nil, errors.New("refused")
-			}
-			ours, theirs := w.Pipe(200 << 10)
-			p.conns = append(p.conns, &peer{End: theirs})
-			return ours, nil
-		}})
-		w.pods, w.Others = append(w.pods, p), append(w.Others, p.serve)
+		w.addPod()
 	}
 	return w
+}
+
+func (w *world) addPod() *pod {
+	p := &pod{items: items{}}
+	p.Relay = relay.New([]*loop.Loop{w.Loop}, relay.Options{Extstore: true, Dial: func() (loop.Socket, error) {
+		if p.dead {
+			return nil, errors.New("refused")
+		}
+		ours, theirs := w.Pipe(200 << 10)
+		p.conns = append(p.conns, &peer{End: theirs})
+		return ours, nil
+	}})
+	w.pods, w.Others = append(w.pods, p), append(w.Others, p.serve)
+	return p
 }
 
 func (w *world) start(options Options) {
@@ -185,7 +199,7 @@ func (w *world) start(options Options) {
 			p = w.pods[1]
 		}
 		ours, theirs := w.Pipe(to.SocketBytes)
-		p.links = append(p.links, theirs)
+		w.dialled, p.links = append(w.dialled, ours), append(p.links, theirs)
 		w.Loop.Post(func() { p.Core(0).Serve(theirs, to.Link) })
 		return Dialled{Socket: ours, IsFenced: func() bool { return false }}, nil
 	}
@@ -243,13 +257,17 @@ func (w *world) keyOn(shard int) string {
 	}
 }
 
-// expectAtRest closes the clients, after which the router must hold nothing.
-func (w *world) expectAtRest() {
-	w.Helper()
+func (w *world) closeClients() {
 	for _, c := range w.clients {
 		c.Close(false)
 	}
 	w.clients = nil
+}
+
+// expectAtRest closes the clients, after which the router must hold nothing.
+func (w *world) expectAtRest() {
+	w.Helper()
+	w.closeClients()
 	w.Advance(2 * movePatience)
 	if held := w.router.requests.used.Load() + w.router.replies.used.Load(); held != 0 ||
 		len(w.core.sessions)+w.router.Connections()+w.core.closing != 0 {

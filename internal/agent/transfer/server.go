@@ -154,16 +154,6 @@ func scheduleFlush(conn *memcache.Conn, seconds int64) error {
 	return conn.Do(fmt.Sprint("flush_all ", seconds))
 }
 
-// MaxItemBytes is the server's -I.
-func (s Server) MaxItemBytes(ctx context.Context) (int, error) {
-	conn, err := s.open(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer conn.Close()
-	return conn.MaxItemBytes()
-}
-
 // Wipe returns once the server holds no item, and keeps a delayed flush_all. One flush_all is not enough: it can
 // miss items of the current second, and it only hides the rest, until a delayed flush_all reveals them again.
 func (s Server) Wipe(ctx context.Context) error {

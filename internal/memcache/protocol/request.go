@@ -5,8 +5,6 @@
 // oddly spelled, and gives the reply itself for one whose end is in question, in the server's Dialect.
 package protocol
 
-import "iter"
-
 const (
 	// BufferSize is the size of memcached's own read buffer. A Parser never needs to see more at once.
 	BufferSize = 16 << 10
@@ -22,7 +20,7 @@ const (
 	Incomplete Kind = iota
 	// Read changes no item.
 	Read
-	// Change may change the items that Keys names.
+	// Change may change the items that its Route names.
 	Change
 	// Flush is flush_all, with or without a delay.
 	Flush
@@ -58,20 +56,6 @@ type Request struct {
 
 // RestOfLine is the Value of a get with more keys than fit the buffer: it goes on through the next line feed.
 const RestOfLine = -1
-
-// Keys yields the keys that a Change or a Read names, decoded if they came as base64.
-func (r *Request) Keys() iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		if storable(r.key) && !yield(r.key) {
-			return
-		}
-		for key, rest := cutToken(r.keyList); len(key) > 0; key, rest = cutToken(rest) {
-			if storable(key) && !yield(key) {
-				return
-			}
-		}
-	}
-}
 
 func storable(key []byte) bool { return len(key) > 0 && len(key) <= maxKeyLength }
 

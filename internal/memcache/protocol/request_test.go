@@ -56,6 +56,7 @@ var requestTests = []struct {
 	{input: " \x80\x01\r\n", kind: Answered},
 	{input: "cache_memlimit 16\r\n", kind: Answered},
 	{input: "delete a" + strings.Repeat(" ", maxOpenLine) + "\r\n", kind: Answered},
+	{input: "gat 0" + strings.Repeat(" ", maxOpenLine) + "\r\n", kind: Answered},
 	{input: "quit\r\n", kind: Last},
 
 	{input: packet(0x0d, "", "a", "", 0), kind: Read, keys: []string{"a"}},
@@ -68,9 +69,16 @@ var requestTests = []struct {
 	{input: packet(0xff, "", "a", "value", 0), kind: Answered, value: 6},
 }
 
+// keysOf are the keys that the parser has found, which must be those that the request is routed and noted by.
 func keysOf(r *Request) (keys []string) {
-	if r.Kind == Change || r.Kind == Read && r.Value != RestOfLine {
-		for key := range r.Keys() {
+	if r.Kind != Change && (r.Kind != Read || r.Value == RestOfLine) {
+		return nil
+	}
+	if storable(r.key) {
+		keys = append(keys, string(r.key))
+	}
+	for key, rest := cutToken(r.keyList); len(key) > 0; key, rest = cutToken(rest) {
+		if storable(key) {
 			keys = append(keys, string(key))
 		}
 	}

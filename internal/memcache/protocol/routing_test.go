@@ -51,12 +51,12 @@ func FuzzARequestGoesToTheShardOfItsKeys(f *testing.F) {
 		}
 		route := p.Route()
 		rest := route.Key
-		for key := range request.Keys() {
+		for _, key := range keysOf(request) {
 			routed := route.Key
 			if route.Scope == ManyKeys {
 				routed, rest = CutKey(rest)
 			}
-			if !bytes.Equal(key, routed) && route.Scope != EveryShard && FitsKeys(route.Key) {
+			if key != string(routed) && route.Scope != EveryShard && FitsKeys(route.Key) {
 				t.Fatalf("%q names %q, and is routed by %q", input, key, routed)
 			}
 		}

@@ -40,9 +40,15 @@ func (p *Parser) parseText(input []byte, offset CASOffset) {
 	}
 
 	// memcached closes a connection on which such a line arrives in parts, and the relay's are shared.
-	if p.parseLine(line, offset); len(r.Head) > maxOpenLine && r.Kind < Answered && r.keyList == nil {
+	if p.parseLine(line, offset); len(r.Head) > maxOpenLine && r.Kind < Answered && !r.mayBeLong() {
 		p.answer(replyBadFormat)
 	}
+}
+
+// mayBeLong holds for a get, and for a gat with keys, which a router sends in short lines.
+func (r *Request) mayBeLong() bool {
+	key, _ := cutToken(r.keyList)
+	return len(key) > 0 || r.Kind == Read && r.keyList != nil
 }
 
 func (p *Parser) parseLine(line []byte, offset CASOffset) {

@@ -81,6 +81,9 @@ func BenchmarkFairness(b *testing.B) {
 					if bound := max(3*bare.slowest, 100*time.Millisecond); median(slowest) > bound {
 						miss(b, "the polite client waits %v, over %v", median(slowest), bound)
 					}
+					if bound := max(3*bare.median, 30*time.Millisecond); median(medians) > bound {
+						miss(b, "the polite client's median is %v, over %v", median(medians), bound)
+					}
 				})
 			}
 		})

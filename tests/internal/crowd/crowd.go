@@ -164,6 +164,8 @@ func (g Gambler) Run(ctx context.Context, dial history.Dial) (err error) {
 type Polite struct {
 	// Sets has it set a value of 50 kB instead.
 	Sets bool
+	// Pairs has it ask for two keys at once, as a relay's lane for bulk reads carries.
+	Pairs bool
 }
 
 // Among returns how long each of its requests took while the neighbours ran. It fails if it, or they, were wronged.
@@ -178,6 +180,8 @@ func (p Polite) Among(ctx context.Context, dial history.Dial, all ...Neighbours)
 			b := small.get(Get, i, i+1)
 			if p.Sets {
 				b = family{"polite:", small.count, 50_000}.set(i)
+			} else if p.Pairs {
+				b = small.get(Get, 0, 2)
 			}
 			began := time.Now()
 			if err := b.exchange(conn); err != nil {

@@ -93,6 +93,8 @@ func (w *World) Await(work func()) {
 type End struct {
 	// Stalled keeps it from being read.
 	Stalled bool
+	// Buffer is what it was last bound to. That does not change how much it holds.
+	Buffer int
 
 	world *World
 	peer  *End
@@ -165,6 +167,9 @@ func (e *End) Write(blocks [][]byte) (n int, full bool, err error) {
 	}
 	return n, false, nil
 }
+
+// Bound is as in loop.Socket.
+func (e *End) Bound(bytes int) { e.Buffer = bytes }
 
 // CloseWrite is as in loop.Socket.
 func (e *End) CloseWrite() { e.shut = true }

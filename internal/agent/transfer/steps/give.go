@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxPause stays under gomemcache's timeout of 500 ms, and over the 200 ms that the relay grants a slow client.
+	// maxPause stays under gomemcache's timeout of 500 ms.
 	maxPause = 400 * time.Millisecond
 	// A pause that is too short lets the clients go on, and is tried again. After shortPauses each is twice the last.
 	shortPauses = 3

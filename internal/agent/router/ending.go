@@ -1,0 +1,165 @@
+package router
+
+import (
+	"io"
+	"time"
+
+	"github.com/example/memcached-operator/internal/contract"
+)
+
+// How a session ends: by a drain, a reset for stalling, idleness, or its client's close.
+
+const (
+	// In a drain, a client is hung up on once it has sent nothing for quietTime, and at the latest after servingTime.
+	quietTime, servingTime = 20 * time.Millisecond, 500 * time.Millisecond
+	// salvageTime is how long its invalidations are still heard. An idle client does not notice the hang-up.
+	salvageTime = 2 * time.Second
+
+	// stallPatience is how long a client may keep shared memory with no progress, while others wait for that.
+	stallPatience = time.Second
+	// deadlockPatience is the same for one that has sent all that it may, and reads nothing.
+	deadlockPatience = 5 * time.Second
+)
+
+func (s *session) hungUp() bool { return !s.hungUpAt.IsZero() }
+
+// hangUp half-closes the connection, behind the replies so far. Of the requests that have not been sent, or are yet to
+// come, only invalidations are carried out: the client sees them fail, and may try again elsewhere.
+func (s *session) hangUp() {
+	if !s.hungUp() {
+		s.hungUpAt = s.now()
+		s.conn.CloseWrite()
+		s.core.loop.Soon(&s.task)
+	}
+}
+
+// reset is hangUp for a client that may wait for no reply, and so must see its next write fail.
+func (s *session) reset() {
+	if s.resets = true; !s.hungUp() {
+		s.hungUpAt = s.now()
+	}
+	s.core.loop.Soon(&s.task)
+}
+
+func (s *session) isDraining() bool { return !s.drainAt.IsZero() && s.isPast(s.drainAt) }
+
+// stopsReading means that a drain has served the client for long enough. It interrupts no large value.
+func (s *session) stopsReading() bool {
+	return !s.hungUp() && s.isDraining() && s.isPast(s.drainAt.Add(servingTime)) && !s.inLargeValue()
+}
+
+func (s *session) followDrain() {
+	if !s.isDraining() || s.hungUp() || len(s.jobs) > 0 || !s.conn.Flushed() {
+		return
+	}
+	between := s.delivered > 0 && len(s.unread) == 0 && s.skip == 0
+	if s.stopsReading() || between && s.isPast(s.drainAt.Add(quietTime)) && s.isPast(s.activeAt.Add(quietTime)) {
+		s.hangUp()
+	}
+}
+
+// police resets a client that makes no progress, if others need its memory or if it never could.
+func (s *session) police() {
+	if s.requests.taken+s.replies.taken == 0 || s.broken {
+		return
+	}
+	var since time.Time
+	switch {
+	case s.conn.Full():
+		since = s.wroteAt
+	case s.awaitsInput && len(s.jobs) == 0:
+		if since = s.heardAt; s.activeAt.After(since) {
+			since = s.activeAt
+		}
+	default:
+		return
+	}
+	if !s.isPast(since.Add(stallPatience)) {
+		return
+	}
+	isShort := s.requests.taken > 0 && s.requests.budget.isShort(s.now()) ||
+		s.replies.taken > 0 && s.replies.budget.isShort(s.now())
+	if isShort || s.isInputFull() && s.now().Sub(since) >= deadlockPatience {
+		s.core.stalled++
+		s.reset()
+	} else {
+		s.wakeBy(s.now().Add(2 * starvedInterval))
+	}
+}
+
+// followClose ends the connection when its time has come, and the session once its jobs are done.
+func (s *session) followClose() {
+	c, hasIdled := s.core, s.hasIdled()
+	if s.ended || s.conn.PeerClosed() && c.closing < c.maxClosing() {
+		s.depart()
+	}
+	switch {
+	case s.broken:
+	case s.isToBeDropped():
+		s.drop()
+	case len(s.jobs) == 0 && s.conn.Flushed() && (s.ended || s.quits && !s.hungUp() || hasIdled):
+		s.ended, s.broken = true, true
+	}
+	if !s.broken {
+		return
+	}
+	s.depart()
+	if s.conn.Close(); s.isClosing {
+		s.isClosing = false
+		c.closing--
+	}
+	if len(s.jobs) == 0 && !s.mayParse {
+		s.end()
+	}
+}
+
+func (s *session) isToBeDropped() bool {
+	return s.resets && (s.conn.Flushed() || s.conn.Full()) || s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime)) ||
+		s.ended && s.isClosing && len(s.jobs) > 0 && s.core.closing > s.core.maxClosing()
+}
+
+// depart frees the slot of a client that has closed, unless the budget has no room for the requests that it leaves.
+func (s *session) depart() {
+	if !s.hasSlot {
+		return
+	}
+	if s.departed, s.requests.allowance = true, 0; !s.requests.raise(s.heldRequests(), most) {
+		s.departed, s.requests.allowance = false, contract.OwnRequestBytes
+		s.park()
+		return
+	}
+	s.freeSlot()
+	s.isClosing = true
+	s.core.closing++
+}
+
+func (s *session) freeSlot() {
+	if s.hasSlot {
+		s.hasSlot = false
+		s.core.router.connections.Add(-1)
+	}
+}
+
+// drop resets the connection now. The requests that it has brought go on.
+func (s *session) drop() {
+	s.conn.Reset()
+	s.Ended(io.ErrClosedPipe)
+}
+
+// hasIdled has the session woken when it will have.
+func (s *session) hasIdled() bool {
+	timeout := s.core.router.options.IdleTimeout
+	return timeout > 0 && s.hasSlot && s.missing == 0 && s.skip == 0 && s.isPast(s.activeAt.Add(timeout)) &&
+		s.isPast(s.wroteAt.Add(timeout))
+}
+
+func (s *session) end() {
+	c := s.core
+	c.loop.Cancel(&s.task)
+	c.loop.Put(s.buffer)
+	s.input, s.over = input{}, true
+	s.freeSlot()
+	s.account()
+	c.clients = append(c.clients, s.client)
+	delete(c.sessions, s)
+}
