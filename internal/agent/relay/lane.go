@@ -287,18 +287,16 @@ func (l *lane) Ended(error) {
 	l.conn.Close()
 	l.core.loop.Put(l.reply)
 	l.conn, l.reply, l.value, l.silent = nil, nil, 0, false
-	// memcached also closes a connection that it has no buffer for. Only a call that was alone can be the cause of that.
-	isBlameless := l.draining || l.sent > 1
+	// memcached also closes a connection that it has no buffer for. The reads that are tried again then go one at a time.
 	if !l.draining {
 		l.partial, l.wary = nil, waryCalls+l.sent
 		l.core.setDown(true)
 	}
 	for l.sent > 0 {
 		status, c := link.Lost, l.calls.list()[0]
-		if isBlameless && c.flags.Has(link.Repeatable) {
+		if l.draining && c.flags.Has(link.Repeatable) {
 			status = link.Cut
-		}
-		if c.flags.Has(link.Change) && (status == link.Lost || !l.draining) {
+		} else if c.flags.Has(link.Change) {
 			for _, set := range l.core.relay.mode.Load().readers {
 				set.raise(ErrBackendLost)
 			}

@@ -8,7 +8,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 95a5a62ec5bd8da1
+        cache.example.com/template: fa5bb30e9bbe1169
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -94,7 +94,7 @@ data:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 652Mi
+            memory: 684Mi
           requests:
             cpu: 500m
             memory: 124Mi
@@ -360,7 +360,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 95a5a62ec5bd8da1
+        cache.example.com/template: fa5bb30e9bbe1169
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -447,7 +447,7 @@ spec:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 652Mi
+            memory: 684Mi
           requests:
             cpu: 500m
             memory: 124Mi

@@ -9,7 +9,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: 4f719dfda3c8b634
+        cache.example.com/template: 3f239b66ee99bd6f
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -71,7 +71,7 @@ data:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 568Mi
+            memory: 600Mi
           requests:
             cpu: 100m
             memory: 120Mi
@@ -131,7 +131,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 716343aa187fae4f
+        cache.example.com/template: 2898817a7ae5e7d3
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -215,7 +215,7 @@ data:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 426Mi
+            memory: 458Mi
           requests:
             memory: 54Mi
         securityContext:
@@ -624,7 +624,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 716343aa187fae4f
+        cache.example.com/template: 2898817a7ae5e7d3
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -709,7 +709,7 @@ spec:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 426Mi
+            memory: 458Mi
           requests:
             memory: 54Mi
         securityContext:
@@ -877,7 +877,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 4f719dfda3c8b634
+        cache.example.com/template: 3f239b66ee99bd6f
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -939,7 +939,7 @@ spec:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 568Mi
+            memory: 600Mi
           requests:
             cpu: 100m
             memory: 120Mi
