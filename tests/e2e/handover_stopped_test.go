@@ -75,12 +75,14 @@ var _ = Describe("A rollout that cannot move a shard", Label("handover", "stoppe
 
 	It("stops while the pods have different keys, and goes on by itself", Label("local", "slow"), func() {
 		s := newStocked("replicas: 3", history.Stock{Keys: 20_000})
-		pods := Must(s.PodUIDs())
+		pods, secret := Must(s.PodUIDs()), Must(Fetch[corev1.Secret](ns, "pages-handover")())
 		// The kubelet would soon give the old pod a changed Secret too.
 		const keyDir = "/etc/agent/handover"
 		pid := strconv.Itoa(Process(s.pod, "agent").Pid)
 		Must(exec.Command("mount", "--namespace", pid, "--types", "tmpfs", "tmpfs", keyDir).Output())
-		Expect(os.WriteFile("/proc/"+pid+"/root"+keyDir+"/key", bytes.Repeat([]byte("k"), 32), 0o644)).To(Succeed())
+		Expect(os.WriteFile("/proc/"+pid+"/root"+keyDir+"/key", secret.Data["key"], 0o644)).To(Succeed())
+		secret.Data["key"] = bytes.Repeat([]byte("k"), 32)
+		Expect(cluster.Update(ctx, secret)).To(Succeed())
 		s.Change("{threads: 3}")
 		Eventually(s.Get).Should(BeStalled("HandoverFailed", "pages-0.*WrongKey"))
 		Consistently(s.PodUIDs).Should(And(HaveLen(4), ContainElements(pods)))
