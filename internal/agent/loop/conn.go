@@ -98,6 +98,9 @@ func (c *Conn) Bound(bytes int) {
 	}
 }
 
+// Try has the socket read and written in this turn, with no event.
+func (c *Conn) Try() { c.loop.Soon(&Task{Run: func() { c.Ready(Readable | Writable) }}) }
+
 // Write copies data to the output. That is dropped after CloseWrite.
 func (c *Conn) Write(data []byte) {
 	if c.shut || len(data) == 0 {

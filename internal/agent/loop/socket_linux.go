@@ -155,7 +155,7 @@ type tlsSocket struct {
 func (s *tlsSocket) Watch(c *Conn, events Events) {
 	if events&Readable != 0 && !s.begun { // the handshake may have read ahead
 		s.begun = true
-		c.loop.Soon(&Task{Run: func() { c.Ready(Readable) }})
+		c.Try()
 	}
 	s.socket.Watch(c, events)
 }

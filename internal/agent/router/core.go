@@ -1,6 +1,7 @@
 package router
 
 import (
+	"container/list"
 	"log/slog"
 	"slices"
 	"time"
@@ -30,8 +31,9 @@ type core struct {
 	passes uint64
 
 	sessions map[*session]struct{}
-	// parked are the sessions that wait for news, or for memory.
+	// parked are the sessions that wait for news, and lines have those that wait for memory.
 	parked []*session
+	lines  [lineCount]list.List
 	// clients are the numbers that no session has, below the number of sessions that there once were.
 	clients  []uint32
 	rounds   uint32
@@ -99,13 +101,9 @@ func (c *core) changeView() {
 	c.spreadNews()
 }
 
+// spreadNews wakes the sessions in the order in which they began to wait.
 func (c *core) spreadNews() {
 	c.news++
-	c.wakeParked()
-}
-
-// wakeParked goes in the order in which they began to wait.
-func (c *core) wakeParked() {
 	for i, s := range c.parked {
 		c.parked[i], s.parked = nil, false
 		c.loop.Soon(&s.task)

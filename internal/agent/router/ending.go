@@ -79,11 +79,16 @@ func (s *session) police() {
 	}
 	isShort := s.requests.taken > 0 && s.requests.budget.isShort(s.now()) ||
 		s.replies.taken > 0 && s.replies.budget.isShort(s.now())
-	if isShort || s.isInputFull() && s.now().Sub(since) >= deadlockPatience {
+	switch {
+	case !isShort && (!s.isInputFull() || s.now().Sub(since) < deadlockPatience):
+		s.wakeBy(s.now().Add(2 * starvedInterval))
+	case s.triedAt.Before(since.Add(stallPatience)): // a busy loop may not have come to its events yet
+		s.triedAt = s.now()
+		s.conn.Try()
+		s.wakeBy(s.now().Add(time.Millisecond))
+	case s.isPast(s.triedAt.Add(time.Millisecond)):
 		s.core.stalled++
 		s.reset()
-	} else {
-		s.wakeBy(s.now().Add(2 * starvedInterval))
 	}
 }
 
@@ -125,7 +130,6 @@ func (s *session) depart() {
 	}
 	if s.departed, s.requests.allowance = true, 0; !s.requests.raise(s.heldRequests(), most) {
 		s.departed, s.requests.allowance = false, contract.OwnRequestBytes
-		s.park()
 		return
 	}
 	s.freeSlot()
@@ -158,6 +162,7 @@ func (s *session) end() {
 	c.loop.Cancel(&s.task)
 	c.loop.Put(s.buffer)
 	s.input, s.over = input{}, true
+	s.lacks = [lineCount]bool{}
 	s.freeSlot()
 	s.account()
 	c.clients = append(c.clients, s.client)

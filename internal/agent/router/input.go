@@ -112,7 +112,7 @@ func (s *session) growInput() (room int) {
 	case s.requests.raise(s.kept+whole, all):
 		s.granted = s.kept + whole
 	default:
-		s.starve(s.requests.budget)
+		s.lacks[forRequests] = true
 		return 0
 	}
 	s.moveInput(size)

@@ -82,6 +82,40 @@ func TestOnlyClientsThatStallAreResetWhenMemoryIsShort(t *testing.T) {
 	})
 }
 
+func TestClientsThatWaitForMemoryGetItInTurn(t *testing.T) {
+	w := routed(t, 1)
+	w.router.replies.limit, w.pods[0].items["big"] = 1<<20, large // which has room for one at a time
+	for range 50 {
+		c := w.connect()
+		c.reads = 0
+		c.send("get big\r\n")
+	}
+	for _, c := range w.clients {
+		passes := w.core.passes
+		c.reads = math.MaxInt
+		if c.expect(hit("big", large) + "END\r\n"); w.core.passes-passes > 40 {
+			t.Fatalf("one reply has had sessions run %d times", w.core.passes-passes)
+		}
+	}
+	w.expectAtRest()
+}
+
+func TestAReaderIsNotResetForEventsThatABusyLoopHasNotComeTo(t *testing.T) {
+	w := routed(t, 1)
+	w.router.replies.limit, w.pods[0].items["big"] = 1<<20, large
+	reader, waiter := w.connect(), w.connect()
+	reader.out = []byte("get big\r\n")
+	for len(reader.in) == 0 {
+		w.Turn()
+	}
+	reader.accepted.Stalled = true
+	waiter.send("get big\r\n")
+	w.Advance(3 * stallPatience)
+	reader.accepted.Stalled = false
+	reader.expect(hit("big", large) + "END\r\n")
+	waiter.expect(hit("big", large) + "END\r\n")
+}
+
 func TestRoomForAValueIsTakenAsItsBytesCome(t *testing.T) {
 	w := routed(t, 1)
 	for range 300 {

@@ -55,7 +55,11 @@ func (s *session) prepareRead(j *job, keys int) (flags link.Flags, reserved int,
 	}
 	if reserved = s.itemBytesOf(j); !s.replies.raise(s.heldReplies()+reserved, quartersFor(reserved)) {
 		s.waitForClient()
-		s.starve(s.replies.budget)
+		if quartersFor(reserved) == all {
+			s.lacks[forSmallReplies] = true
+		} else {
+			s.lacks[forLargeReplies] = true
+		}
 		return 0, 0, false
 	}
 	return flags, reserved, true

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// starvedInterval is how often a session that waits for memory looks again, since other cores cannot wake it.
-	starvedInterval = 20 * time.Millisecond
 	// departedJobBytes is what each job of a client that has left is charged, for all that keeps track of it.
 	departedJobBytes = 2 << 10
 )
@@ -25,6 +23,7 @@ type session struct {
 	parser protocol.Parser
 	input
 	sending
+	starving
 
 	// jobs are the requests that have been parsed and not yet answered. Of those, the first are sent.
 	jobs []*job
@@ -44,6 +43,8 @@ type session struct {
 	// heardAt, wroteAt and activeAt are when it last received, wrote, or did either.
 	heardAt, wroteAt, activeAt time.Time
 	drainAt, hungUpAt          time.Time
+	// triedAt is when its socket was last tried with no event.
+	triedAt time.Time
 	// departed means that it has given its slot back, and with that its allowance for requests.
 	hasSlot, departed, isClosing bool
 	// ended means that no more input comes, and broken that no output goes either.
@@ -89,13 +90,6 @@ func (s *session) park() {
 	}
 }
 
-// starve waits for memory, and has those who keep it with no progress reset.
-func (s *session) starve(b *budget) {
-	b.noteShortage(s.now())
-	s.park()
-	s.wakeBy(s.now().Add(starvedInterval))
-}
-
 func (s *session) Progressed() {
 	s.wroteAt = s.now()
 	if len(s.jobs)+len(s.unread)+s.replies.taken > 0 || s.conn.PeerClosed() || s.quits || s.resets || s.core.draining ||
@@ -130,6 +124,7 @@ func (s *session) advance() {
 	s.conn.Limit(s.makeRoom())
 	s.police()
 	s.followClose()
+	s.standInLine()
 }
 
 func (s *session) heldRequests() int {
@@ -143,9 +138,12 @@ func (s *session) heldRequests() int {
 func (s *session) heldReplies() int { return s.conn.Held() + s.waiting + s.reserved }
 
 func (s *session) account() {
-	requests, replies := s.requests.set(s.heldRequests()), s.replies.set(s.heldReplies())
-	if requests || replies {
-		s.core.wakeParked()
+	if s.requests.set(s.heldRequests()) {
+		s.core.wakeFirst(forRequests)
+	}
+	if s.replies.set(s.heldReplies()) {
+		s.core.wakeFirst(forSmallReplies)
+		s.core.wakeFirst(forLargeReplies)
 	}
 }
 

@@ -278,6 +278,8 @@ func (w *world) expectAtRest() {
 type client struct {
 	*peer
 	w *world
+	// accepted is the router's end.
+	accepted *looptest.End
 	// reads is how much it takes in each turn.
 	reads int
 }
@@ -288,7 +290,7 @@ func (w *world) connect() *client {
 		w.Fatal("no slot is free")
 	}
 	w.router.admit(theirs)
-	c := &client{peer: &peer{End: ours}, w: w, reads: math.MaxInt}
+	c := &client{peer: &peer{End: ours}, w: w, accepted: theirs, reads: math.MaxInt}
 	w.clients = append(w.clients, c)
 	return c
 }
