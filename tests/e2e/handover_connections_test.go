@@ -31,9 +31,10 @@ const smallBytes, largeBytes = 1000, 500_000
 
 // crowd is clients that each keep a command in flight. One in ten is a set, and one in fifty has a large value.
 type crowd struct {
-	answers  []atomic.Int64
-	failures atomic.Int64
-	stop     func()
+	answers []atomic.Int64
+	// failures counts lost connections, and timeouts those of them on which a command waited for a minute.
+	failures, timeouts atomic.Int64
+	stop               func()
 }
 
 func startCrowd(dial history.Dial, clients int) *crowd {
@@ -44,8 +45,8 @@ func startCrowd(dial history.Dial, clients int) *crowd {
 	for i := range clients {
 		working.Go(func() {
 			for running.Err() == nil {
-				if conn, err := dial(running); err == nil {
-					sendCommands(running, conn, &c.answers[i])
+				if conn, err := dial(running); err == nil && os.IsTimeout(sendCommands(running, conn, &c.answers[i])) {
+					c.timeouts.Add(1)
 				}
 				select {
 				case <-running.Done():
@@ -61,7 +62,7 @@ func startCrowd(dial history.Dial, clients int) *crowd {
 var crowdValue = []byte(strings.Repeat("x", largeBytes) + "\r\n")
 
 // sendCommands returns when the connection fails.
-func sendCommands(running context.Context, conn net.Conn, answers *atomic.Int64) {
+func sendCommands(running context.Context, conn net.Conn, answers *atomic.Int64) error {
 	defer conn.Close()
 	defer context.AfterFunc(running, func() { _ = conn.Close() })()
 	for replies := bufio.NewReader(conn); ; answers.Add(1) {
@@ -80,17 +81,18 @@ func sendCommands(running context.Context, conn net.Conn, answers *atomic.Int64)
 			_, err = replies.Discard(size + len("\r\n"))
 		}
 		if err != nil || strings.HasPrefix(line, "ERROR") {
-			return
+			return err
 		}
 	}
 }
 
-// isServed waits until every client has had a few more answers.
+// isServed waits until every client has had the answer to a command that it has yet to send. Under such a load, one with
+// a large value waits behind those of most other clients.
 func (c *crowd) isServed() {
 	GinkgoHelper()
 	enough := make([]int64, len(c.answers))
 	for i := range enough {
-		enough[i] = c.answers[i].Load() + 10
+		enough[i] = c.answers[i].Load() + 2
 	}
 	Eventually(func() (waiting int) {
 		for i := range enough {
@@ -214,6 +216,7 @@ var _ = Describe("A shard with Handover and many connections", Label("handover",
 		AddReportEntry("clients", fmt.Sprintf("%d, which lost %d connections", len(c.answers), c.failures.Load()))
 
 		Expect(crashes()).To(BeEmpty())
+		Expect(c.timeouts.Load()).To(BeZero(), "commands that were starved")
 		Expect(s.handovers(1)).To(HaveEach(Or(beHandedOver(), HavePrefix("Warning HandedOverInPart:"))))
 	})
 })
