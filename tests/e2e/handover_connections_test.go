@@ -29,10 +29,13 @@ import (
 
 const smallBytes, largeBytes = 1000, 500_000
 
+// crowdPatience is for a large value. Small ones pass it, so it waits behind one of nearly every other client.
+const crowdPatience = 3 * time.Minute
+
 // crowd is clients that each keep a command in flight. One in ten is a set, and one in fifty has a large value.
 type crowd struct {
 	answers []atomic.Int64
-	// failures counts lost connections, and timeouts those of them on which a command waited for a minute.
+	// failures counts lost connections, and timeouts those of them on which a command was never answered.
 	failures, timeouts atomic.Int64
 	stop               func()
 }
@@ -74,7 +77,7 @@ func sendCommands(running context.Context, conn net.Conn, answers *atomic.Int64)
 		if rand.IntN(10) == 0 {
 			request = net.Buffers{fmt.Appendf(nil, "ms %s %d\r\n", key, size), crowdValue[largeBytes-size:]}
 		}
-		_ = conn.SetDeadline(time.Now().Add(time.Minute))
+		_ = conn.SetDeadline(time.Now().Add(crowdPatience))
 		_, _ = request.WriteTo(conn) // the read fails too
 		line, err := replies.ReadString('\n')
 		if strings.HasPrefix(line, "VA ") {
@@ -86,8 +89,7 @@ func sendCommands(running context.Context, conn net.Conn, answers *atomic.Int64)
 	}
 }
 
-// isServed waits until every client has had the answer to a command that it has yet to send. Under such a load, one with
-// a large value waits behind those of most other clients.
+// isServed waits until every client has had the answer to a command that it has yet to send.
 func (c *crowd) isServed() {
 	GinkgoHelper()
 	enough := make([]int64, len(c.answers))
@@ -101,7 +103,7 @@ func (c *crowd) isServed() {
 			}
 		}
 		return waiting
-	}).Should(BeZero(), "clients that are not served")
+	}, 2*crowdPatience).Should(BeZero(), "clients that are not served")
 }
 
 // watchForCrashes returns a function that lists the namespace's containers that were OOM-killed or restarted, also in
