@@ -54,7 +54,7 @@ var _ = Describe("With NetworkPolicies enforced", Label("nodes"), func() {
 		Eventually(cache.Get).Should(BeStalled("ObjectRejected", "spec.commonMetadata.*needs the label team"))
 		cache.Change("{commonMetadata: {labels: {team: shop}}}")
 		Eventually(cache.Get).Should(BeStalled("PodRejected", "container agent, set the memory .* spec.agent.resources"))
-		cache.Change("{agent: {resources: {requests: {memory: 200Mi}}}}")
+		cache.Change("{agent: {resources: {requests: {memory: 200Mi}, limits: {memory: 300Mi}}}}")
 		Eventually(cache.Get).Should(BeReady())
 
 		s := stockShard(cache, 0, history.Stock{Keys: 20_000})
