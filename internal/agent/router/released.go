@@ -64,6 +64,6 @@ func (s *session) leavesReleased() bool {
 	return true
 }
 
-// mayReadLeftovers holds for a get whose keys were surrendered while it was being answered. It cannot be taken back, and
-// a leftover was the key's value after the get began.
+// mayReadLeftovers holds for a get whose keys were surrendered while it was being answered. It cannot be taken back,
+// and a leftover was the key's value after the get began.
 func (j *job) mayReadLeftovers() bool { return j.begun && !j.flags.Has(link.Change) }
