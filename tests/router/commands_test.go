@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/rig"
@@ -166,8 +167,12 @@ func TestWhatWouldUndoTheSpecIsRefused(t *testing.T) {
 		c.expect("ms k 0\r\n\r\n", "HD\r\n")
 
 		for _, command := range commands {
-			if memcached.expect(command+"\r\n", "OK\r\n"); !changed() {
-				s.Errorf("the settings would not have shown %q", command)
+			memcached.expect(command+"\r\n", "OK\r\n")
+			// The crawler's own thread says when it has stopped.
+			for deadline := time.Now().Add(10 * time.Second); !changed(); time.Sleep(10 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					s.Fatalf("the settings would not have shown %q", command)
+				}
 			}
 		}
 	})

@@ -311,7 +311,9 @@ func (s *session) answered(c *call, reply link.Reply) {
 			s.block()
 		}
 	case link.Later:
-		s.block()
+		if s.block(); c.link.retired { // which will not say when the wait is over
+			break
+		}
 		s.hasWaitedInVain = c.request.Flags.Has(link.Waited)
 		if s.paused, s.pausedIn, s.pacedUntil = true, s.core.news, (time.Time{}); reply.Hint > 0 {
 			s.pacedUntil = s.now().Add(time.Duration(reply.Hint) * time.Millisecond)

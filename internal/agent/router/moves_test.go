@@ -360,6 +360,22 @@ func TestAChangeInFlightIsAnsweredWhenItsPodLearnsOfANewSuccessor(t *testing.T) 
 	other.expect("END\r\n")
 }
 
+func TestAChangeThatALeftLinkTurnsAwayWaitsForNoNewsFromIt(t *testing.T) {
+	w := alone(t, contract.Clients{})
+	w.handOver()
+	c := w.connect()
+	c.ask(set("a", "1"), "STORED\r\n")
+	w.pods[1].Hold()
+	w.dialled[0].Stalled = true
+	c.send(set("a", "2"))
+	w.pods[0].Disown(netip.MustParseAddr("192.0.2.2"))
+	w.Settle()
+	w.dialled[0].Stalled = false
+	w.Settle()
+	w.pods[1].Resume()
+	c.expect("STORED\r\n")
+}
+
 func TestAReadBehindAChangeThatWaitsInVainIsAnswered(t *testing.T) {
 	w := routed(t, 1)
 	w.pods[0].items["b"] = "1"
