@@ -53,7 +53,7 @@ func (w *world) disturb(random *rand.Rand, readers map[*pod]*relay.ChangeReader)
 			state := stateOf(shard, w.core.layout)
 			state.Layout.Since = random.Int64()
 			p.Own(state)
-		} else if w.core.own.link == w.core.own.local && w.pods[0].Core(0).Terms().Owner {
+		} else if !w.handedOver {
 			w.pods[0].Hold()
 			w.Await(func() { _ = w.pods[0].Settle(w.Context()) })
 			w.handOver()

@@ -166,7 +166,8 @@ type world struct {
 	pods    []*pod
 	clients []*client
 	// dialled are the router's ends of its links.
-	dialled []*looptest.End
+	dialled    []*looptest.End
+	handedOver bool
 }
 
 func newWorld(t testing.TB, pods int) *world {
@@ -242,6 +243,7 @@ func alone(t testing.TB, limits contract.Clients) *world {
 }
 
 func (w *world) handOver() {
+	w.handedOver = true
 	w.pods[0].Disown(netip.MustParseAddr("192.0.2.1"))
 	w.pods[1].items = w.pods[0].items
 	w.pods[0].items = items{}
