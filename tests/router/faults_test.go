@@ -113,6 +113,19 @@ func TestWhatIsPlannedInMidMoveGoesUnnoticed(t *testing.T) {
 	}
 }
 
+func TestATakerThatIsEvictedWaitsForAGrantThatIsOnItsWay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the grant must come within the taker's patience, which needs the machine to itself")
+	}
+	tr := beginAlone(t, rig.Spec{}, 2, 2)
+	proceed := tr.stopAt(steps.Surrendered)
+	tr.Shards()[taker].Evict(tr.Pod(taker))
+	time.Sleep(700 * time.Millisecond) // for its successor to ask for the shard
+	proceed()
+	tr.AwaitRest()
+	tr.expectKept(1, 1)
+}
+
 func TestAFlushInMidMoveLeavesNoKey(t *testing.T) {
 	for _, step := range moveSteps {
 		t.Run(string(step), func(t *testing.T) {

@@ -23,6 +23,9 @@ import (
 // peersAtOnce bounds the takers of one gift, and the givers that a taker lets in.
 const peersAtOnce = 16
 
+// grantPatience is how long a handover waits for the grant of a copy that it ends.
+const grantPatience = 2 * time.Second
+
 // someOf picks at random, so that shards that are down keep no others waiting.
 func someOf(peers []int) []int {
 	peers = slices.Clone(peers)
@@ -174,7 +177,10 @@ func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
 		return
 	}
 	defer done()
-	context.AfterFunc(ctx, call.Conn.Cut)
+	// Once the term is over nothing more is confirmed, but the giver may be surrendering on the last confirmation. Its
+	// grant must still arrive, or a planned handover would empty those keys.
+	defer call.Conn.Cut()
+	context.AfterFunc(ctx, func() { time.AfterFunc(min(grantPatience, p.options.Timing.Stall()/2), call.Conn.Cut) })
 	sink, err := p.options.Memcached.Fill(ctx)
 	if err != nil {
 		_ = call.Reply(answer)
