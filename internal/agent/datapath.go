@@ -18,12 +18,8 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-const (
-	// drainTime is when to reset the clients that stall a drain. It fits in what role.Deadlines.ExitBy leaves.
-	drainTime = 8 * time.Second
-	// manyLinks sizes the sockets of links that no relay has counted, such as a released agent's. Few are busy at once.
-	manyLinks = 64
-)
+// drainTime is when to reset the clients that stall a drain. It fits in what role.Deadlines.ExitBy leaves.
+const drainTime = 8 * time.Second
 
 // dataPath is a pod's router and, in a shard's pod, its relay. It is that pod's ownership.Relay.
 type dataPath struct {
@@ -98,7 +94,7 @@ func dialLink(directory *peer.Directory, hasLayout bool) func(router.Destination
 			return dialled, errors.New("its pod takes no link from this router")
 		}
 		dialled.IsFenced = func() bool { return directory.IsFenced(answer) }
-		dialled.Socket, err = loop.Detach(conn.Stream(), to.SocketBytes)
+		dialled.Socket, err = loop.Detach(conn.Stream())
 		return dialled, err
 	}
 }
@@ -116,7 +112,7 @@ func (d *dataPath) Route(call *peer.Call, answer peer.Answer) {
 	if call.Reply(answer) != nil || !answer.Accepted {
 		return
 	}
-	socket, err := loop.Detach(call.Conn.Stream(), contract.LinkSocketBytes(manyLinks))
+	socket, err := loop.Detach(call.Conn.Stream())
 	switch {
 	case err != nil:
 		slog.Warn("Cannot serve a router's link", "error", err)
@@ -129,7 +125,7 @@ func (d *dataPath) Route(call *peer.Call, answer peer.Answer) {
 
 // Forward is as in ownership.Relay.
 func (d *dataPath) Forward(conn net.Conn) {
-	if socket, err := loop.Detach(conn, contract.LinkSocketBytes(manyLinks)); err == nil {
+	if socket, err := loop.Detach(conn); err == nil {
 		d.router.ServeForwarded(socket)
 	}
 }

@@ -61,7 +61,6 @@ func startPod(t *testing.T, options router.Options, memcached *server.Server) *p
 		l.Do(func() { described = !p.Core(0).Terms().Down })
 	}
 
-	const socketBytes = 256 << 10
 	options.MaxItemBytes = max(options.MaxItemBytes, 1<<20)
 	options.Own = &router.OwnShard{Connect: func(loop int, r link.Router) link.Relay { return p.Core(loop).Connect(r) }}
 	options.Dial = func(router.Destination) (dialled router.Dialled, err error) {
@@ -71,7 +70,7 @@ func startPod(t *testing.T, options router.Options, memcached *server.Server) *p
 		}
 		conn, err := dialer(owner.links)(context.Background())
 		if dialled.IsFenced = func() bool { return false }; err == nil {
-			dialled.Socket, err = loop.Detach(conn, socketBytes)
+			dialled.Socket, err = loop.Detach(conn)
 		}
 		return dialled, err
 	}
@@ -79,7 +78,7 @@ func startPod(t *testing.T, options router.Options, memcached *server.Server) *p
 	go func() {
 		for conn, err := p.links.Accept(); err == nil; conn, err = p.links.Accept() {
 			name := conn.RemoteAddr().String()
-			if socket, err := loop.Detach(conn, socketBytes); err == nil {
+			if socket, err := loop.Detach(conn); err == nil {
 				l.Post(func() { p.Core(0).Serve(socket, name) })
 			}
 		}

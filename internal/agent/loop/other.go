@@ -13,7 +13,7 @@ import (
 func Start() (*Loop, error) { return nil, errors.ErrUnsupported }
 
 // Detach needs Linux.
-func Detach(net.Conn, int) (Socket, error) { return nil, errors.ErrUnsupported }
+func Detach(net.Conn) (Socket, error) { return nil, errors.ErrUnsupported }
 
 // Bound needs Linux.
 func Bound(*net.TCPListener, int, int) error { return errors.ErrUnsupported }

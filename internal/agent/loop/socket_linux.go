@@ -17,9 +17,8 @@ import (
 // About sealBytes are encrypted ahead of a write, in records of recordBytes.
 const sealBytes, recordBytes = 48 << 10, 16 << 10
 
-// Detach takes a TCP connection, or TLS over a Transport, away from Go's own poller. It bounds each of the socket's two
-// buffers at so many bytes, and closes conn.
-func Detach(conn net.Conn, bufferBytes int) (Socket, error) {
+// Detach takes a TCP connection, or TLS over a Transport, away from Go's own poller. It closes conn.
+func Detach(conn net.Conn) (Socket, error) {
 	secured, _ := conn.(*tls.Conn)
 	if secured != nil {
 		conn = secured.NetConn()
@@ -43,7 +42,7 @@ func Detach(conn net.Conn, bufferBytes int) (Socket, error) {
 	if err = cmp.Or(err, refused); err != nil {
 		return nil, err
 	}
-	if s.Bound(bufferBytes); secured == nil {
+	if secured == nil {
 		return s, nil
 	}
 	transport.detached = true
@@ -126,7 +125,7 @@ func unlessBusy(err error) error {
 	return err
 }
 
-// Bound allows for the kernel, which doubles what it is told.
+// Bound allows for the kernel, which doubles what it is told. It takes any size, so this cannot fail.
 func (s *socket) Bound(bytes int) {
 	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_RCVBUF, bytes/2)
 	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_SNDBUF, bytes/2)

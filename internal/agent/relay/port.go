@@ -129,8 +129,9 @@ func (p *port) pass(r *link.Request) {
 // remote is the link of a router in another pod.
 type remote struct {
 	*port
-	name     string
-	requests *link.Requests
+	name        string
+	requests    *link.Requests
+	socketBytes int
 }
 
 // Serve takes a link from another pod. It ends any other of that name, which its router has given up, so that no
@@ -142,10 +143,19 @@ func (c *Core) Serve(socket loop.Socket, name string) {
 	r := &remote{name: name, requests: link.NewRequests(&c.loop.Pool)}
 	r.port = c.newPort(r)
 	r.conn, c.named[name] = c.loop.OpenShared(socket, r), r
-	for _, each := range c.named {
-		each.conn.Bound(contract.LinkSocketBytes(len(c.named) * len(c.relay.cores)))
-	}
+	c.shareSocketBytes()
 	r.announce()
+}
+
+// shareSocketBytes resizes the sockets whose share has changed.
+func (c *Core) shareSocketBytes() {
+	share := contract.LinkSocketBytes(len(c.named) * len(c.relay.cores))
+	for _, r := range c.named {
+		if r.socketBytes != share {
+			r.socketBytes = share
+			r.conn.Bound(share)
+		}
+	}
 }
 
 func (r *remote) Announce(terms link.Terms) { link.SendTerms(r.conn, terms) }

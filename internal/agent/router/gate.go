@@ -75,11 +75,12 @@ func (r *Router) shakeHands(conn *tls.Conn) {
 }
 
 func (r *Router) join(conn net.Conn) {
-	socket, err := loop.Detach(conn, contract.ClientSocketBytes)
+	socket, err := loop.Detach(conn)
 	if err != nil {
 		r.connections.Add(-1)
 		return
 	}
+	socket.Bound(contract.ClientSocketBytes)
 	r.admit(socket)
 }
 

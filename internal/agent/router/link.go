@@ -61,6 +61,8 @@ func (c *call) weight() int {
 	return callBytes + c.expected + len(c.request.Key) + len(c.request.Data)
 }
 
+func (c *call) isHeavy() bool { return c.weight() > lightBytes }
+
 // isRefused reports whether all or a part of it has to be sent again.
 func (c *call) isRefused() bool {
 	return !c.flying && (c.status == link.Again || c.status == link.Later || c.status == link.Cut)
@@ -103,7 +105,7 @@ func newLink(s *shard) *shardLink {
 func (l *shardLink) open(dialled Dialled) {
 	lp := l.shard.core.loop
 	l.relay, l.conn, l.replies = l, lp.OpenShared(dialled.Socket, l), link.NewReplies(&lp.Pool)
-	l.conn.Bound(l.shard.core.linkSocketBytes()) // the layout may have grown since the dial
+	l.conn.Bound(l.shard.core.linkSocketBytes())
 	l.silence.Init(lp, shardPatience, func() bool { return !l.closed && (!l.heard || !l.isIdle()) },
 		func() { l.Ended(errSilent) })
 	l.silence.Watch()
@@ -132,7 +134,7 @@ func (l *shardLink) atRest(layout contract.Layout) bool {
 // send keeps a session's calls in their order.
 func (l *shardLink) send(c *call) {
 	waits := l.light >= lightLoad
-	if c.weight() > lightBytes {
+	if c.isHeavy() {
 		waits = l.heavy >= heavyLoad || l.queue.Len() > 0
 	}
 	if !waits && c.session.waitingCalls == 0 {
@@ -145,7 +147,7 @@ func (l *shardLink) send(c *call) {
 
 // hasRoom is for the first in the queue. A light one has more than those that pass it, or they could keep it waiting.
 func (l *shardLink) hasRoom(c *call) bool {
-	if c.weight() > lightBytes {
+	if c.isHeavy() {
 		return l.heavy < heavyLoad
 	}
 	return l.light < 2*lightLoad
@@ -153,10 +155,10 @@ func (l *shardLink) hasRoom(c *call) bool {
 
 // carry adds a call to the link's load, or with -1 takes it off.
 func (l *shardLink) carry(c *call, sign int) {
-	if weight := c.weight(); weight > lightBytes {
-		l.heavy += sign * weight
+	if c.isHeavy() {
+		l.heavy += sign * c.weight()
 	} else {
-		l.light += sign * weight
+		l.light += sign * c.weight()
 	}
 }
 

@@ -53,13 +53,10 @@ func (s *session) prepareRead(j *job, keys int) (flags link.Flags, reserved int,
 	if flags, ok = s.repeatable(j, keys); !ok || !j.dropped {
 		return flags, 0, ok
 	}
-	if reserved = s.itemBytesOf(j); !s.replies.raise(s.heldReplies()+reserved, quartersFor(reserved)) {
+	reserved = s.itemBytesOf(j)
+	if quarters, line := roomFor(reserved); !s.replies.raise(s.heldReplies()+reserved, quarters) {
 		s.waitForClient()
-		if quartersFor(reserved) == all {
-			s.lacks[forSmallReplies] = true
-		} else {
-			s.lacks[forLargeReplies] = true
-		}
+		s.lacks[line] = true
 		return 0, 0, false
 	}
 	return flags, reserved, true
@@ -84,12 +81,12 @@ func (s *session) repeatable(j *job, keys int) (flags link.Flags, ok bool) {
 	return link.Repeatable, s.reads+keys <= maxUncut && (keys == 1 || touches)
 }
 
-// quartersFor keeps the last quarter of the budget for small replies.
-func quartersFor(bytes int) int {
+// roomFor says how much of the budget a reply may fill, and where it waits. The last quarter is for small ones.
+func roomFor(bytes int) (quarters int, waitsIn line) {
 	if bytes > leastRoom {
-		return most
+		return most, forLargeReplies
 	}
-	return all
+	return all, forSmallReplies
 }
 
 // admits reports whether there is room for a reply, and keeps that.
@@ -98,7 +95,7 @@ func (s *session) admits(c *call, size int) bool {
 		return true
 	}
 	held, repeatable := s.heldReplies()-c.reserved, c.request.Flags.Has(link.Repeatable)
-	if repeatable && (held > clientReplyBytes || !s.replies.raise(held+size, quartersFor(size))) {
+	if quarters, _ := roomFor(size); repeatable && (held > clientReplyBytes || !s.replies.raise(held+size, quarters)) {
 		c.job.dropped = true
 		return false
 	}

@@ -4,14 +4,19 @@ import (
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // Released agents speak memcached's own protocols to a shard, so the router of its pod takes them for clients that have
 // logged in elsewhere.
 
+// releasedLinks sizes their sockets, which no relay counts. Few are busy at once.
+const releasedLinks = 64
+
 // ServeForwarded serves the clients that a released pod has left after handing its shard over.
 func (r *Router) ServeForwarded(socket loop.Socket) {
+	socket.Bound(contract.LinkSocketBytes(releasedLinks))
 	c := r.nextCore()
 	c.loop.Post(func() { c.open(socket, protocol.Login{}).ownOnly = true })
 }
@@ -27,6 +32,7 @@ type ReleasedLink struct {
 
 // ServeReleased serves one, in the loop that all links of its name go to.
 func (r *Router) ServeReleased(loopIndex int, socket loop.Socket, l ReleasedLink) {
+	socket.Bound(contract.LinkSocketBytes(releasedLinks))
 	c := r.cores[loopIndex]
 	c.loop.Post(func() {
 		for s := range c.sessions {

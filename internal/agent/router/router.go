@@ -52,8 +52,6 @@ type Destination struct {
 	// Link is a name that the next link to this shard has too, if this one breaks.
 	Link   string
 	Layout contract.Layout
-	// SocketBytes bounds each of the socket's buffers.
-	SocketBytes int
 }
 
 // Dialled is a new link.

@@ -62,9 +62,7 @@ func (s *shard) dial() {
 		return
 	}
 	c := s.core
-	to := Destination{
-		Shard: s.number, Link: fmt.Sprint(c.name, "/", s.retired), Layout: c.layout, SocketBytes: c.linkSocketBytes(),
-	}
+	to := Destination{Shard: s.number, Link: fmt.Sprint(c.name, "/", s.retired), Layout: c.layout}
 	if s.local != nil {
 		to.Via = s.local.terms.Via
 	}

@@ -199,7 +199,7 @@ func (w *world) start(options Options) {
 		if to.Via.IsValid() {
 			p = w.pods[1]
 		}
-		ours, theirs := w.Pipe(to.SocketBytes)
+		ours, theirs := w.Pipe(contract.LinkSocketBytes(1))
 		w.dialled, p.links = append(w.dialled, ours), append(p.links, theirs)
 		w.Loop.Post(func() { p.Core(0).Serve(theirs, to.Link) })
 		return Dialled{Socket: ours, IsFenced: func() bool { return false }}, nil

@@ -63,7 +63,8 @@ func Router(connections int32, tls bool, maxItemBytes int64) Memory {
 	return m
 }
 
-// Shard is that of one with a relay too, at the height of a handover.
+// Shard is that of one with a relay too, at the height of a handover. Its Least has no room for a flood, since stored
+// specs may set a limit that low.
 func Shard(connections int32, tls bool, maxItemBytes int64) Memory {
 	const always, moving = usageBytes / MiB, (usageBytes + copyBytes) / MiB
 	m := Router(connections, tls, maxItemBytes)
