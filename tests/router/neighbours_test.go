@@ -5,6 +5,7 @@ package router_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -20,6 +21,7 @@ import (
 	"github.com/example/memcached-operator/tests/internal/crowd"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/rig"
+	"github.com/example/memcached-operator/tests/internal/server"
 )
 
 // These tests say what each client gets. BenchmarkFairness says how long it waits.
@@ -144,6 +146,34 @@ func TestAGetThatIsWrittenWholeBeforeAnyRead(t *testing.T) {
 		c.send("get" + repeat(17*keysInAMiB, " x"+key[1:]) + "\r\n")
 		c.receive("CLIENT_ERROR line too long\r\n")
 		c.expect(repeat(1, "mg "+key+"\r\n"), "HD\r\n")
+	})
+}
+
+func TestAGetMayBringMoreValuesThanBareMemcachedsCan(t *testing.T) {
+	key := strings.Repeat("k", 250)
+	set, hit := "set "+key+" 0 0 1\r\nv\r\n", "VALUE "+key+" 0 1\r\n"
+	get := func(keys int) string { return "get" + strings.Repeat(" "+key, keys) + "\r\n" }
+
+	bare := server.TCP(t, "-o", fmt.Sprint("read_buf_mem_limit=", sizing.BuffersMiB(1024)))
+	connect(t, bare.Dial).expect(set, "STORED\r\n")
+	tooMany := 1000
+	for ; ; tooMany *= 2 {
+		c := connect(t, bare.Dial)
+		c.send(get(tooMany))
+		reply, err := c.replies.ReadString('\n')
+		must.Succeed(t, err)
+		if strings.HasPrefix(reply, "SERVER_ERROR out of memory") {
+			break
+		}
+		c.receive("v\r\n" + strings.Repeat(hit+"v\r\n", tooMany-1) + "END\r\n")
+	}
+	t.Logf("bare memcached refuses a get of %d values", tooMany)
+
+	inEachShape(t, rig.Spec{}, 3, func(s setting) {
+		c := s.connect()
+		c.expect(set, "STORED\r\n")
+		c.send(get(tooMany))
+		c.receive(strings.Repeat(hit+"v\r\n", tooMany) + "END\r\n")
 	})
 }
 
