@@ -32,12 +32,13 @@ type core struct {
 
 	sessions map[*session]struct{}
 	// parked are the sessions that wait for news, and lines have those that wait for memory.
-	parked []*session
+	parked list.List
 	lines  [lineCount]list.List
+	// closing are those that are answered after their clients have closed. The one that was written to last is last.
+	closing list.List
 	// clients are the numbers that no session has, below the number of sessions that there once were.
 	clients  []uint32
 	rounds   uint32
-	closing  int
 	draining bool
 
 	jobs  []*job
@@ -104,11 +105,11 @@ func (c *core) changeView() {
 // spreadNews wakes the sessions in the order in which they began to wait.
 func (c *core) spreadNews() {
 	c.news++
-	for i, s := range c.parked {
-		c.parked[i], s.parked = nil, false
+	for c.parked.Len() > 0 {
+		s := c.parked.Front().Value.(*session)
+		s.unpark()
 		c.loop.Soon(&s.task)
 	}
-	c.parked = c.parked[:0]
 }
 
 // find returns the link to the shard that holds a key. With none, down says that there is no use in waiting.

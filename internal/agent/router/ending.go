@@ -95,7 +95,7 @@ func (s *session) police() {
 // followClose ends the connection when its time has come, and the session once its jobs are done.
 func (s *session) followClose() {
 	c, hasIdled := s.core, s.hasIdled()
-	if s.ended || s.conn.PeerClosed() && c.closing < c.maxClosing() {
+	if s.ended || s.conn.PeerClosed() && c.closing.Len() < c.maxClosing() {
 		s.depart()
 	}
 	switch {
@@ -106,21 +106,37 @@ func (s *session) followClose() {
 		s.ended, s.broken = true, true
 	}
 	if !s.broken {
+		c.limitClosing()
 		return
 	}
 	s.depart()
-	if s.conn.Close(); s.isClosing {
-		s.isClosing = false
-		c.closing--
-	}
+	s.conn.Close()
+	s.leaveClosing()
 	if len(s.jobs) == 0 && !s.mayParse {
 		s.end()
 	}
 }
 
 func (s *session) isToBeDropped() bool {
-	return s.resets && (s.conn.Flushed() || s.conn.Full()) || s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime)) ||
-		s.ended && s.isClosing && len(s.jobs) > 0 && s.core.closing > s.core.maxClosing()
+	return s.resets && (s.conn.Flushed() || s.conn.Full()) || s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime))
+}
+
+// limitClosing resets those that have gone longest with no reply taken. It spares any that has requests yet to be read.
+func (c *core) limitClosing() {
+	for next := c.closing.Front(); next != nil && c.closing.Len() > c.maxClosing(); {
+		s := next.Value.(*session)
+		if next = next.Next(); s.ended {
+			s.drop()
+			s.leaveClosing()
+		}
+	}
+}
+
+func (s *session) leaveClosing() {
+	if s.closing != nil {
+		s.core.closing.Remove(s.closing)
+		s.closing = nil
+	}
 }
 
 // depart frees the slot of a client that has closed, unless the budget has no room for the requests that it leaves.
@@ -133,8 +149,7 @@ func (s *session) depart() {
 		return
 	}
 	s.freeSlot()
-	s.isClosing = true
-	s.core.closing++
+	s.closing = s.core.closing.PushBack(s)
 }
 
 func (s *session) freeSlot() {
@@ -163,6 +178,7 @@ func (s *session) end() {
 	c.loop.Put(s.buffer)
 	s.input, s.over = input{}, true
 	s.lacks = [lineCount]bool{}
+	s.unpark()
 	s.freeSlot()
 	s.account()
 	c.clients = append(c.clients, s.client)

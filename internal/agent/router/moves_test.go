@@ -336,6 +336,12 @@ func TestAChangeThatTheRelayHasNotSentEndsWithItsLink(t *testing.T) {
 	w.expectItems(0, items{})
 }
 
+func TestAWatchThatHasEndedIsForgottenInACacheAtRest(t *testing.T) {
+	w := routed(t, 1)
+	w.connect().ask("watch\r\n", "ERROR\r\n")
+	w.expectAtRest()
+}
+
 func TestAWatchFailsIfNoShardAnswers(t *testing.T) {
 	w := routed(t, 1)
 	w.pods[0].dead = true

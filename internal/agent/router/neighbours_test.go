@@ -187,8 +187,8 @@ func TestAClientThatHasClosedFreesItsSlotWhileItsShardIsFrozen(t *testing.T) {
 		c.send("get " + w.keyOn(0) + "\r\n")
 		c.Close(false)
 	}
-	if w.Settle(); w.router.Connections() > 0 || w.core.closing > contract.ClosingConnections {
-		t.Errorf("%d slots and %d sockets are held", w.router.Connections(), w.core.closing)
+	if w.Settle(); w.router.Connections() > 0 || w.core.closing.Len() > contract.ClosingConnections {
+		t.Errorf("%d slots and %d sockets are held", w.router.Connections(), w.core.closing.Len())
 	}
 	w.connect().ask("get "+w.keyOn(1)+"\r\n", "END\r\n")
 	w.expectAtRest()
@@ -397,9 +397,35 @@ func TestClosedConnectionsAreBoundedWhenTheirEndComesWithTheirRequest(t *testing
 		_, _, _ = c.Write([][]byte{[]byte("get a\r\n")})
 		c.Close(false)
 	}
-	if w.Settle(); w.core.closing+w.router.Connections() > contract.ClosingConnections {
-		t.Errorf("%d sockets are held", w.core.closing+w.router.Connections())
+	if w.Settle(); w.core.closing.Len()+w.router.Connections() > contract.ClosingConnections {
+		t.Errorf("%d sockets are held", w.core.closing.Len()+w.router.Connections())
 	}
+}
+
+func TestClientsThatHalfCloseAndNeverReadMakeWayForThoseThatDo(t *testing.T) {
+	w, value := routed(t, 1), large[:contract.ClientSocketBytes+1000]
+	w.pods[0].items["k"], w.pods[0].items["large"] = value, large
+	halfClosed := func(key string, reads int) *client {
+		c := w.connect()
+		c.reads = reads
+		c.send("get " + key + "\r\n")
+		c.CloseWrite()
+		w.Settle()
+		return c
+	}
+	slow := halfClosed("large", 0)
+	for range 2 * contract.ClosingConnections {
+		halfClosed("k", 0)
+		slow.exchange(500)
+	}
+	if held := len(w.core.sessions); held > contract.ClosingConnections {
+		t.Errorf("%d sockets are held", held)
+	}
+	polite := halfClosed("k", 0)
+	polite.reads, slow.reads = math.MaxInt, math.MaxInt
+	polite.expect(hit("k", value) + "END\r\n")
+	slow.expect(hit("large", large) + "END\r\n")
+	w.expectAtRest()
 }
 
 func TestValuesThatAreTooLargeTakeTurns(t *testing.T) {

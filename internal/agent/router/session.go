@@ -1,6 +1,7 @@
 package router
 
 import (
+	"container/list"
 	"errors"
 	"io"
 	"time"
@@ -10,10 +11,8 @@ import (
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
-const (
-	// departedJobBytes is what each job of a client that has left is charged, for all that keeps track of it.
-	departedJobBytes = 2 << 10
-)
+// departedJobBytes is what each job of a client that has left is charged, for all that keeps track of it.
+const departedJobBytes = 2 << 10
 
 // session serves one client. Whatever happens has advance run, which looks at all of its state.
 type session struct {
@@ -38,7 +37,8 @@ type session struct {
 	requests, replies share
 	// kept is the memory of the jobs' requests, waiting that of their replies, and reserved that for replies to come.
 	kept, waiting, reserved int
-	parked                  bool
+	// parked and closing are its places in those lists of its core.
+	parked, closing *list.Element
 
 	// heardAt, wroteAt and activeAt are when it last received, wrote, or did either.
 	heardAt, wroteAt, activeAt time.Time
@@ -46,7 +46,7 @@ type session struct {
 	// triedAt is when its socket was last tried with no event.
 	triedAt time.Time
 	// departed means that it has given its slot back, and with that its allowance for requests.
-	hasSlot, departed, isClosing bool
+	hasSlot, departed bool
 	// ended means that no more input comes, and broken that no output goes either.
 	ended, broken bool
 	// resets is set once the client is to be reset, behind what it can be sent at once.
@@ -85,13 +85,22 @@ func (s *session) isPast(at time.Time) bool {
 }
 
 func (s *session) park() {
-	if !s.parked {
-		s.parked, s.core.parked = true, append(s.core.parked, s)
+	if s.parked == nil {
+		s.parked = s.core.parked.PushBack(s)
+	}
+}
+
+func (s *session) unpark() {
+	if s.parked != nil {
+		s.core.parked.Remove(s.parked)
+		s.parked = nil
 	}
 }
 
 func (s *session) Progressed() {
-	s.wroteAt = s.now()
+	if s.wroteAt = s.now(); s.closing != nil {
+		s.core.closing.MoveToBack(s.closing)
+	}
 	if len(s.jobs)+len(s.unread)+s.replies.taken > 0 || s.conn.PeerClosed() || s.quits || s.resets || s.core.draining ||
 		s.hasIdled() {
 		s.core.loop.Soon(&s.task)

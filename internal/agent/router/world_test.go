@@ -272,8 +272,11 @@ func (w *world) expectAtRest() {
 	w.closeClients()
 	w.Advance(2 * movePatience)
 	if held := w.router.requests.used.Load() + w.router.replies.used.Load(); held != 0 ||
-		len(w.core.sessions)+w.router.Connections()+w.core.closing != 0 {
+		len(w.core.sessions)+w.router.Connections()+w.core.closing.Len() != 0 {
 		w.Errorf("%d bytes, %d sessions and %d slots are left", held, len(w.core.sessions), w.router.Connections())
+	}
+	if parked := w.core.parked.Len(); parked > 0 {
+		w.Errorf("%d sessions that have ended still wait for news", parked)
 	}
 }
 
