@@ -115,8 +115,10 @@ func TestAFloodStaysWithinTheDerivedLimit(t *testing.T) {
 					s.servesAll(crowd.Polite{}, test.flood)
 				}()
 				var most rig.Memory
+				var mostInSockets float64
 				for ; flooding.Err() == nil; time.Sleep(100 * time.Millisecond) {
-					if now := s.front.Memory(); now.Resident+now.Sockets > most.Resident+most.Sockets {
+					now := s.front.Memory()
+					if mostInSockets = max(mostInSockets, now.Sockets); now.Resident+now.Sockets > most.Resident+most.Sockets {
 						most = now
 					}
 				}
@@ -124,7 +126,23 @@ func TestAFloodStaysWithinTheDerivedLimit(t *testing.T) {
 				if max(most.Resident+most.Sockets, s.front.Memory().Peak) > float64(limit) {
 					s.Errorf("the agent has passed its limit of %d MiB", limit)
 				}
+				// The limit has room for other floods too, which would hide sockets that have no bound.
+				const linksMiB = 8
+				if bound := linksMiB + float64(test.connections)*2*contract.ClientSocketBytes/(1<<20); mostInSockets > bound {
+					s.Errorf("its sockets hold %.0f MiB, and may hold %.0f", mostInSockets, bound)
+				}
 			})
+		})
+	}
+}
+
+// The suites rely on this to run with several links to a shard.
+func TestARouterHasALinkForEveryTwoCores(t *testing.T) {
+	for cores, links := range map[string]int{"2": 1, "8": 4} {
+		t.Run(cores, func(t *testing.T) {
+			t.Setenv(rig.CoresVariable, cores)
+			tr := beginAlone(t, rig.Spec{}, 1, 1)
+			tr.Await(fmt.Sprint("the router has ", links), func() bool { return tr.Fronts()[0].Links() == links })
 		})
 	}
 }

@@ -27,8 +27,8 @@ import (
 
 const restartDelay = 300 * time.Millisecond
 
-// coresVariable gives every agent that GOMAXPROCS, and so as many loops and links as it has on a larger machine.
-const coresVariable = "AGENT_GOMAXPROCS"
+// CoresVariable gives every agent that GOMAXPROCS, and so as many loops and links as it has on a larger machine.
+const CoresVariable = "AGENT_GOMAXPROCS"
 
 // processAttributes are those of every agent that a test starts.
 var processAttributes syscall.SysProcAttr
@@ -166,7 +166,7 @@ func (p *Pod) runAgent(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, cmp.Or(p.spec.Program, p.shard.options.Agent), args...)
 	cmd.Env = append(os.Environ(), contract.PodIPVariable+"="+p.IP.String(), contract.PodUIDVariable+"="+p.dir,
 		contract.PodNamespaceVariable+"="+p.shard.options.Namespace, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
-	if cores := os.Getenv(coresVariable); cores != "" {
+	if cores := os.Getenv(CoresVariable); cores != "" {
 		cmd.Env = append(cmd.Env, "GOMAXPROCS="+cores)
 	}
 	cmd.Stderr, cmd.SysProcAttr = log, &attributes
