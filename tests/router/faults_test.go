@@ -113,17 +113,21 @@ func TestWhatIsPlannedInMidMoveGoesUnnoticed(t *testing.T) {
 	}
 }
 
-func TestATakerThatIsEvictedWaitsForAGrantThatIsOnItsWay(t *testing.T) {
+func TestAnEvictionWaitsForAGrantThatIsOnItsWay(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the grant must come within the taker's patience, which needs the machine to itself")
 	}
-	tr := beginAlone(t, rig.Spec{}, 2, 2)
-	proceed := tr.stopAt(steps.Surrendered)
-	tr.Shards()[taker].Evict(tr.Pod(taker))
-	time.Sleep(700 * time.Millisecond) // for its successor to ask for the shard
-	proceed()
-	tr.AwaitRest()
-	tr.expectKept(1, 1)
+	for name, shard := range map[string]int{"of the giver": giver, "of the taker": taker} {
+		t.Run(name, func(t *testing.T) {
+			tr := beginAlone(t, rig.Spec{}, 2, 2)
+			proceed := tr.stopAt(steps.Surrendered)
+			tr.Shards()[shard].Evict(tr.Pod(shard))
+			time.Sleep(700 * time.Millisecond) // for its successor to ask for the shard
+			proceed()
+			tr.AwaitRest()
+			tr.expectKept(1, 1)
+		})
+	}
 }
 
 func TestAFlushInMidMoveLeavesNoKey(t *testing.T) {

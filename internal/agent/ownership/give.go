@@ -30,6 +30,8 @@ type gift struct {
 
 	source *transfer.Source
 	grant  steps.Order
+	// commit keeps the takers' connections open from now on, unless they have been cut.
+	commit func() bool
 }
 
 type taker struct {
@@ -43,12 +45,13 @@ type part struct {
 	takerOf func(key []byte) int
 }
 
-// give runs the steps. The takers' connections end with ctx, and the caller ends them with finish.
+// give runs the steps, and the caller ends them with finish. The end of ctx interrupts them only until the surrender:
+// after that, a grant that did not arrive would cost the items.
 func (g *gift) give(ctx context.Context) (contract.Outcome, *steps.Failure) {
 	for _, t := range g.takers {
 		t.conn.Stall = g.pod.options.Timing.Stall()
-		context.AfterFunc(ctx, t.conn.Cut)
 	}
+	g.commit = context.AfterFunc(ctx, g.cut)
 	outcome, err := steps.Give(ctx, g, g.pod.options.Timing.Stall())
 	if err != nil {
 		return outcome, steps.Explain(err, contract.Interrupted)
@@ -64,6 +67,13 @@ func (g *gift) finish(outcome contract.Outcome, failure *steps.Failure) {
 	}
 	for _, t := range g.takers {
 		_ = peer.Send(t.conn, last)
+	}
+	g.cut()
+}
+
+func (g *gift) cut() {
+	for _, t := range g.takers {
+		t.conn.Cut()
 	}
 }
 
@@ -123,7 +133,7 @@ func (g *gift) Confirm(order steps.Order, within time.Duration) (items int64, er
 
 func (g *gift) Surrender(unconfirmed contract.Outcome) error {
 	surrendered := false
-	err := g.pod.update(func() { surrendered = g.surrender(unconfirmed, &g.grant) })
+	err := g.pod.update(func() { surrendered = g.commit() && g.surrender(unconfirmed, &g.grant) })
 	if err != nil || !surrendered {
 		return errors.Join(errors.New("the pod could not surrender"), err)
 	}
