@@ -41,11 +41,13 @@ type cluster struct {
 	journal journal
 	// hosts are the addresses in DNS, by a name's first label.
 	hosts sync.Map
+	// stall is how long a memcached may take.
+	stall time.Duration
 }
 
 func newCluster(t *testing.T) *cluster {
 	t.Parallel()
-	return &cluster{WithT: NewWithT(t), t: t, timeout: time.Minute}
+	return &cluster{WithT: NewWithT(t), t: t, timeout: time.Minute, stall: 5 * time.Second}
 }
 
 type testPod struct {
@@ -86,7 +88,7 @@ func (p *testPod) load() *testPod {
 	c.Expect(err).NotTo(HaveOccurred())
 	p.Pod, err = New(Options{
 		Directory: directory, Relay: fakeRelay{p.label, &c.journal}, Dir: p.dir, HasLayout: c.layout.Valid(),
-		Memcached: transfer.Server{Socket: p.dir.Path("memcached"), Stall: 5 * time.Second},
+		Memcached: transfer.Server{Socket: p.dir.Path("memcached"), Stall: c.stall},
 		Timing:    role.Timing{Scale: contract.GracePeriod, Timeout: c.timeout, DNSTTL: time.Minute},
 	}, prometheus.NewRegistry())
 	c.Expect(err).NotTo(HaveOccurred())

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/peer"
@@ -26,6 +27,9 @@ type fakeMemcached struct {
 	keys  map[string]bool
 	// unlisted makes it refuse to list its keys.
 	unlisted bool
+	// late, if set, keeps the first connection that stores a key waiting until it is closed.
+	late    chan struct{}
+	waiting atomic.Bool
 }
 
 func (m *fakeMemcached) set(keys ...string) {
@@ -50,6 +54,9 @@ func (m *fakeMemcached) serve(listener net.Listener) {
 				words, err := readCommand(in)
 				if err != nil {
 					return
+				}
+				if words[0] == "ms" && m.late != nil && !m.waiting.Swap(true) {
+					<-m.late
 				}
 				_, _ = io.WriteString(conn, m.reply(words))
 			}

@@ -81,7 +81,7 @@ func (p *Pod) receiveShard(ctx context.Context, owner netip.Addr) error {
 	if err != nil {
 		return err
 	}
-	defer sink.Close()
+	defer p.closeSink(sink)
 	if err := sink.Check(); err != nil {
 		return err
 	}

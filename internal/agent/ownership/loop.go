@@ -123,13 +123,6 @@ func (p *Pod) wipe(ctx context.Context) bool {
 	return p.update(p.role.Wiped) == nil
 }
 
-// settle keeps a change that was admitted before a surrender from landing behind a wipe or a sweep.
-func (p *Pod) settle(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, p.options.Timing.Stall())
-	defer cancel()
-	return p.options.Relay.Settle(ctx)
-}
-
 func (p *Pod) lastOutcome(action role.Action) *contract.Outcome {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

@@ -196,7 +196,7 @@ func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
 		openIn = nil
 	}
 	defer func() {
-		sink.Close()
+		p.closeSink(sink)
 		_ = p.update(func() { closeIntake(nil) })
 	}()
 	err = p.updateHoldings(func(m *holdings.Machine) {

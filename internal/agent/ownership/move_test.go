@@ -67,6 +67,25 @@ func TestAGiverThatMakesNoProgressPassesItsKeysEmpty(t *testing.T) {
 	c.Expect(taker.memcached.list()).To(BeEmpty())
 }
 
+func TestACopyThatMemcachedCarriesOutLateRevivesNothing(t *testing.T) {
+	c := newCluster(t)
+	giver := c.fullShard()
+	c.stall = 300 * time.Millisecond
+	taker := c.pod("taker", 1)
+	taker.memcached.late = make(chan struct{})
+	taker.start().awaitOwner()
+	giver.Learn(growing)
+
+	c.Eventually(taker.memcached.waiting.Load).Should(BeTrue())
+	for _, key := range keysOf(1)[1:] {
+		giver.memcached.reply([]string{"md", key})
+	}
+	c.Consistently(taker.saved, 5*c.stall).Should(HaveField("Holdings.Granted", BeEmpty()))
+	close(taker.memcached.late)
+	c.Eventually(taker.taken).Should(HaveField("Result", contract.Moved))
+	c.Consistently(taker.memcached.list).Should(Equal(keysOf(1)[:1]))
+}
+
 func TestAFencedGiverPassesNoKeys(t *testing.T) {
 	c := newCluster(t)
 	c.timeout = 500 * time.Millisecond

@@ -64,6 +64,8 @@ type Pod struct {
 	working  bool
 	progress progress
 	trouble  trouble
+	// draining are the copies into memcached that have ended, and that it may not have worked through.
+	draining []<-chan struct{}
 	// notice is the operator's last.
 	notice    contract.Notice
 	noticedAt time.Time

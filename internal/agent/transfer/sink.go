@@ -18,9 +18,8 @@ type Sink struct {
 	// unpaced is what has been written since the last wait for extstore.
 	unpaced int
 
-	synced  chan struct{}
-	ended   chan struct{}
-	failure error // set before ended is closed
+	synced, ended, drained chan struct{}
+	failure                error // set before ended is closed
 }
 
 // Fill begins to fill the server.
@@ -29,9 +28,12 @@ func (s Server) Fill(ctx context.Context) (*Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	sink := &Sink{control: control, stall: s.Stall, synced: make(chan struct{}, 1), ended: make(chan struct{})}
+	sink := &Sink{
+		control: control, stall: s.Stall,
+		synced: make(chan struct{}, 1), ended: make(chan struct{}), drained: make(chan struct{}),
+	}
 	if sink.began, err = readState(control); err == nil {
-		// Close must be able to wait for this one after ctx has ended.
+		// Only the end of this one shows that memcached has no more of the copy to carry out.
 		sink.data, err = s.open(context.WithoutCancel(ctx))
 	}
 	if err != nil {
@@ -41,6 +43,11 @@ func (s Server) Fill(ctx context.Context) (*Sink, error) {
 	go func() {
 		sink.failure = sink.readReplies()
 		close(sink.ended)
+		for err := error(nil); err == nil; {
+			_, err = sink.data.ReadLine()
+		}
+		sink.data.Close()
+		close(sink.drained)
 	}()
 	return sink, nil
 }
@@ -112,13 +119,13 @@ func (s *Sink) Items() (int64, error) {
 	return now.items, err
 }
 
-// Close waits for memcached to work through what it was sent, so that none of it arrives after a Wipe.
-func (s *Sink) Close() {
+// Close ends the copy. Until drained is closed, memcached may yet carry out some of it, even behind a Wipe.
+func (s *Sink) Close() (drained <-chan struct{}) {
 	s.control.Close()
-	_ = s.data.CloseWrite()
-	s.data.Extend()
-	<-s.ended
-	s.data.Close()
+	if s.data.CloseWrite() != nil {
+		s.data.Close()
+	}
+	return s.drained
 }
 
 // readReplies sees little, since the commands are quiet.
