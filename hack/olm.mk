@@ -18,7 +18,8 @@ bundle: manifests kustomize operator-sdk ## Generate and validate bundle/ and bu
 
 .PHONY: catalog
 catalog: bundle opm ## Add the bundle to the semver template, then render and validate catalog/.
-	@released=$$($(RELEASE) hack/olm/released-bundle $(BUNDLE_IMG)); $(RELEASE) hack/olm/catalog . "$$released"
+	@list=$$($(RELEASE) hack/olm/released-bundles $(BUNDLE_IMG)); \
+		IFS=$$'\n'; $(RELEASE) hack/olm/catalog . $$list
 
 .PHONY: bundle-build
 bundle-build: ## Build the image BUNDLE_IMG.

@@ -41,8 +41,8 @@ metadata:
       ]
     capabilities: Deep Insights
     categories: Database
-    containerImage: example.com/memcached-operator:v0.2.0
-    createdAt: "2026-12-29T23:33:42Z"
+    containerImage: example.com/memcached-operator:v0.3.0
+    createdAt: "2026-12-31T19:27:51Z"
     description: Runs sharded memcached with stable addresses, TLS, metrics, and contents
       that outlive upgrades and drains.
     operatorframework.io/suggested-namespace: memcached-operator-system
@@ -50,7 +50,7 @@ metadata:
     operators.operatorframework.io/project_layout: go.kubebuilder.io/v4
     repository: https://github.com/example/memcached-operator
     support: Community
-  name: memcached-operator.v0.2.0
+  name: memcached-operator.v0.3.0
 spec:
   apiservicedefinitions: {}
   cleanup:
@@ -756,7 +756,7 @@ spec:
                 - name: RELATED_IMAGE_MEMCACHED
                   value: docker.io/library/memcached:1.6.45
                 - name: RELATED_IMAGE_AGENT
-                  value: example.com/memcached-operator:v0.2.0
+                  value: example.com/memcached-operator:v0.3.0
                 - name: WATCH_NAMESPACE
                   valueFrom:
                     fieldRef:
@@ -768,7 +768,7 @@ spec:
                     resourceFieldRef:
                       divisor: "1"
                       resource: limits.memory
-                image: example.com/memcached-operator:v0.2.0
+                image: example.com/memcached-operator:v0.3.0
                 imagePullPolicy: IfNotPresent
                 livenessProbe:
                   httpGet:
@@ -874,9 +874,9 @@ spec:
   relatedImages:
   - image: docker.io/library/memcached:1.6.45
     name: memcached
-  - image: example.com/memcached-operator:v0.2.0
+  - image: example.com/memcached-operator:v0.3.0
     name: agent
-  version: 0.2.0
+  version: 0.3.0
   webhookdefinitions:
   - admissionReviewVersions:
     - v1

@@ -50,6 +50,10 @@ entries:
 - name: memcached-operator.v0.1.0
 - name: memcached-operator.v0.2.0
   replaces: memcached-operator.v0.1.0
+- name: memcached-operator.v0.3.0
+  replaces: memcached-operator.v0.2.0
+  skips:
+  - memcached-operator.v0.1.0
 name: stable-v0
 package: memcached-operator
 schema: olm.channel
@@ -780,6 +784,641 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:advanced
         - description: |-
+            Resources replace those that the operator derives, one by one. A memory limit below the derived one gives the
+            state ERROR.
+          displayName: Agent's resources
+          path: agent.resources
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: Auth makes clients log in, on every port.
+          displayName: Authentication
+          path: auth
+        - description: Protocol is SASL, for clients of the binary protocol, or Text,
+            for those of the text and meta protocols.
+          displayName: Login protocol
+          path: auth.protocol
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:SASL
+          - urn:alm:descriptor:com.tectonic.ui:select:Text
+        - description: SecretName names a Secret with the keys username and password.
+            A changed login takes effect with no restart.
+          displayName: Login
+          path: auth.secretName
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes:Secret
+        - description: CommonMetadata goes on every object that the cache owns, and
+            on its pods.
+          displayName: Common metadata
+          path: commonMetadata
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            ExtraArgs are added to memcached's command line. A flag that a field sets gives the state ERROR, and
+            so do listener, TLS and authentication flags. With storage, they may tune extstore.
+          displayName: Extra arguments
+          path: extraArgs
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Image is the memcached image, version 1.6 or later; SASL and Handover need 1.6.19. Without it, a
+            shard gets the operator's default and keeps that until the cache is next restarted.
+          displayName: Image
+          path: image
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: MaxConnections is the number of client connections that each
+            shard accepts at once, or with a router each router.
+          displayName: Connections per shard
+          path: maxConnections
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: |-
+            MaxItemSize is the size of the largest item, with its key and header: from 512Ki to 1Gi, and at
+            most half of memory. It is rounded up to a multiple of 512Ki.
+          displayName: Largest item
+          path: maxItemSize
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Memory is the room for items in each shard, from 16Mi to 1Ti, rounded down to whole MiB.
+            The pod needs more than this; see resources.
+          displayName: Memory per shard
+          path: memory
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+        - description: Monitoring has Prometheus scrape the shards.
+          displayName: Monitoring
+          path: monitoring
+        - description: Enabled serves each shard's metrics on port 9150, and makes
+            a PodMonitor if the cluster has that kind.
+          displayName: Enabled
+          path: monitoring.enabled
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: Labels are added to the PodMonitor, for a Prometheus that selects
+            by them.
+          displayName: PodMonitor labels
+          path: monitoring.labels
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: PodTemplate sets the metadata, placement and identity of the
+            shards' pods.
+          displayName: Pod template
+          path: podTemplate
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Patch is a strategic merge patch over the pod's spec, of at most 32 KiB: for sidecars, volumes, environment
+            variables, DNS or a runtime class. One that changes the operator's ports, probes, commands or volumes gives the
+            state ERROR.
+          displayName: Pod patch
+          path: podTemplate.patch
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: Port is the plaintext port that clients connect to. A new one
+            takes effect once every shard has restarted.
+          displayName: Port
+          path: port
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
+            restarts no other. With a router, keys move to their new shards; without, old values can come back.
+          displayName: Shards
+          path: replicas
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:podCount
+        - description: |-
+            Resources are those of the memcached container. The memory request and limit are derived from memory,
+            maxConnections, tls, rollout and storage unless given. A limit below the derived one gives the state ERROR.
+          displayName: Resources
+          path: resources
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: Rollout says how a change reaches running shards.
+          displayName: Rollout
+          path: rollout
+        - description: |-
+            OnFailure is what a rollout does when a successor cannot take the contents, or has no room to start beside the
+            old pod. With Stop, the old pod serves on and the state is ERROR. With StartEmpty, the old pod is ended.
+          displayName: When contents cannot move
+          path: rollout.onFailure
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:Stop
+          - urn:alm:descriptor:com.tectonic.ui:select:StartEmpty
+        - description: PauseSeconds is the time that a restarted shard gets to warm
+            up before the next one restarts.
+          displayName: Pause between shards
+          path: rollout.pauseSeconds
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: |-
+            Strategy is the way to replace a shard's pod. With Replace, the shard restarts empty. With Handover
+            it keeps its contents through changes, restarts and drains, at the price of a relay in front of
+            memcached. Changing the strategy restarts the shards empty.
+          displayName: Strategy
+          path: rollout.strategy
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:Replace
+          - urn:alm:descriptor:com.tectonic.ui:select:Handover
+        - description: |-
+            TimeoutSeconds is, with Handover, how long an evicted or deleted pod waits for a successor, and how long a copy
+            may take. The pod's grace period is 30 seconds longer.
+          displayName: Handover timeout
+          path: rollout.timeoutSeconds
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Router gives the cache one address, and has scaling keep its keys. It needs rollout.strategy: Handover. Turning it
+            on or off empties the cache, with a short outage.
+          displayName: Router
+          path: router
+        - description: Replicas is the number of routers. They hold no data.
+          displayName: Routers
+          path: router.replicas
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: |-
+            Resources replace those that the operator derives for each router, one by one. A memory limit below the derived one
+            gives the state ERROR.
+          displayName: Router's resources
+          path: router.resources
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: Service describes the Services that clients use.
+          displayName: Services
+          path: service
+        - description: 'Type is that of each shard''s Service and the router''s: ClusterIP,
+            which is the default, NodePort or LoadBalancer.'
+          displayName: Service type
+          path: service.type
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:ClusterIP
+          - urn:alm:descriptor:com.tectonic.ui:select:NodePort
+          - urn:alm:descriptor:com.tectonic.ui:select:LoadBalancer
+        - description: Storage gives each shard a volume for the values that do not
+            fit its memory, with memcached's extstore.
+          displayName: Storage
+          path: storage
+        - description: Size is that of each pod's volume, from 1Gi to 4Ti. Values
+            get nine tenths of it.
+          displayName: Storage per shard
+          path: storage.size
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+        - description: |-
+            StorageClassName gives each pod a generic ephemeral volume of this class. Without it the volume is an emptyDir, on
+            the node's own disk.
+          displayName: Storage class
+          path: storage.storageClassName
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes:StorageClass
+        - description: Threads is the number of worker threads in each shard.
+          displayName: Threads
+          path: threads
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: TLS encrypts clients' connections. It closes the plaintext
+            port, unless allowPlaintext is on.
+          displayName: TLS
+          path: tls
+        - description: AllowPlaintext keeps spec.port open beside the TLS port, while
+            clients move over.
+          displayName: Allow plaintext
+          path: tls.allowPlaintext
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: Port is the port that TLS clients connect to.
+          displayName: TLS port
+          path: tls.port
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: RequireClientCert admits to the TLS port only clients with
+            a certificate that the Secret's ca.crt has signed.
+          displayName: Require client certificates
+          path: tls.requireClientCert
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: |-
+            SecretName names a Secret with tls.crt, tls.key and, optionally, ca.crt, as cert-manager writes it.
+            A renewed certificate takes effect with no restart.
+          displayName: Certificate
+          path: tls.secretName
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes:Secret
+        statusDescriptors:
+        - description: Binding names the Secret that holds what a client needs to
+            connect.
+          displayName: Binding
+          path: binding
+        - description: Conditions are Ready, Reconciling, Stalled and UpToDate, and
+            CertificateIncomplete while that is so.
+          displayName: Conditions
+          path: conditions
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.conditions
+        - description: ReadyReplicas is the number of shards that answer, with the
+            current spec or an earlier one.
+          displayName: Ready shards
+          path: readyReplicas
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: Replicas is the number of shards that exist.
+          displayName: Shards
+          path: replicas
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: |-
+            Servers are the shards' addresses, in shard order, with the TLS port if there is one.
+            Give every client the whole list. With a router, it is the one address.
+          displayName: Servers
+          path: servers
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: |-
+            ServiceState is READY when every shard serves the current spec, ERROR when a person must act,
+            and PENDING otherwise.
+          displayName: State
+          path: serviceState
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.phase
+        - description: Shards says how each shard stands, in shard order. Nothing
+            in it changes while the cache is at rest.
+          displayName: Each shard
+          path: shards
+        version: v1
+      - description: Memcached is a cache in the shape of the Operator SDK tutorial.
+          New manifests should use v1.
+        displayName: Memcached
+        kind: Memcached
+        name: memcacheds.cache.example.com
+        resources:
+        - kind: ControllerRevision
+          name: ""
+          version: v1
+        - kind: Deployment
+          name: ""
+          version: v1
+        - kind: Event
+          name: ""
+          version: v1
+        - kind: Pod
+          name: ""
+          version: v1
+        - kind: PodDisruptionBudget
+          name: ""
+          version: v1
+        - kind: Secret
+          name: ""
+          version: v1
+        - kind: Service
+          name: ""
+          version: v1
+        specDescriptors:
+        - description: ContainerPort is the port that clients connect to, 11211 if
+            left out. It is port in v1.
+          displayName: Port
+          path: containerPort
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: Size is the number of shards, 1 if left out. It is replicas
+            in v1.
+          displayName: Shards
+          path: size
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:podCount
+        statusDescriptors:
+        - description: Binding names the Secret that holds what a client needs to
+            connect.
+          displayName: Binding
+          path: binding
+        - description: Conditions are Ready, Reconciling, Stalled and UpToDate, and
+            CertificateIncomplete while that is so.
+          displayName: Conditions
+          path: conditions
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.conditions
+        - description: ReadyReplicas is the number of shards that answer, with the
+            current spec or an earlier one.
+          displayName: Ready shards
+          path: readyReplicas
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: Replicas is the number of shards that exist.
+          displayName: Shards
+          path: replicas
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: |-
+            Servers are the shards' addresses, in shard order, with the TLS port if there is one.
+            Give every client the whole list. With a router, it is the one address.
+          displayName: Servers
+          path: servers
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: |-
+            ServiceState is READY when every shard serves the current spec, ERROR when a person must act,
+            and PENDING otherwise.
+          displayName: State
+          path: serviceState
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.phase
+        - description: Shards says how each shard stands, in shard order. Nothing
+            in it changes while the cache is at rest.
+          displayName: Each shard
+          path: shards
+        version: v1alpha1
+    description: |
+      Memcached servers do not know each other: clients hash each key over a list of addresses. This operator runs each
+      server as a shard with an address of its own, and keeps that list still.
+
+      - **Addresses hold.** A shard's name and IP outlive its pod. Scaling restarts no other shard.
+      - **Contents move.** With `rollout.strategy: Handover`, a shard keeps its keys through upgrades, resizes and drains.
+      - **One address.** With `router` too, the cache is one memcached to its clients, and scaling keeps its keys.
+      - **More than memory.** With `storage`, cold values move to a volume.
+      - **TLS, logins and metrics work together,** and a new certificate or password restarts nothing.
+      - **A full cache stays up.** The memory limit is derived from the item memory and the connections.
+      - **One shard at a time.** A bad image or flag stops at the first shard, whose old pod serves on.
+      - **No surprise restarts.** Upgrading the operator restarts no cache.
+      - **Errors name their fix,** in the cache's status.
+
+      ## Create a cache
+
+      ```yaml
+      apiVersion: cache.example.com/v1
+      kind: Memcached
+      metadata:
+        name: pages
+      spec:
+        replicas: 3
+        memory: 512Mi
+      ```
+
+      When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
+
+      A `Demo` is a throwaway cache for a preview or a CI run, which deletes itself when its lifetime ends. The operator
+      also gives an Event for each new problem of any pod labelled `app.kubernetes.io/name=memcached`, whoever made it.
+
+      ## Before you install
+
+      The operator watches all namespaces. It needs no other operator. With the Prometheus operator installed, a cache
+      with `monitoring.enabled` gets a PodMonitor; alert rules and a dashboard are in the source's `config/`.
+
+      ## After an upgrade
+
+      A cache keeps the images that it has. If a default has changed, its `UpToDate` condition turns False.
+      Set the annotation `cache.example.com/restarted-at` to a new value when a restart suits you.
+    displayName: Memcached Operator
+    installModes:
+    - supported: false
+      type: OwnNamespace
+    - supported: false
+      type: SingleNamespace
+    - supported: false
+      type: MultiNamespace
+    - supported: true
+      type: AllNamespaces
+    keywords:
+    - memcached
+    - cache
+    - key-value
+    - sharding
+    links:
+    - name: Source
+      url: https://github.com/example/memcached-operator
+    - name: Manual
+      url: https://github.com/example/memcached-operator/tree/main/docs
+    maintainers:
+    - email: maintainers@example.com
+      name: The memcached-operator maintainers
+    maturity: alpha
+    minKubeVersion: 1.30.0
+    provider:
+      name: The memcached-operator project
+      url: https://github.com/example/memcached-operator
+relatedImages:
+- image: example.com/memcached-operator-bundle:v0.2.0
+  name: ""
+- image: docker.io/library/memcached:1.6.45
+  name: memcached
+- image: example.com/memcached-operator:v0.2.0
+  name: agent
+schema: olm.bundle
+---
+image: example.com/memcached-operator-bundle:v0.3.0
+name: memcached-operator.v0.3.0
+package: memcached-operator
+properties:
+- type: olm.gvk
+  value:
+    group: cache.example.com
+    kind: Demo
+    version: v1
+- type: olm.gvk
+  value:
+    group: cache.example.com
+    kind: Memcached
+    version: v1
+- type: olm.gvk
+  value:
+    group: cache.example.com
+    kind: Memcached
+    version: v1alpha1
+- type: olm.package
+  value:
+    packageName: memcached-operator
+    version: 0.3.0
+- type: olm.csv.metadata
+  value:
+    annotations:
+      alm-examples: |-
+        [
+          {
+            "apiVersion": "cache.example.com/v1",
+            "kind": "Demo",
+            "metadata": {
+              "name": "preview"
+            },
+            "spec": {
+              "lifetime": "2h",
+              "memory": "64Mi",
+              "replicas": 1
+            }
+          },
+          {
+            "apiVersion": "cache.example.com/v1",
+            "kind": "Memcached",
+            "metadata": {
+              "name": "pages"
+            },
+            "spec": {
+              "memory": "64Mi",
+              "replicas": 3
+            }
+          },
+          {
+            "apiVersion": "cache.example.com/v1alpha1",
+            "kind": "Memcached",
+            "metadata": {
+              "name": "memcached-sample"
+            },
+            "spec": {
+              "containerPort": 11211,
+              "size": 1
+            }
+          }
+        ]
+      capabilities: Deep Insights
+      categories: Database
+      containerImage: example.com/memcached-operator:v0.3.0
+      createdAt: "2026-12-31T19:27:51Z"
+      description: Runs sharded memcached with stable addresses, TLS, metrics, and
+        contents that outlive upgrades and drains.
+      operatorframework.io/suggested-namespace: memcached-operator-system
+      operators.operatorframework.io/builder: operator-sdk-v1.42.0
+      operators.operatorframework.io/project_layout: go.kubebuilder.io/v4
+      repository: https://github.com/example/memcached-operator
+      support: Community
+    apiServiceDefinitions: {}
+    crdDescriptions:
+      owned:
+      - description: |-
+          Demo is a throwaway cache for a preview or a CI run. It owns one Memcached, in its own namespace or
+          another, and deletes itself when its lifetime ends.
+        displayName: Demo
+        kind: Demo
+        name: demos.cache.example.com
+        resources:
+        - kind: Event
+          name: ""
+          version: v1
+        - kind: Memcached
+          name: ""
+          version: v1
+        specDescriptors:
+        - description: |-
+            Lifetime is the time from the Demo's creation until it deletes itself and its cache, such as 90m,
+            1h30m or 2d. It may be changed.
+          displayName: Lifetime
+          path: lifetime
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+        - description: Memory is the room for items in each shard, from 16Mi to 1Ti.
+          displayName: Memory per shard
+          path: memory
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+        - description: Name is the name of the Memcached, by default the Demo's own.
+            It cannot be changed.
+          displayName: Cache name
+          path: name
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+        - description: Replicas is the number of shards.
+          displayName: Shards
+          path: replicas
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:podCount
+        - description: |-
+            TargetNamespace is the namespace of the Memcached, by default the Demo's own. Another namespace
+            must consent with the annotation cache.example.com/allow-demos-from. It cannot be changed.
+          displayName: Target namespace
+          path: targetNamespace
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes:Namespace
+        statusDescriptors:
+        - description: Conditions are Ready, Reconciling and Stalled.
+          displayName: Conditions
+          path: conditions
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.conditions
+        - description: ExpiresAt is when the Demo deletes itself and its cache.
+          displayName: Expires at
+          path: expiresAt
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: Servers are the shards' addresses, in shard order.
+          displayName: Servers
+          path: servers
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: ServiceState is READY when the cache serves, ERROR when a person
+            must act, and PENDING otherwise.
+          displayName: State
+          path: serviceState
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.phase
+        version: v1
+      - description: 'Memcached is a cache: memcached shards with stable addresses,
+          which clients spread keys over.'
+        displayName: Memcached
+        kind: Memcached
+        name: memcacheds.cache.example.com
+        resources:
+        - kind: ConfigMap
+          name: ""
+          version: v1
+        - kind: ControllerRevision
+          name: ""
+          version: v1
+        - kind: Deployment
+          name: ""
+          version: v1
+        - kind: Event
+          name: ""
+          version: v1
+        - kind: NetworkPolicy
+          name: ""
+          version: v1
+        - kind: Pod
+          name: ""
+          version: v1
+        - kind: PodDisruptionBudget
+          name: ""
+          version: v1
+        - kind: PodMonitor
+          name: ""
+          version: v1
+        - kind: Secret
+          name: ""
+          version: v1
+        - kind: Service
+          name: ""
+          version: v1
+        specDescriptors:
+        - description: Access limits who may connect. Without it, the cache has no
+            NetworkPolicy.
+          displayName: Network access
+          path: access
+        - description: |-
+            Egress lets the pods reach DNS and each other, and nothing else. Handover needs that where a policy denies
+            outgoing traffic.
+          displayName: Limit outgoing traffic
+          path: access.egress
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: From are the peers that may reach the client ports, as in a
+            NetworkPolicy. At least one is needed.
+          displayName: Admitted peers
+          path: access.from
+        - description: MetricsFrom are the peers that may scrape port 9150, with monitoring.
+            Without any, everyone may.
+          displayName: Admitted scrapers
+          path: access.metricsFrom
+        - description: Agent is the container beside memcached.
+          displayName: Agent
+          path: agent
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
             Resources replace those that the operator derives, one by one. A memory limit that is too low for a handover
             gives the state ERROR.
           displayName: Agent's resources
@@ -1201,10 +1840,10 @@ properties:
       name: The memcached-operator project
       url: https://github.com/example/memcached-operator
 relatedImages:
-- image: example.com/memcached-operator-bundle:v0.2.0
+- image: example.com/memcached-operator-bundle:v0.3.0
   name: ""
 - image: docker.io/library/memcached:1.6.45
   name: memcached
-- image: example.com/memcached-operator:v0.2.0
+- image: example.com/memcached-operator:v0.3.0
   name: agent
 schema: olm.bundle

@@ -22,7 +22,7 @@ metadata:
 spec:
   displayName: Memcached Operator
   sourceType: grpc
-  image: example.com/memcached-operator-catalog:v0.2.0
+  image: example.com/memcached-operator-catalog:v0.3.0
   grpcPodConfig:
     securityContextConfig: restricted
 ---

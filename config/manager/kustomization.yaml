@@ -11,4 +11,4 @@ configurations:
 images:
   - name: controller
     newName: example.com/memcached-operator
-    newTag: v0.2.0
+    newTag: v0.3.0

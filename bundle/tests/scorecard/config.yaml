@@ -67,7 +67,7 @@ stages:
         mountPath: {}
   - entrypoint:
     - /scorecard
-    image: example.com/memcached-operator-scorecard:v0.2.0
+    image: example.com/memcached-operator-scorecard:v0.3.0
     labels:
       suite: memcached
       test: memcached-serves-keys-test

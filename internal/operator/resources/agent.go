@@ -20,7 +20,7 @@ import (
 const AgentContainer = "agent"
 
 // DefaultAgentImage is the operator's own image, for when its environment does not name it.
-const DefaultAgentImage = "example.com/memcached-operator:v0.2.0"
+const DefaultAgentImage = "example.com/memcached-operator:v0.3.0"
 
 const (
 	metricsPortName = "metrics"

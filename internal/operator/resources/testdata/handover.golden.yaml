@@ -8,7 +8,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: fa5bb30e9bbe1169
+        cache.example.com/template: e0ad812119b4b748
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -72,7 +72,7 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: agent
         ports:
@@ -360,7 +360,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: fa5bb30e9bbe1169
+        cache.example.com/template: e0ad812119b4b748
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -425,7 +425,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: agent
         ports:

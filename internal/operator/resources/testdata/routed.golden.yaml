@@ -9,7 +9,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: 3f239b66ee99bd6f
+        cache.example.com/template: 80791701c83d5a9d
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -52,7 +52,7 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.namespace
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: router
         ports:
@@ -131,7 +131,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 2898817a7ae5e7d3
+        cache.example.com/template: ab9169e029a72cc3
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -193,7 +193,7 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: agent
         ports:
@@ -624,7 +624,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 2898817a7ae5e7d3
+        cache.example.com/template: ab9169e029a72cc3
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -687,7 +687,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: agent
         ports:
@@ -877,7 +877,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 3f239b66ee99bd6f
+        cache.example.com/template: 80791701c83d5a9d
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -920,7 +920,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.namespace
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: router
         ports:

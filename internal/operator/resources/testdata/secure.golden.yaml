@@ -10,7 +10,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: ce2bd59687a02d28
+        cache.example.com/template: 9c95993c1014c395
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -110,7 +110,7 @@ data:
         env:
         - name: GOMEMLIMIT
           value: 32MiB
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: agent
         ports:
@@ -298,7 +298,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: ce2bd59687a02d28
+        cache.example.com/template: 9c95993c1014c395
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -400,7 +400,7 @@ spec:
         env:
         - name: GOMEMLIMIT
           value: 32MiB
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: agent
         ports:

@@ -5,7 +5,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 833e5a0f89a5416e
+        cache.example.com/template: fcecda39d77cf79b
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -96,7 +96,7 @@ data:
         env:
         - name: GOMEMLIMIT
           value: 32MiB
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: agent
         ports:
@@ -249,7 +249,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 833e5a0f89a5416e
+        cache.example.com/template: fcecda39d77cf79b
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -342,7 +342,7 @@ spec:
         env:
         - name: GOMEMLIMIT
           value: 32MiB
-        image: example.com/memcached-operator:v0.2.0
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: agent
         ports:
