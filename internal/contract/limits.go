@@ -35,7 +35,7 @@ func SharedReplyBytes(maxItemBytes int) int { return max(sharedReplyBytes, 2*max
 // LinkSocketBytes bounds each buffer of a link's socket, in an agent that has dialled so many, or accepted so many.
 func LinkSocketBytes(links int) int { return min(max(LinksSocketBytes/4/max(links, 1), 32<<10), 1<<20) }
 
-// Descriptors is how many open files an agent needs for so many clients.
+// Descriptors is the fewest open files with which an agent starts. A cache of many shards needs more, for its links.
 func Descriptors(connections int32) int32 {
 	const own = 320 // for links, memcached, copies and probes
 	return connections + ClosingConnections + own

@@ -11,8 +11,8 @@ import (
 	"github.com/example/memcached-operator/internal/agent/ownership/role"
 )
 
-// The agents of v0.1.0 and v0.2.0 hold users' data, and this file is all that today's knows of them. They have the
-// same frames and key pairs, and their messages are subsets of Hello and Answer. But they give no Name.
+// The agents of v0.1.0 and v0.2.0 hold users' data, and this file is how today's talks to them. They have the same
+// frames and key pairs, and their messages are subsets of Hello and Answer. But they give no Name.
 const (
 	releasedWithinShard = "memcached-handover/1" // at contract.PeerPort
 	releasedToShard     = "memcached-router/1"   // at contract.LinkPort, in v0.2.0

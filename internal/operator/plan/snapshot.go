@@ -117,7 +117,7 @@ func (s *Snapshot) Remove(object client.Object) {
 // Owned returns the cache's own object of the same kind and name as another, or nil.
 func (s *Snapshot) Owned(like client.Object) client.Object { return s.owned[resources.KeyOf(like)] }
 
-// Paused forbids any write but the status.
+// Paused forbids any write but the status, and the purge of pods that intrude.
 func (s *Snapshot) Paused() bool {
 	paused, _ := isPaused(s.Cache)
 	return paused
