@@ -44,7 +44,7 @@ const (
 type Handler interface {
 	// Received is given data that lasts only for the call.
 	Received(data []byte)
-	// Progressed means that output has been written, or that the other side has closed.
+	// Progressed means that output has been written or has begun to wait, or that the other side has closed.
 	Progressed()
 	// Ended follows the last data. After io.EOF the Conn can still be written to, and must be closed.
 	Ended(error)
@@ -270,7 +270,8 @@ func (c *Conn) write() {
 	}
 	// What is left waits for the next turn even if the socket has room, so that no connection keeps the others waiting.
 	c.consume(n)
-	if c.full = full || c.unsent > 0; n > 0 || !full {
+	wasFull := c.full
+	if c.full = full || c.unsent > 0; n > 0 || !full || !wasFull {
 		c.handler.Progressed()
 	}
 }
