@@ -89,6 +89,7 @@ func (s *session) police() {
 	case s.isPast(s.triedAt.Add(time.Millisecond)):
 		s.core.stalled++
 		s.reset()
+		s.drop()
 	}
 }
 
@@ -118,7 +119,13 @@ func (s *session) followClose() {
 }
 
 func (s *session) isToBeDropped() bool {
-	return s.resets && (s.conn.Flushed() || s.conn.Full()) || s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime))
+	return s.resets && (s.conn.Full() || s.conn.Flushed() && !s.maySendInvalidations()) ||
+		s.hungUp() && s.isPast(s.hungUpAt.Add(salvageTime))
+}
+
+// maySendInvalidations puts a reset off, which would lose the rest of a batch that other shards can carry out.
+func (s *session) maySendInvalidations() bool {
+	return !s.ownOnly && !s.ended && (!s.awaitsInput || !s.isPast(s.heardAt.Add(quietTime)))
 }
 
 // limitClosing resets those that have gone longest with no reply taken. It spares any that has requests yet to be read.

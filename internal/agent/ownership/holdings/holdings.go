@@ -172,7 +172,7 @@ func (m *Machine) OpenIntake(epoch int64, giver int) bool {
 // Intakes counts the open ones.
 func (m *Machine) Intakes() int { return len(m.intakes) }
 
-// CloseIntake takes the grant that has ended a copy, or nil if none did. Nothing more of the copy may be on its way.
+// CloseIntake takes the grant that has ended a copy, or nil if none did. No later sweep may overtake the copy.
 func (m *Machine) CloseIntake(giver int, grant *contract.Outcome) {
 	m.intakes = slices.DeleteFunc(m.intakes, func(other int) bool { return other == giver })
 	if grant != nil {
