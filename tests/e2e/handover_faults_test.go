@@ -91,6 +91,7 @@ var _ = Describe("A handover", Label("handover", "faults", "local"), func() {
 			s.Change("{rollout: {onFailure: StartEmpty}}")
 		}},
 		{"the spec is reverted", func(_, successor corev1.Pod) {
+			s.moves++ // a successor that gets the shard hands it back
 			s.Change("{threads: 2}")
 			Eventually(Fetch[corev1.Pod](ns, successor.Name)).Should(HaveField("DeletionTimestamp", Not(BeNil())))
 		}},
