@@ -37,7 +37,8 @@ type rounds struct {
 
 	pace  relay.Pace
 	ended time.Time
-	took  time.Duration
+	// rest is the time that the caller is owed for the last round.
+	rest time.Duration
 	// backlog is the large values that the successor lacks, and forgotten counts those that it had no room for.
 	backlog   map[string]struct{}
 	forgotten int
@@ -56,7 +57,7 @@ func (r *rounds) shed() int { return len(r.backlog) + r.forgotten }
 // runIfDue leaves about half of the time to the caller's own work.
 func (r *rounds) runIfDue(ctx context.Context) (err error) {
 	rested := time.Since(r.ended)
-	if rested >= roundInterval || rested >= min(r.took, 2*roundTime) && r.changes.Pressing() {
+	if rested >= roundInterval || rested >= r.rest && r.changes.Pressing() {
 		_, err = r.run(ctx)
 	}
 	return err
@@ -82,6 +83,7 @@ func (r *rounds) catchUp(ctx context.Context) error {
 func (r *rounds) run(ctx context.Context) (keys int, err error) {
 	barrier, cancel := context.WithTimeout(ctx, r.stall/2)
 	defer cancel()
+	asked := time.Now()
 	changed, err := r.changes.Take(barrier, r.pace)
 	if err != nil {
 		return 0, err
@@ -100,7 +102,8 @@ func (r *rounds) run(ctx context.Context) (keys int, err error) {
 	r.pace = nextPace(r.pace, changed.Work, time.Since(began))
 
 	err = r.copyLarge(changed.Large)
-	r.ended, r.took = time.Now(), time.Since(began)
+	// Among thousands of busy clients, the wait for their commands is most of a round.
+	r.ended, r.rest = time.Now(), began.Sub(asked)+min(time.Since(began), 2*roundTime)
 	return len(changed.Keys) + len(changed.Large), err
 }
 
