@@ -151,7 +151,11 @@ func TestAnIdleTimeoutClosesOnlyIdleConnections(t *testing.T) {
 // A pod that is deleted has three quarters of its grace period for the copy.
 func TestThousandsOfBusyClientsDoNotStarveTheCopy(t *testing.T) {
 	isSlow(t)
-	tr := beginAlone(t, rig.Options{Grace: 40 * time.Second, DirectLink: true}, sized("512"))
+	grace := 40 * time.Second
+	if os.Getenv(rig.CoresVariable) != "" {
+		grace *= 2 // twice the loops leave the copy half its share of the same cores
+	}
+	tr := beginAlone(t, rig.Options{Grace: grace, DirectLink: true}, sized("512"))
 	stock := keys{"stock", 300_000, 1000}
 	tr.store(stock)
 	var clients sync.WaitGroup

@@ -22,6 +22,8 @@ import (
 type fakeShard struct {
 	// keyTime is how long a key takes to copy, and bulkTime all the items.
 	keyTime, bulkTime time.Duration
+	// queueTime is how long the commands that are under way take to finish, unless clients are held.
+	queueTime time.Duration
 	// written gives the keys that clients have changed in so much time.
 	written func(elapsed time.Duration, pace relay.Pace) relay.Changes
 	// heldDelays are added to the first confirmations during a pause.
@@ -32,6 +34,7 @@ type fakeShard struct {
 	calls     []string
 	pace      relay.Pace
 	takenAt   time.Time
+	copyTook  time.Duration
 	heldAt    time.Time
 	pauses    []time.Duration
 	successor map[string]bool // whether it has the key's last value
@@ -101,12 +104,14 @@ func (f *fakeShard) Confirm(o Order, _ time.Duration) (int64, error) {
 
 func (f *fakeShard) CopyAll(_ context.Context, between func() error) error {
 	const pageTime = 10 * time.Millisecond
+	began := time.Now()
 	for range f.bulkTime / pageTime {
 		time.Sleep(pageTime)
 		if err := between(); err != nil {
 			return err
 		}
 	}
+	f.copyTook = time.Since(began)
 	return f.call("copy all")
 }
 
@@ -142,7 +147,9 @@ func (f *fakeShard) Take(_ context.Context, pace relay.Pace) (relay.Changes, err
 	for _, key := range slices.Concat(changed.Keys, changed.Large) {
 		f.successor[key] = false
 	}
-	f.pace, f.takenAt = pace, time.Now()
+	if f.pace, f.takenAt = pace, time.Now(); !f.held() {
+		time.Sleep(f.queueTime)
+	}
 	return changed, f.call("take noted")
 }
 
@@ -216,12 +223,23 @@ func TestWithNoPauseToBeHadTheReasonIsTooBusy(t *testing.T) {
 	}
 }
 
+// outrun has clients write ten times as fast as keys are copied, where the pace lets them.
+func (f *fakeShard) outrun(elapsed time.Duration, pace relay.Pace) relay.Changes {
+	keys := keysEvery(f.keyTime/10, elapsed, pace.Work/relay.KeyWork)
+	return relay.Changes{Keys: keys, Work: len(keys) * relay.KeyWork}
+}
+
+func TestTheItemsGetHalfOfTheTimeWhileClientsCommandsQueue(t *testing.T) {
+	f := &fakeShard{keyTime: 100 * time.Microsecond, bulkTime: 20 * time.Second, queueTime: 200 * time.Millisecond}
+	f.written = f.outrun
+	if _, err := f.give(t); err != nil || f.copyTook > f.bulkTime*5/2 {
+		t.Errorf("%v of copying took %v: %v", f.bulkTime, f.copyTook, err)
+	}
+}
+
 func TestWritersThatOutrunTheCopyAreSlowedAndNothingIsLost(t *testing.T) {
 	f := &fakeShard{keyTime: 100 * time.Microsecond, bulkTime: 2 * time.Second}
-	f.written = func(elapsed time.Duration, pace relay.Pace) relay.Changes {
-		keys := keysEvery(f.keyTime/10, elapsed, pace.Work/relay.KeyWork)
-		return relay.Changes{Keys: keys, Work: len(keys) * relay.KeyWork}
-	}
+	f.written = f.outrun
 	outcome, err := f.give(t)
 	if err != nil || outcome.Result != contract.Moved || len(f.pauses) != 1 || f.pauses[0] > 2*roundTime {
 		t.Errorf("%+v, %v after pauses of %v", outcome, err, f.pauses)
