@@ -109,7 +109,7 @@ func TestTwoPodsThatStartTogether(t *testing.T) {
 	tr := &trial{T: t, Shard: shard, dial: shard.Dial}
 	shard.Roll(usual())
 	last := shard.Roll(usual())
-	shard.Await("the last pod is ready", last.Ready)
+	shard.AwaitOnly(last) // the first may have served for a moment, and closes its connections
 	tr.fill(&history.Stock{Keys: *stockKeys})
 	tr.endsOn(last, whole)
 }
