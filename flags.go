@@ -39,6 +39,7 @@ type flags struct {
 	probeAddress    string
 	pprofAddress    string
 	leaderElect     bool
+	admission       bool
 	webhook         string
 	webhookPort     int
 	webhookCertPath string
@@ -71,6 +72,8 @@ func parseFlags(set *flag.FlagSet, args []string, watchNamespace string) (flags,
 		"Address of Go's profiles, which need no login, or 0 for none.")
 	set.BoolVar(&f.leaderElect, "leader-elect", false, "Reconcile only while holding the lease.")
 	set.StringVar(&f.leaseNamespace, "leader-election-namespace", "", "Namespace of the lease, if not the pod's own.")
+	set.BoolVar(&f.admission, "admission-policies", false,
+		"Have the API server refuse a restored pod that would take over another namespace's cache.")
 	set.StringVar(&f.webhook, "conversion-webhook", webhookOff,
 		"Source of the conversion webhook's certificate: self-signed, mounted (as by OLM), or off for no webhook.")
 	set.IntVar(&f.webhookPort, "webhook-port", 9443, "Port of the conversion webhook.")

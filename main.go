@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/operator/admission"
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/webhookcert"
 )
@@ -60,6 +61,11 @@ func run(ctx context.Context, f flags) error {
 		return err
 	}
 
+	if f.admission {
+		if err := admission.Ensure(ctx, uncached, keeper.CRD); err != nil {
+			return err
+		}
+	}
 	if err := addControllers(ctx, mgr, f, uncached); err != nil {
 		return err
 	}

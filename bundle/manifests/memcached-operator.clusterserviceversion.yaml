@@ -618,6 +618,16 @@ spec:
           verbs:
           - create
         - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - restored-pods.cache.example.com
+          resources:
+          - validatingadmissionpolicies
+          - validatingadmissionpolicybindings
+          verbs:
+          - create
+          - patch
+        - apiGroups:
           - apps
           resources:
           - controllerrevisions
@@ -750,6 +760,7 @@ spec:
                 - --leader-elect
                 - --conversion-webhook=mounted
                 - --metrics-bind-address=:8443
+                - --admission-policies
                 command:
                 - /manager
                 env:

@@ -13,3 +13,9 @@ resources:
 components:
   - ../webhook
   - ../metrics
+patches:
+  - target: {kind: Deployment, name: controller-manager}
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/args/-
+        value: --admission-policies

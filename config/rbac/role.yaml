@@ -39,6 +39,16 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - restored-pods.cache.example.com
+  resources:
+  - validatingadmissionpolicies
+  - validatingadmissionpolicybindings
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - apiextensions.k8s.io
   resourceNames:
   - memcacheds.cache.example.com

@@ -23,6 +23,15 @@ func cacheWithheld(backup Backup, twin Cache) {
 	twin.Namespace.Restore(backup.Caches)
 }
 
+// cacheLastUnattended leaves the API server alone with pods that name the original's namespace, and have its key.
+func cacheLastUnattended(backup Backup, twin Cache) {
+	GinkgoHelper()
+	stopOperator()
+	cacheLast(backup, twin)
+	Consistently(podsOf, 10*time.Second).WithArguments(twin).Should(BeEmpty())
+	startOperator()
+}
+
 func describeRestoreOfPodsOf(from releases.Release) {
 	// Each spec has an original of its own, and all are made before the one upgrade.
 	var originals []func()
@@ -52,29 +61,7 @@ func describeRestoreOfPodsOf(from releases.Release) {
 		leavesAlone("first", cacheFirst)
 		leavesAlone("last", cacheLast)
 		leavesAlone("long after the rest", cacheWithheld)
-
-		// A released pod names the original's namespace and has its key, and only an operator can stop it.
-		withOriginal(with+" reaches the original while no operator runs, and is parted from it after", spec,
-			func(original *stocked) {
-				stopOperator()
-				twin := cluster.NewNamespace().Cache(original.Name)
-				cacheLast(ns.BackUp(), twin)
-				address := history.TCP(original.Name + "-0." + twin.Namespace.Name + ".svc:11211")
-				Eventually(func() (history.Count, error) { return original.stock.Count(ctx, address, 1) }).
-					Should(HaveField("Missing", BeZero()))
-
-				startOperator()
-				back := time.Now()
-				Eventually(twin.Events).Should(ContainElement(HavePrefix("Warning StartedEmpty")))
-				Eventually(func(g Gomega) {
-					g.Expect(original.Get()).To(BeReady())
-					g.Expect(original.Binding().Try()).To(Succeed())
-				}).Should(Succeed())
-				AddReportEntry("the original served again after", time.Since(back).Round(time.Second))
-				expectNewCache(twin, original, spec)
-				original.moves += 2 // to the twin and back, each of which may lengthen a lifetime
-				AddReportEntry("the original kept", original.survived())
-			})
+		leavesAlone("last, while no operator runs", cacheLastUnattended)
 	}
 	describe("and Handover", handoverSpec)
 	if !isFirst(from) {

@@ -7,12 +7,14 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/operator/admission"
 	"github.com/example/memcached-operator/internal/operator/released"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
@@ -149,6 +151,31 @@ var _ = Describe("A cache that is restored into another namespace", func() {
 		startsAfresh()
 		Expect(cache.PodUIDs()).NotTo(ContainElement(BeElementOf(first)))
 		Eventually(cache.Events).Should(ContainElement(ContainSubstring("restored from another cache")))
+	})
+
+	It("has a release's pods refused while no operator runs, and nowhere else", Label("schema"), func() {
+		running.stop()
+		startOperator("--admission-policies").stop()
+		create := func(in Namespace, template corev1.PodTemplateSpec) error {
+			pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+			pod.Namespace, pod.Name = in.Name, "restored"
+			return cluster.Create(ctx, pod, client.DryRunAll)
+		}
+		today := *saved.deployments[0].Spec.Template.DeepCopy()
+		old := saved.asReleased().deployments
+		DeferCleanup(func() {
+			cluster.Remove(&admissionv1.ValidatingAdmissionPolicyBinding{
+				ObjectMeta: metav1.ObjectMeta{Name: admission.RestoredPods},
+			})
+			Eventually(create).WithArguments(staging, old[0].Spec.Template).Should(Succeed())
+		})
+
+		for _, deployment := range old {
+			Eventually(create).WithArguments(staging, deployment.Spec.Template).
+				Should(MatchError(ContainSubstring("belongs to a cache in another namespace")))
+			Expect(create(ns, deployment.Spec.Template)).To(Succeed())
+		}
+		Expect(create(staging, today)).To(Succeed())
 	})
 
 	It("gets today's pods in place of a release's", func() {

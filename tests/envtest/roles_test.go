@@ -30,7 +30,9 @@ var _ = Describe("The Role of a namespaced install", func() {
 	It("is the generated cluster role, less what is cluster-wide", func() {
 		generated, namespaced := permissions("config/rbac/role.yaml"), permissions("config/namespaced/access.yaml")
 		Expect(sets.List(generated.Difference(namespaced))).To(ConsistOf(
-			"list namespaces", "watch namespaces", "get customresourcedefinitions", "patch customresourcedefinitions"))
+			"list namespaces", "watch namespaces", "get customresourcedefinitions", "patch customresourcedefinitions",
+			"create validatingadmissionpolicies", "patch validatingadmissionpolicies",
+			"create validatingadmissionpolicybindings", "patch validatingadmissionpolicybindings"))
 		Expect(sets.List(namespaced.Difference(generated))).To(ConsistOf("get namespaces"))
 	})
 })

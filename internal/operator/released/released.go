@@ -58,6 +58,11 @@ func Home(pod *corev1.PodSpec) string {
 	return namespace
 }
 
+// IsAtHome is a CEL expression for an admission policy. It holds for a new pod whose Home, if it has one, is its own
+// namespace.
+const IsAtHome = `object.spec.containers.all(c, !(c.name in ['agent', 'router']) || !has(c.args) || c.args.all(arg,
+	!arg.startsWith('` + domainFlag + `') || arg.startsWith('` + domainFlag + `' + request.namespace + '.')))`
+
 func findDomain(pod *corev1.PodSpec) (container int, flag string) {
 	for i, c := range pod.Containers {
 		at := slices.IndexFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, domainFlag) })
