@@ -628,6 +628,14 @@ spec:
           - create
           - patch
         - apiGroups:
+          - apiextensions.k8s.io
+          resourceNames:
+          - memcacheds.cache.example.com
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - get
+        - apiGroups:
           - apps
           resources:
           - controllerrevisions

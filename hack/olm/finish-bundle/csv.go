@@ -8,7 +8,6 @@ import (
 
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -29,7 +28,7 @@ func (c *csv) manager() (*corev1.Container, error) {
 	return nil, errors.New("the bundle has no container named manager")
 }
 
-// useOLMCertificate has the operator serve the certificate that OLM mounts. It then has no CRD to patch.
+// useOLMCertificate has the operator serve the certificate that OLM mounts. It then only reads its CRD.
 func useOLMCertificate(c *csv) error {
 	manager, err := c.manager()
 	if err != nil {
@@ -42,11 +41,12 @@ func useOLMCertificate(c *csv) error {
 	}
 	manager.Args[i] = "--conversion-webhook=mounted"
 
-	permissions := c.Spec.InstallStrategy.StrategySpec.ClusterPermissions
-	for i := range permissions {
-		permissions[i].Rules = slices.DeleteFunc(permissions[i].Rules, func(rule rbacv1.PolicyRule) bool {
-			return slices.Equal(rule.Resources, []string{"customresourcedefinitions"}) && slices.Contains(rule.Verbs, "patch")
-		})
+	for _, permissions := range c.Spec.InstallStrategy.StrategySpec.ClusterPermissions {
+		for i, rule := range permissions.Rules {
+			if slices.Equal(rule.Resources, []string{"customresourcedefinitions"}) {
+				permissions.Rules[i].Verbs = slices.DeleteFunc(rule.Verbs, func(verb string) bool { return verb == "patch" })
+			}
+		}
 	}
 	return nil
 }

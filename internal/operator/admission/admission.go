@@ -18,6 +18,7 @@ import (
 )
 
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicies;validatingadmissionpolicybindings,resourceNames=restored-pods.cache.example.com,verbs=create;patch
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=memcacheds.cache.example.com,verbs=get
 
 // RestoredPods names the policy, and its binding, that refuses a pod which would take over another namespace's shard.
 const RestoredPods = "restored-pods.cache.example.com"
