@@ -1,11 +1,14 @@
 package contract
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // LayoutKey is where the cache's ConfigMap has its Layout, as JSON.
 const LayoutKey = "layout"
 
-// Layout says over how many shards a routed cache's keys are spread. Only the operator makes one. Agents pass on the
+// Layout says over how many shards the routers spread a cache's keys. Only the operator makes one. Agents pass on the
 // newest that they know, since a mounted ConfigMap lags.
 type Layout struct {
 	// Epoch grows by one with each move. After any larger step, no shard keeps a key.
@@ -14,7 +17,12 @@ type Layout struct {
 	// From and To count the shards before and after the last move.
 	From int `json:"from"`
 	To   int `json:"to"`
-	// Since is the Unix time of the step.
+	// Converts marks the move from clients' hashes to the routers', in which From is To. Until it has begun, each shard
+	// serves any key to its own clients. Going back to sharding: Client is announcing it again.
+	Converts bool `json:"converts,omitempty"`
+	// Turn is the last shard that may give its keys away in that move.
+	Turn int `json:"turn,omitempty"`
+	// Since is the Unix time of the step, or of the turn.
 	Since int64 `json:"since"`
 }
 
@@ -42,17 +50,24 @@ func (l Layout) Valid() bool {
 		fewest = 0
 	}
 	return l.Epoch > 0 && slices.Contains(stepOrder, l.Step) && min(l.From, l.To) >= fewest &&
-		max(l.From, l.To) <= MaxShards
+		max(l.From, l.To) <= MaxShards && (!l.Converts || l.From == l.To)
 }
 
 // After reports whether it is newer than another.
 func (l Layout) After(other Layout) bool {
-	return l.Valid() && (l.Epoch > other.Epoch ||
-		l.Epoch == other.Epoch && slices.Index(stepOrder, l.Step) > slices.Index(stepOrder, other.Step))
+	return l.Valid() && cmp.Or(cmp.Compare(l.Epoch, other.Epoch),
+		cmp.Compare(slices.Index(stepOrder, l.Step), slices.Index(stepOrder, other.Step)),
+		cmp.Compare(l.Turn, other.Turn)) > 0
 }
 
 // Moving reports whether a move is under way.
 func (l Layout) Moving() bool { return l.Step == Announced || l.Step == Begun }
+
+// Converting reports whether a key's shard may still depend on the shard that its client has connected to.
+func (l Layout) Converting() bool { return l.Converts && l.Moving() }
+
+// ClientsHash reports whether it does for every key.
+func (l Layout) ClientsHash() bool { return l.Converts && l.Step == Announced }
 
 // Shards is how many may serve keys.
 func (l Layout) Shards() int {
@@ -62,15 +77,20 @@ func (l Layout) Shards() int {
 	return l.To
 }
 
-// Givers are the shards that keys leave in the last move: all the old ones when the cache grows, and else the highest.
-func (l Layout) Givers() []int { return movingShards(l.From, l.To) }
+// Givers are the shards that keys leave in the last move: the highest when the cache shrinks, and else all the old ones.
+func (l Layout) Givers() []int { return l.movingShards(l.From, l.To) }
 
 // Takers are the shards that those keys go to.
-func (l Layout) Takers() []int { return movingShards(l.To, l.From) }
+func (l Layout) Takers() []int { return l.movingShards(l.To, l.From) }
 
-func movingShards(count, other int) (shards []int) {
+// Others are those of the givers or the takers that one shard deals with. In a conversion, it is among both.
+func Others(shards []int, own int) []int {
+	return slices.DeleteFunc(shards, func(shard int) bool { return shard == own })
+}
+
+func (l Layout) movingShards(count, other int) (shards []int) {
 	for shard := range count {
-		if count < other || shard >= other {
+		if l.Converts || count < other || shard >= other {
 			shards = append(shards, shard)
 		}
 	}
@@ -94,4 +114,6 @@ type RouterReport struct {
 	Layout Layout `json:"layout"`
 	// Unreached counts the shards of that layout to which it has no link.
 	Unreached int `json:"unreached"`
+	// Reconnected is the last Reconnect of a notice that it has carried out.
+	Reconnected int64 `json:"reconnected,omitempty"`
 }

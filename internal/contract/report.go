@@ -26,6 +26,9 @@ type Notice struct {
 	NoSuccessor bool `json:"noSuccessor,omitempty"`
 	// Layout is that of a routed cache at this moment.
 	Layout Layout `json:"layout,omitzero"`
+	// Reconnect, if set, has the router close its connections once, as soon as no more can come through the cache's one
+	// address. It is the generation of the spec that has withdrawn that.
+	Reconnect int64 `json:"reconnect,omitempty"`
 }
 
 // Report is how an agent stands.
@@ -40,9 +43,10 @@ type Report struct {
 	Move Move `json:"move,omitzero"`
 	// Failure says why it cannot take the shard over, once that is more than a passing fault. It goes on trying.
 	Failure Move `json:"failure,omitzero"`
-	// Holdings are set by the owner of a shard that is behind routers.
-	Holdings *Holdings `json:"holdings,omitempty"`
-	// Router is all that a router reports.
+	// Holdings are set by the owner of a shard that has a layout. Leftovers means that it has a sweep to finish.
+	Holdings  *Holdings `json:"holdings,omitempty"`
+	Leftovers bool      `json:"leftovers,omitempty"`
+	// Router is set by any pod whose router has a layout.
 	Router *RouterReport `json:"router,omitempty"`
 }
 

@@ -1,5 +1,5 @@
-// Package holdings decides which keys a shard behind routers may serve, as the cache grows and shrinks. It does no I/O
-// and reads no clock: the agent tells a Machine what happened, saves its State, and only then acts on it.
+// Package holdings decides which keys a shard with a layout may serve, as the cache is converted, grows and shrinks. It
+// does no I/O and reads no clock: the agent tells a Machine what happened, saves its State, and only then acts on it.
 //
 // A key passes from its giver to its taker in two steps, a surrender and a grant, and between them has no shard. A
 // shard gains keys only while it is clean: it has no leftover of a key that it does not hold.
@@ -22,6 +22,8 @@ type State struct {
 	// pod of the shard may have surrendered in the move that this one next hears of.
 	Confirmed bool `json:"confirmed,omitempty"`
 	Clean     bool `json:"clean,omitempty"`
+	// Mixed means that some leftovers hash to the shard itself, where a sweep cannot tell them from its own keys.
+	Mixed bool `json:"mixed,omitempty"`
 }
 
 // Machine is one shard's state. Its methods are the transitions.
@@ -38,6 +40,16 @@ func Empty(shard int) State {
 	return State{Holdings: contract.Holdings{Shard: shard}, Void: true, Clean: true}
 }
 
+// Unhashed is the State of contents that come from a pod with no layout. Clients put them there by hashes of their own,
+// so under any layout that does not say so they are all leftovers.
+func Unhashed(shard int, latest contract.Layout) State {
+	s := State{Holdings: contract.Holdings{Shard: shard}, Latest: latest, Void: true}
+	if latest.ClientsHash() {
+		s.Layout, s.Void, s.Confirmed, s.Clean = latest, false, true, true
+	}
+	return s
+}
+
 // Start resumes a State.
 func Start(saved State) *Machine {
 	m := &Machine{state: saved}
@@ -48,7 +60,9 @@ func Start(saved State) *Machine {
 // State is a snapshot. An open intake would be a leftover to whoever resumes it.
 func (m *Machine) State() State {
 	s := m.state
-	s.Clean = s.Clean && len(m.intakes) == 0
+	if len(m.intakes) > 0 {
+		s.Clean, s.Mixed = false, s.Mixed || s.Layout.Converting()
+	}
 	return s
 }
 
@@ -63,8 +77,14 @@ func (m *Machine) Learn(layout contract.Layout) {
 // Confirm takes the layout that the operator has at this moment.
 func (m *Machine) Confirm(current contract.Layout) {
 	m.Learn(current)
-	s := &m.state
-	s.Confirmed = s.Confirmed || current.Step == contract.Done && !current.After(s.Layout) && !s.Latest.After(current)
+	switch s := &m.state; {
+	case s.Latest.After(current):
+	case current.ClientsHash() && s.Void && m.State().Clean:
+		s.Void, s.Confirmed = false, true
+		m.enter(current)
+	case current.Step == contract.Done && !current.After(s.Layout):
+		s.Confirmed = true
+	}
 }
 
 // advance follows Latest for as far as it can without a sweep.
@@ -74,10 +94,14 @@ func (m *Machine) advance() {
 		switch {
 		case s.Void && !clean:
 			return
+		case s.Void && s.Latest.ClientsHash():
+			return // an earlier pod may have been converted since, which only the operator can rule out
 		case s.Void:
 			s.Void, s.Confirmed = false, false
 			m.enter(s.Latest)
-		case distance > 1, distance == 1 && s.Latest.From != s.Layout.To:
+		case s.Layout.ClientsHash() && s.Latest.ClientsHash() && s.Layout.To == s.Latest.To:
+			s.Layout = s.Latest
+		case distance > 1, distance == 1 && (s.Latest.From != s.Layout.To || s.Latest.Converts && !s.Confirmed):
 			s.Void = true
 			m.soil()
 		case distance == 0 && s.Latest.Moving():
@@ -86,6 +110,14 @@ func (m *Machine) advance() {
 			if !m.finish(clean) {
 				return
 			}
+		case s.Latest.Converts && !clean:
+			return
+		case s.Latest.Converts:
+			// Clients will look for most of its keys elsewhere, and a later conversion must not find them here.
+			m.enter(contract.Layout{
+				Epoch: s.Latest.Epoch, Step: contract.Announced, From: s.Latest.From, To: s.Latest.To, Converts: true,
+			})
+			m.mix()
 		case s.Latest.Moving():
 			m.enter(s.Latest)
 		default:
@@ -112,7 +144,7 @@ func (m *Machine) finish(clean bool) bool {
 	for _, giver := range m.Awaited() {
 		m.grant(giver, contract.Outcome{Result: contract.Empty, Reason: contract.Unreachable})
 	}
-	m.state.Layout.Step = contract.Done
+	m.state.Layout.Step, m.state.Layout.Turn = contract.Done, 0
 	return true
 }
 
@@ -130,7 +162,9 @@ func (m *Machine) outstanding(ownSide, otherSide, settled []int) []int {
 	if m.state.Void || !m.state.Layout.Moving() || !slices.Contains(ownSide, m.state.Shard) {
 		return nil
 	}
-	return slices.DeleteFunc(otherSide, func(shard int) bool { return slices.Contains(settled, shard) })
+	return slices.DeleteFunc(contract.Others(otherSide, m.state.Shard), func(shard int) bool {
+		return slices.Contains(settled, shard)
+	})
 }
 
 // InMove reports whether keys may pass in the move of this epoch.
@@ -139,9 +173,17 @@ func (m *Machine) InMove(epoch int64) bool {
 	return s.Layout.Epoch == epoch && s.Layout.Step == contract.Begun && !s.Latest.After(s.Layout)
 }
 
+// Due are the takers that the shard may give keys to now.
+func (m *Machine) Due() []int {
+	if l := m.state.Layout; !m.InMove(l.Epoch) || l.Converts && m.state.Shard > l.Turn {
+		return nil
+	}
+	return m.Owed()
+}
+
 // Surrender gives up the keys of some takers, for good. It fails if any of those is not the shard's to give.
 func (m *Machine) Surrender(epoch int64, takers []int) bool {
-	owed := m.Owed()
+	owed := m.Due()
 	if !m.InMove(epoch) || slices.ContainsFunc(takers, func(taker int) bool { return !slices.Contains(owed, taker) }) {
 		return false
 	}
@@ -174,12 +216,20 @@ func (m *Machine) Intakes() int { return len(m.intakes) }
 
 // CloseIntake takes the grant that has ended a copy, or nil if none did. No later sweep may overtake the copy.
 func (m *Machine) CloseIntake(giver int, grant *contract.Outcome) {
-	m.intakes = slices.DeleteFunc(m.intakes, func(other int) bool { return other == giver })
-	if grant != nil {
+	switch {
+	case grant != nil:
 		m.grant(giver, *grant)
-	} else {
+	case m.state.Layout.Converting():
+		m.mix()
+	default:
 		m.soil()
 	}
+	m.RetractIntake(giver)
+}
+
+// RetractIntake closes one that has left no key behind.
+func (m *Machine) RetractIntake(giver int) {
+	m.intakes = contract.Others(m.intakes, giver)
 	m.advance()
 }
 
@@ -199,14 +249,22 @@ func (m *Machine) grant(giver int, came contract.Outcome) {
 
 func (m *Machine) soil() { m.state.Clean, m.soiled = false, m.soiled+1 }
 
+func (m *Machine) mix() {
+	m.state.Mixed = true
+	m.soil()
+}
+
 // Sweep is the deletion of a shard's leftovers.
 type Sweep struct {
 	spared State
 	soiled int
 }
 
-// Deletes reports whether a key is a leftover.
-func (s *Sweep) Deletes(h Hash) bool { return !s.spared.Holds(h) }
+// Deletes reports whether a key may be a leftover.
+func (s *Sweep) Deletes(h Hash) bool {
+	own := s.spared.Shard
+	return !s.spared.HoldsFor(own, h) || s.spared.Mixed && h.Shard(s.spared.Layout.To) == own
+}
 
 // Sweep returns the one that is due, or nil. A shard that is about to be removed needs none.
 func (m *Machine) Sweep() *Sweep {
@@ -221,5 +279,6 @@ func (m *Machine) Sweep() *Sweep {
 // Swept notes that a sweep has ended.
 func (m *Machine) Swept(s *Sweep) {
 	m.state.Clean = s.soiled == m.soiled
+	m.state.Mixed = m.state.Mixed && !m.state.Clean
 	m.advance()
 }

@@ -34,14 +34,57 @@ func (h Hash) Candidates(layout contract.Layout) (giver, taker int) {
 	return h.Shard(layout.From), taker
 }
 
-// Holds reports whether the shard carries out commands for a key. At most one shard does.
+// HoldsFor is Holds for the clients that have connected to one shard. That makes a difference only in a conversion.
+func (s *State) HoldsFor(origin int, h Hash) bool {
+	if s.Void || !s.Layout.Converting() {
+		return s.Holds(h)
+	}
+	taker := h.Shard(s.Layout.To)
+	if origin == s.Shard {
+		return !slices.Contains(s.Surrendered, taker)
+	}
+	return taker == s.Shard && slices.Contains(s.Granted, origin)
+}
+
+// Holds reports whether the shard carries out any client's commands for a key. At most one shard does.
 func (s *State) Holds(h Hash) bool {
 	switch giver, taker := h.Candidates(s.Layout); {
 	case s.Void:
 		return false
+	case s.Layout.Converting():
+		return taker == s.Shard && len(s.Granted) == s.Layout.To-1
 	case giver == s.Shard:
 		return giver == taker || !slices.Contains(s.Surrendered, taker)
 	default:
 		return taker == s.Shard && slices.Contains(s.Granted, giver)
 	}
+}
+
+// Route is a key's way from one router.
+type Route struct {
+	hash   Hash
+	layout contract.Layout
+	origin int
+	// Giver and Taker are the shards that may hold the key.
+	Giver, Taker int
+}
+
+// Route takes the router's layout, and the shard of its pod. A router's own pod has none, and no route in a conversion.
+func (h Hash) Route(layout contract.Layout, origin int) Route {
+	r := Route{hash: h, layout: layout, origin: origin}
+	if r.Giver, r.Taker = h.Candidates(layout); layout.Converting() {
+		r.Giver = origin
+	}
+	if layout.ClientsHash() {
+		r.Taker = origin
+	}
+	return r
+}
+
+// EndsAt reports whether the router may send the key to one of those two.
+func (r *Route) EndsAt(s *State) bool {
+	if r.layout.Converting() {
+		return s.Layout.Epoch == r.layout.Epoch && s.HoldsFor(r.origin, r.hash)
+	}
+	return s.Holds(r.hash)
 }

@@ -41,7 +41,11 @@ type simLink struct {
 	state State
 }
 
+const noShard = -1
+
 type simRouter struct {
+	// shard is that of its pod.
+	shard  int
 	layout contract.Layout
 	links  map[int]simLink
 }
@@ -50,7 +54,7 @@ type simRouter struct {
 type world struct {
 	*rand.Rand
 	// The rules that a test may switch off.
-	keepsLeftovers, trustsItsCopy bool
+	keepsLeftovers, trustsItsCopy, keepsUnfinishedCopies bool
 
 	shards    []*simShard
 	routers   [simRouters]simRouter
@@ -100,6 +104,7 @@ func (w *world) decide() {
 	if d.Layout != w.heard.Layout {
 		w.layouts, w.heard.Layout = append(w.layouts, d.Layout), d.Layout
 	}
+	w.heard.OneAddress = d.OneAddress
 	for len(w.shards) < d.Shards {
 		w.shards, w.heard.Shards = append(w.shards, &simShard{}), append(w.heard.Shards, scaling.Shard{Absent: true})
 	}
@@ -109,7 +114,7 @@ func (w *world) decide() {
 func (w *world) askShard(i int) {
 	if s := w.up(i); s != nil {
 		s.Confirm(w.current())
-		w.heard.Shards[i] = scaling.Shard{Holdings: new(s.State().Holdings)}
+		w.heard.Shards[i] = scaling.Shard{Holdings: new(s.State().Holdings), Leftovers: !s.State().Clean}
 	} else if i < len(w.shards) {
 		w.heard.Shards[i] = scaling.Shard{Absent: true}
 	}
@@ -126,18 +131,21 @@ func (r *simRouter) learn(layout contract.Layout) {
 	}
 }
 
-// restartRouter has the one assumption: its copy, or a shard that it asks, knows of the last move that has begun.
-func (w *world) restartRouter(i int) {
-	r := simRouter{layout: w.mounted(), links: map[int]simLink{}}
+func (w *world) restartRouter(i int) { w.routers[i] = w.newRouter(noShard) }
+
+// newRouter has the one assumption: its copy, or a shard that it asks, knows of the last move that has begun, or in
+// which clients hash.
+func (w *world) newRouter(shard int) simRouter {
+	r := simRouter{shard: shard, layout: w.mounted(), links: map[int]simLink{}}
 	known := w.current()
-	if known.Step == contract.Announced {
+	if known.Step == contract.Announced && !known.Converts {
 		known = w.layouts[len(w.layouts)-2]
 	}
 	if known.Epoch > r.layout.Epoch {
 		known.Step = contract.Announced
 		r.learn(known)
 	}
-	w.routers[i] = r
+	return r
 }
 
 func (w *world) start(i int) {
@@ -158,10 +166,10 @@ func (w *world) handOver(s *simShard) {
 
 // owner finds a key's shard as a router does. A link is dialled anew only when its terms have ended.
 func (w *world) owner(r *simRouter, key int) *simShard {
-	giver, taker := simHashes[key].Candidates(r.layout)
-	for _, i := range []int{taker, giver} {
+	route := simHashes[key].Route(r.layout, r.shard)
+	for _, i := range []int{route.Taker, route.Giver} {
 		s := w.up(i)
-		if s == nil || i == taker && giver != taker && w.IntN(4) == 0 { // which is out of reach
+		if s == nil || i != route.Giver && w.IntN(4) == 0 { // which is out of reach
 			continue
 		}
 		l := r.links[i]
@@ -169,18 +177,20 @@ func (w *world) owner(r *simRouter, key int) *simShard {
 			len(was.Surrendered) != len(is.Surrendered) || len(was.Granted) != len(is.Granted) {
 			s.Learn(r.layout)
 			l = simLink{s.life, s.State()}
-			r.links[i] = l
-			r.learn(l.state.Latest)
+			if r.links[i] = l; l.state.Latest.After(r.layout) {
+				r.learn(l.state.Latest)
+				return w.owner(r, key)
+			}
 		}
-		if l.state.Holds(simHashes[key]) {
+		if route.EndsAt(&l.state) {
 			return s
 		}
 	}
 	return nil
 }
 
-func (w *world) use(key int) {
-	s := w.owner(&w.routers[w.IntN(simRouters)], key)
+// use carries out a command on the shard that a router has found, if any.
+func (w *world) use(s *simShard, key int) {
 	switch choice := w.IntN(8); {
 	case s == nil:
 	case choice == 0:
@@ -202,7 +212,7 @@ func (w *world) work(i int) {
 		return
 	}
 	layout := s.State().Layout
-	if owed := s.Owed(); len(owed) > 0 && s.InMove(layout.Epoch) {
+	if owed := s.Due(); len(owed) > 0 {
 		number := owed[w.IntN(len(owed))]
 		if taker := w.up(number); taker != nil {
 			if taker.Learn(layout); taker.OpenIntake(layout.Epoch, i) {
@@ -252,8 +262,8 @@ func (w *world) advance(breaks bool) {
 	default:
 		last := w.IntN(2) == 0
 		for key, h := range simHashes {
-			from, to := h.Candidates(t.layout)
-			if from == t.giver && to == t.taker && (last || w.IntN(2) == 0) && (giver.items[key] != 0 || t.copied[key]) {
+			route := h.Route(t.layout, t.giver)
+			if route.Giver == t.giver && route.Taker == t.taker && (last || w.IntN(2) == 0) && (giver.items[key] != 0 || t.copied[key]) {
 				taker.items[key], t.copied[key] = giver.items[key], true
 			}
 		}
@@ -261,8 +271,22 @@ func (w *world) advance(breaks bool) {
 			return
 		}
 	}
-	taker.CloseIntake(t.giver, grant)
+	w.closeIntake(t, taker, grant)
 	w.transfers = slices.Delete(w.transfers, at, at+1)
+}
+
+// closeIntake mostly takes back an unfinished copy in a conversion. The agent may fail to.
+func (w *world) closeIntake(t *simTransfer, taker *simShard, grant *contract.Outcome) {
+	if grant != nil || !t.layout.Converts || w.IntN(4) == 0 {
+		taker.CloseIntake(t.giver, grant)
+		return
+	}
+	for key, copied := range t.copied {
+		if copied && !w.keepsUnfinishedCopies {
+			taker.items[key] = 0
+		}
+	}
+	taker.RetractIntake(t.giver)
 }
 
 func (w *world) step(withOperator bool) {
@@ -285,7 +309,8 @@ func (w *world) step(withOperator bool) {
 		}
 		w.routers[i%simRouters].learn(w.mounted())
 	default:
-		w.use(w.IntN(simKeys))
+		key := w.IntN(simKeys)
+		w.use(w.owner(&w.routers[w.IntN(simRouters)], key), key)
 	}
 }
 
@@ -308,7 +333,7 @@ func (w *world) fault() {
 		}
 	case 6:
 		if s != nil { // which has made no progress in time
-			s.Surrender(s.State().Layout.Epoch, s.Owed())
+			s.Surrender(s.State().Layout.Epoch, s.Due())
 		}
 	}
 }
@@ -319,19 +344,23 @@ func (w *world) settle() bool {
 		for range 100 {
 			w.step(true)
 		}
-		if w.heard.AtRest() && !slices.ContainsFunc(simHashes[:], func(h Hash) bool {
-			holders := 0
-			for i := range w.shards {
-				if s := w.up(i); s != nil && s.state.Holds(h) {
-					holders++
-				}
-			}
-			return holders != 1
-		}) && !slices.ContainsFunc(w.heard.Shards, func(s scaling.Shard) bool { return s.Absent }) {
+		if w.atRest() {
 			return true
 		}
 	}
 	return false
+}
+
+func (w *world) atRest() bool {
+	return w.heard.AtRest() && !slices.ContainsFunc(simHashes[:], func(h Hash) bool {
+		holders := 0
+		for i := range w.shards {
+			if s := w.up(i); s != nil && s.state.Holds(h) {
+				holders++
+			}
+		}
+		return holders != 1
+	}) && !slices.ContainsFunc(w.heard.Shards, func(s scaling.Shard) bool { return s.Absent })
 }
 
 // run scales the cache again and again. The operator is away for a part of the time.

@@ -1,4 +1,4 @@
-// Package scaling decides a routed cache's next layout. It is pure: no client, and no clock.
+// Package scaling decides a cache's next layout: as it scales, and as it changes who hashes. It is pure: no client, and no clock.
 package scaling
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-// Observation is what is known of a routed cache.
+// Observation is what is known of a cache that has a layout, or is to get one.
 type Observation struct {
 	// Layout is the one on record, or zero.
 	Layout contract.Layout
@@ -23,6 +23,7 @@ type Observation struct {
 	Shards []Shard
 	// Routers has the last answer of each that may be serving, which is nil until there is one.
 	Routers []*contract.RouterReport
+	Conversion
 }
 
 // Shard is what is known of one.
@@ -31,6 +32,8 @@ type Shard struct {
 	Holdings *contract.Holdings
 	// Absent means that it has no pod with contents. The next starts empty, and so has surrendered.
 	Absent bool
+	// Leftovers is as in its owner's report.
+	Leftovers bool
 }
 
 func (o Observation) shard(i int) Shard {
@@ -43,6 +46,7 @@ func (o Observation) shard(i int) Shard {
 // AtRest means that no agent need be asked.
 func (o Observation) AtRest() bool {
 	return o.Layout.Step == contract.Done && o.Layout.To == o.Replicas && len(o.Shards) <= o.Replicas &&
+		o.OneAddress && !o.ToClient &&
 		!slices.ContainsFunc(o.Shards, func(s Shard) bool { return s.Holdings != nil && !o.follows(s) })
 }
 
@@ -51,6 +55,8 @@ type Decision struct {
 	Layout contract.Layout
 	// Shards is how many must exist.
 	Shards int
+	// OneAddress means that clients may be given that.
+	OneAddress bool
 	// WaitsFor says what keeps the layout as it is, if anything.
 	WaitsFor string
 	// Stalled means that it has done so for long after the agents should have given up.
@@ -60,15 +66,23 @@ type Decision struct {
 // Decide takes at most one step.
 func Decide(o Observation, now time.Time) Decision {
 	d, next, age := Decision{Layout: o.Layout}, o.Layout, now.Sub(time.Unix(o.Layout.Since, 0))
+	o.Replicas, d.OneAddress = o.sizeForNow(), o.mayHaveOneAddress()
 	switch ahead := o.newestHeard(); {
-	case !o.Layout.Valid(), ahead.After(o.Layout), o.Layout.To != o.Replicas && !o.Layout.Moving() &&
-		min(o.Layout.To, o.Replicas) == 0:
-		// There are no keys to move, or the record is lost or out of date. The gap in epochs empties every shard.
+	case !o.Layout.Valid(), ahead.After(o.Layout), o.Layout.To != o.Replicas && min(o.Layout.To, o.Replicas) == 0 &&
+		(!o.Layout.Moving() || o.Layout.ClientsHash()):
+		// There are no keys to move, or the record is lost or out of date. The gap in epochs empties every shard that has
+		// a layout.
 		next = contract.Layout{Epoch: max(now.Unix(), ahead.Epoch+2), Step: contract.Done, From: o.Replicas, To: o.Replicas}
+		if o.Unhashed && o.Replicas > 0 {
+			next.Step, next.Converts = contract.Announced, true
+		}
+		d.OneAddress = !next.Converts && !o.ToClient
+	case o.Layout.Converting(), o.ToClient && !o.Layout.Moving():
+		next, d.WaitsFor = o.convert(age >= o.Timeout)
 	case o.Layout.Step == contract.Announced:
 		d.WaitsFor, next.Step = o.unawareRouters(age < o.Timeout), contract.Begun
 	case o.Layout.Step == contract.Begun:
-		d.WaitsFor, next.Step = o.unfinished(age >= o.Timeout), contract.Done
+		d.WaitsFor, next.Step = o.unfinished(o.Layout.Givers(), age >= o.Timeout), contract.Done
 	case o.Layout.To != o.Replicas:
 		d.WaitsFor = o.unawareShards()
 		next = contract.Layout{Epoch: o.Layout.Epoch + 1, Step: contract.Announced, From: o.Layout.To, To: o.Replicas}
@@ -78,7 +92,7 @@ func Decide(o Observation, now time.Time) Decision {
 	if d.WaitsFor == "" && next != o.Layout {
 		d.Layout, d.Layout.Since = next, now.Unix()
 	}
-	d.Stalled = o.Layout.Moving() && d.WaitsFor != "" && age >= 2*o.Timeout
+	d.Stalled = o.Layout.Moving() && !o.Layout.ClientsHash() && d.WaitsFor != "" && age >= 2*o.Timeout
 
 	// A shard goes only once no router would look for it.
 	if d.Shards = max(d.Layout.Shards(), o.Replicas); o.Replicas > 0 && (d.WaitsFor != "" || d.Layout != o.Layout) {
@@ -94,7 +108,8 @@ func (o Observation) Taken() (sum contract.Outcome) {
 		if heard != nil && heard.Layout.Epoch == o.Layout.Epoch && heard.Taken.Result != "" {
 			sum.Add(heard.Taken)
 		}
-		if heard == nil || heard.Layout.Epoch != o.Layout.Epoch || len(heard.Granted) < len(o.Layout.Givers()) {
+		if heard == nil || heard.Layout.Epoch != o.Layout.Epoch ||
+			len(heard.Granted) < len(contract.Others(o.Layout.Givers(), taker)) {
 			sum.Add(contract.Outcome{Result: contract.Empty, Reason: contract.Unreachable})
 		}
 	}
@@ -123,7 +138,8 @@ func (o Observation) follows(s Shard) bool {
 // unawareShards has every taker serve, and every giver hear from the operator that no move is under way.
 func (o Observation) unawareShards() string {
 	for i := range max(o.Layout.To, o.Replicas) {
-		mustServe := i >= o.Layout.To || o.Replicas < o.Layout.To && i < o.Replicas && !o.StartEmpty
+		takes := o.Replicas < o.Layout.To && i < o.Replicas || o.Layout.ClientsHash()
+		mustServe := i >= o.Layout.To || takes && !o.StartEmpty
 		if s := o.shard(i); !o.follows(s) && (!s.Absent || mustServe) {
 			return fmt.Sprintf("shard %d to serve, and say so", i)
 		}
@@ -150,14 +166,13 @@ func (o Observation) unawareRouters(mustReachAll bool) string {
 }
 
 // unfinished never gives up on a giver that may be serving. It gives up on a taker's copy once that is overdue.
-func (o Observation) unfinished(overdue bool) string {
-	takers := o.Layout.Takers()
-	for _, giver := range o.Layout.Givers() {
+func (o Observation) unfinished(givers []int, overdue bool) string {
+	for _, giver := range givers {
 		g := o.shard(giver)
 		if g.Absent {
 			continue
 		}
-		for _, taker := range takers {
+		for _, taker := range contract.Others(o.Layout.Takers(), giver) {
 			if !o.follows(g) || !slices.Contains(g.Holdings.Surrendered, taker) {
 				return fmt.Sprintf("shard %d to give its keys to shard %d", giver, taker)
 			}

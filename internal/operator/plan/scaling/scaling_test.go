@@ -15,6 +15,7 @@ func cache(step contract.Step, from, to, replicas, shards int) Observation {
 	layout := contract.Layout{Epoch: 7, Step: step, From: from, To: to, Since: now.Unix()}
 	o := Observation{
 		Layout: layout, Replicas: replicas, Timeout: time.Minute, Routers: []*contract.RouterReport{{Layout: layout}},
+		Conversion: Conversion{OneAddress: true},
 	}
 	for i := range shards {
 		o.Shards = append(o.Shards, Shard{Holdings: &contract.Holdings{Shard: i, Layout: layout}})
