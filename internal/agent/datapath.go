@@ -27,10 +27,11 @@ type dataPath struct {
 	router        *router.Router
 	loops         []*loop.Loop
 	stopListening func()
+	reconnection  router.Reconnection
 }
 
 func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) {
-	given, d := p.options.Clients, &dataPath{stopListening: func() {}}
+	given, d := p.options.Clients, &dataPath{}
 	options := router.Options{Clients: given, Dial: dialLink(directory, p.options.Peers.LayoutFile != "")}
 	if options.Login, err = clientLogin(p); err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 	if err := checkDescriptors(given.MaxConnections); err != nil {
 		return nil, err
 	}
-	hasLayout, hasClients := p.options.Peers.LayoutFile != "", given.Listen != "" || given.ListenTLS != ""
+	hasLayout := p.options.Peers.LayoutFile != ""
 	if d.loops, err = startLoops(hasLayout); err != nil {
 		return nil, err
 	}
@@ -48,13 +49,12 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 			Extstore: p.options.StorageDir != "",
 		})
 		options.Own = &router.OwnShard{
-			Number: directory.Self().Shard, Hashes: hasLayout && hasClients,
+			Number: directory.Self().Shard, Hashes: hasLayout,
 			Connect: func(loop int, r link.Router) link.Relay { return d.Core(loop).Connect(r) },
 		}
 	}
-	if d.router = router.New(d.loops, options); d.Relay != nil && hasLayout && !hasClients {
-		return d, nil
-	}
+	d.router = router.New(d.loops, options)
+	d.reconnection = router.Reconnection{Router: d.router, After: p.options.Peers.Linger, Within: drainTime}
 	p.metrics.MustRegister(d.router)
 	d.stopListening, err = serveClients(p, d.router.Serve)
 	return d, err
@@ -133,6 +133,15 @@ func (d *dataPath) Forward(conn net.Conn) {
 // Follow is as in ownership.Relay.
 func (d *dataPath) Follow(ctx context.Context, pace relay.Pace, only func([]byte) bool) (steps.ChangeLog, error) {
 	return d.Relay.Follow(ctx, pace, only)
+}
+
+// report takes the operator's notice, and says how the router stands if it has a layout.
+func (d *dataPath) report(notice contract.Notice) *contract.RouterReport {
+	report := d.router.Report(notice.Layout)
+	if report.Reconnected = d.reconnection.Ask(notice.Reconnect); !report.Layout.Valid() {
+		return nil
+	}
+	return report
 }
 
 // drain closes every connection. The clients leave over the spread, so that other routers can take them in.

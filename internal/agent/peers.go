@@ -27,13 +27,12 @@ func newDirectory(given contract.Peers, self peer.Name, ip netip.Addr) (*peer.Di
 	resolvConf, _ := os.ReadFile("/etc/resolv.conf") // without it the names stay short
 	return peer.NewDirectory(peer.Options{
 		Self: self, IP: ip, UID: os.Getenv(contract.PodUIDVariable), KeyFile: given.KeyFile,
-		HasLayout: given.LayoutFile != "", ServiceDomain: given.ServiceDomain, ResolvConf: string(resolvConf),
-		Resolver: resolver,
+		ServiceDomain: given.ServiceDomain, ResolvConf: string(resolvConf), Resolver: resolver,
 	})
 }
 
 func timing(given contract.Peers) role.Timing {
-	return role.Timing{Scale: given.GracePeriod, Timeout: given.Timeout, DNSTTL: given.DNSTTL}
+	return role.Timing{Scale: given.GracePeriod, Timeout: given.Timeout, DNSTTL: given.DNSTTL, Linger: given.Linger}
 }
 
 // followLayout reads the mounted layout now, and as the kubelet changes it.

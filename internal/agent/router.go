@@ -30,11 +30,11 @@ func wireRouter(p process) (command, error) {
 	followLayout(p, path.router.Learn)
 
 	report := func(notice contract.Notice) contract.Report {
-		return contract.Report{Serving: path.router.Ready(), Router: path.router.Report(notice.Layout)}
+		return contract.Report{Serving: path.router.Ready(), Router: path.report(notice)}
 	}
 	run := func(stop context.Context) error {
 		<-stop.Done()
-		time.Sleep(timing(given).Linger()) // kube-proxy has yet to move on
+		time.Sleep(given.Linger) // kube-proxy has yet to move on
 		path.drain(timing(given).Stall())
 		return nil
 	}

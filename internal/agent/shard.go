@@ -42,7 +42,10 @@ func wireShard(p process) (command, error) {
 	if err != nil {
 		return command{}, err
 	}
+	ready := pod.Ready
 	if given.LayoutFile != "" {
+		ready = func(ctx context.Context) bool { return path.router.Ready() && pod.Ready(ctx) }
+		path.router.Share(pod.Learn)
 		followLayout(p, func(layout contract.Layout) {
 			pod.Learn(layout)
 			path.router.Learn(layout)
@@ -51,9 +54,7 @@ func wireShard(p process) (command, error) {
 
 	report := func(notice contract.Notice) contract.Report {
 		report := pod.Report(notice)
-		if router := path.router.Report(notice.Layout); router.Layout.Valid() {
-			report.Router = router
-		}
+		report.Router = path.report(notice)
 		return report
 	}
 	run := func(stop context.Context) error {
@@ -70,7 +71,7 @@ func wireShard(p process) (command, error) {
 		"curr_connections": path.router.Connections, "rejected_connections": path.router.Refused,
 		"maxconns": func() int { return p.options.Clients.MaxConnections },
 	}}
-	return command{ready: pod.Ready, run: run},
+	return command{ready: ready, run: run},
 		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), httpserver.ServeOperator(p.tasks, given.ListenOperator, report))
 }
 

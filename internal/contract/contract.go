@@ -14,11 +14,11 @@ const (
 	PrivatePort = 9152
 	// OperatorPort is where an agent with Handover, whose memcached has no port, answers the operator.
 	OperatorPort = PrivatePort
-	// LinkPort is where a shard, which then has no client port, answers routers and other shards.
+	// LinkPort is where a shard with a layout answers routers and other shards.
 	LinkPort = 9153
 )
 
-// LinkSuffix follows a shard's name in that of the Service that leads to its own pods, when it is behind routers.
+// LinkSuffix follows a shard's name in that of the Service with the agents' ports, if its usual one cannot have them.
 const LinkSuffix = "-link"
 
 // The agent's probes.
@@ -60,6 +60,8 @@ const (
 	DefaultTimeout = 10 * time.Minute
 	// GraceAfterTimeout is the rest of a pod's grace period: for the hottest items, the pause, and closing connections.
 	GraceAfterTimeout = GracePeriod / 4
+	// DefaultLinger is how long a leaving pod routes on, since kube-proxy can lag by 10 s.
+	DefaultLinger = 15 * time.Second
 	// ResumeWithin is how long an owner's agent may be down, and still be the owner when it restarts.
 	ResumeWithin = GracePeriod / 2
 )

@@ -46,7 +46,7 @@ type Options struct {
 
 // Clients say how a router serves them.
 type Clients struct {
-	// Listen and ListenTLS are addresses such as :11211. Both are empty in a shard whose clients use other routers.
+	// Listen and ListenTLS are addresses such as :11211.
 	Listen, ListenTLS string
 	MaxConnections    int
 	// MaxItemBytes is memcached's -I.
@@ -67,6 +67,8 @@ type Peers struct {
 	Cache string
 	// Timeout is how long a leaving shard waits for a successor, and how long a copy may take.
 	Timeout time.Duration
+	// Linger is how long a leaving pod routes on after its endpoint is withdrawn.
+	Linger time.Duration
 
 	// The rest have the right defaults in a pod.
 	Shard, ServiceDomain, DNSServer, OutcomeFile string
@@ -147,6 +149,7 @@ func (p *Peers) bind(flags *flag.FlagSet, command Command) {
 	flags.StringVar(&p.ServiceDomain, "service-domain", "svc", "What follows the namespace in a Service's name.")
 	flags.StringVar(&p.DNSServer, "dns-server", "", "A host and port to ask, in place of those in resolv.conf.")
 	flags.DurationVar(&p.GracePeriod, "grace-period", GracePeriod, "What the agents' short waits are fractions of.")
+	flags.DurationVar(&p.Linger, "linger", DefaultLinger, "How long to route on while kube-proxy moves on.")
 	flags.StringVar(&p.ListenOperator, "listen-operator", "127.0.0.1:"+strconv.Itoa(OperatorPort),
 		"Where to answer the operator.")
 	if command == Router {

@@ -115,9 +115,14 @@ type Server struct {
 	MaxItemBytes int              `json:"maxItemBytes"`
 }
 
-// Holds reports whether the relay carries out commands for a key.
-func (t *Terms) Holds(h holdings.Hash) bool {
-	return t.Owner && (t.Holdings == nil || t.Holdings.Holds(h))
+// Serves reports whether the relay carries out commands for a key.
+func (t *Terms) Serves(key *holdings.Route) bool {
+	return t.Owner && (t.Holdings == nil || key.EndsAt(t.Holdings))
+}
+
+// Keeps reports whether an item under a key would be no leftover.
+func (t *Terms) Keeps(h holdings.Hash) bool {
+	return t.Owner && (t.Holdings == nil || t.Holdings.Keeps(h))
 }
 
 // SameKeys reports whether two holdings are those of the same keys, in the same layout.

@@ -82,7 +82,7 @@ func (c *cluster) pod(label string, shard int) *testPod {
 func (p *testPod) load() *testPod {
 	c := p.cluster
 	directory, err := peer.NewDirectory(peer.Options{
-		Self: p.name, IP: p.ip, UID: p.label, KeyFile: p.dir.Path("key"), HasLayout: c.layout.Valid(),
+		Self: p.name, IP: p.ip, UID: p.label, KeyFile: p.dir.Path("key"),
 		ServiceDomain: "invalid.", Resolver: &net.Resolver{PreferGo: true, Dial: c.dialDNS},
 	})
 	c.Expect(err).NotTo(HaveOccurred())

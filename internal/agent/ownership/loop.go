@@ -38,7 +38,9 @@ func (p *Pod) Run(stop context.Context, listeners ...net.Listener) (*contract.Ou
 		}
 		switch action {
 		case role.Exit, role.GiveUp, role.StandDown:
-			return p.lastOutcome(action), nil
+			if !p.routesOn() {
+				return p.lastOutcome(action), nil
+			}
 		case role.Take:
 			p.takeShard()
 		case role.Wipe:
@@ -55,6 +57,15 @@ func (p *Pod) Run(stop context.Context, listeners ...net.Listener) (*contract.Ou
 			}
 		}
 	}
+}
+
+// routesOn holds for a while in a pod that has been scaled away. It has no key to wait for a successor with, but
+// kube-proxy may still send it clients.
+func (p *Pod) routesOn() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	layout := p.record.Latest
+	return layout.To > 0 && p.options.Directory.Self().Shard >= layout.Shards() && p.role.Lingers(time.Now())
 }
 
 func (p *Pod) markAlive() {

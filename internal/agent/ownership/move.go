@@ -23,9 +23,6 @@ import (
 // peersAtOnce bounds the takers of one gift, and the givers that a taker lets in.
 const peersAtOnce = 16
 
-// grantPatience is how long a handover waits for the grant of a copy that it ends.
-const grantPatience = 2 * time.Second
-
 // someOf picks at random, so that shards that are down keep no others waiting.
 func someOf(peers []int) []int {
 	peers = slices.Clone(peers)
@@ -76,7 +73,7 @@ func (p *Pod) nextJob(now time.Time) func(context.Context) {
 	var owed, awaited []int
 	layout, sweep, timing := p.holdings.State().Layout, p.holdings.Sweep(), p.options.Timing
 	if p.holdings.InMove(layout.Epoch) {
-		owed, awaited = p.holdings.Owed(), p.holdings.Awaited()
+		owed, awaited = p.holdings.Due(), p.holdings.Awaited()
 	}
 	if p.progress.epoch != layout.Epoch || p.progress.owed != len(owed) {
 		p.progress = progress{epoch: layout.Epoch, owed: len(owed), since: now}
@@ -114,8 +111,8 @@ func (p *Pod) giveKeys(ctx context.Context, layout contract.Layout, owed []int, 
 	g := &gift{
 		pod: p, takers: takers,
 		part: &part{share: float64(len(takers)) / float64(layout.To), takerOf: func(key []byte) int {
-			if giver, taker := holdings.HashOf(key).Candidates(layout); giver == own {
-				return slices.Index(shards, taker)
+			if route := holdings.HashOf(key).Route(layout, own); route.Giver == own {
+				return slices.Index(shards, route.Taker)
 			}
 			return -1 // a leftover
 		}},
@@ -166,58 +163,6 @@ func (p *Pod) callTakers(
 	}
 	return shards, takers, cmp.Or(failures...)
 }
-
-// takeKeys lets a giver copy its keys in, among those that the shard serves.
-func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
-	p.mutex.Lock()
-	ctx, done, ok := p.term.admit()
-	p.mutex.Unlock()
-	if !ok {
-		_ = call.Reply(answer)
-		return
-	}
-	defer done()
-	// Once the term is over nothing more is confirmed, but the giver may be surrendering on the last confirmation. Its
-	// grant must still arrive, or a planned handover would empty those keys.
-	defer call.Conn.Cut()
-	context.AfterFunc(ctx, func() { time.AfterFunc(min(grantPatience, p.options.Timing.Stall()/2), call.Conn.Cut) })
-	sink, err := p.options.Memcached.Fill(ctx)
-	if err != nil {
-		_ = call.Reply(answer)
-		return
-	}
-
-	// openIn is the machine that has the intake, until that is closed.
-	var openIn *holdings.Machine
-	closeIntake := func(grant *contract.Outcome) {
-		if openIn != nil && openIn == p.holdings {
-			openIn.CloseIntake(call.Giver, grant)
-		}
-		openIn = nil
-	}
-	defer func() {
-		p.closeSink(sink)
-		_ = p.update(func() { closeIntake(nil) })
-	}()
-	err = p.updateHoldings(func(m *holdings.Machine) {
-		if m.Intakes() < peersAtOnce && m.OpenIntake(call.Layout.Epoch, call.Giver) {
-			openIn = m
-		}
-	})
-	answer.Accepted, answer.Unix = err == nil && openIn != nil, sink.Unix()
-	if call.Reply(answer) != nil || !answer.Accepted {
-		return
-	}
-	in := intake{pod: p, granted: func(grant steps.Order) { closeIntake(&grant.Outcome) }}
-	if err := in.take(call.Conn, liveServer{sink}); err != nil {
-		slog.Warn("Could not take keys", "giver", call.Giver, "error", err)
-	}
-}
-
-// liveServer is a memcached that has keys of its own.
-type liveServer struct{ *transfer.Sink }
-
-func (s liveServer) ScheduleFlush(seconds int64) error { return s.InheritFlush(seconds) }
 
 func (p *Pod) sweep(ctx context.Context, sweep *holdings.Sweep) {
 	dir := string(p.options.Dir)

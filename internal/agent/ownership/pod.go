@@ -93,14 +93,13 @@ func New(options Options, registry prometheus.Registerer) (*Pod, error) {
 	return p, p.update(func() {})
 }
 
-// hold starts the holdings that the contents came with. Contents that came with none are all leftovers.
+// hold starts the holdings that the contents came with, if any.
 func (p *Pod) hold(carried *holdings.State) {
 	if !p.options.HasLayout {
 		return
 	}
 	if carried == nil {
-		carried = new(holdings.Empty(p.options.Directory.Self().Shard))
-		carried.Clean = false
+		carried = new(holdings.Unhashed(p.options.Directory.Self().Shard, p.record.Latest))
 	}
 	p.holdings = holdings.Start(*carried)
 	p.holdings.Learn(p.record.Latest)

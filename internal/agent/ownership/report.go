@@ -62,7 +62,8 @@ func (p *Pod) report(now time.Time) contract.Report {
 		Owner: phase.Owns(), Serving: p.role.Serves(), Receiving: phase == role.Receiving, Move: p.record.Arrival,
 	}
 	if report.Owner && p.holdings != nil {
-		report.Holdings = new(p.holdings.State().Holdings)
+		held := p.holdings.State()
+		report.Holdings, report.Leftovers = &held.Holdings, !held.Clean
 	}
 	failures := p.role.Failures()
 	switch hopeless := failures > 0 && p.trouble.failure.Reason == contract.Unsupported; {

@@ -96,18 +96,27 @@ func (p *Pod) lookUp(ctx context.Context, s *role.Survey) (refusal *steps.Failur
 		dns, ok := errors.AsType[*net.DNSError](err)
 		s.Unnamed = ok && dns.IsNotFound
 	})
-	if hosts.Serving != "" {
+	if p.mayGoBare() {
 		lookups.Go(func() { s.Serving, _ = directory.Resolve(ctx, hosts.Serving) })
 	}
 
-	answer, err := p.ask(ctx, hosts.Service)
-	lookups.Wait()
+	conn, answer, err := directory.CallService(ctx, peer.Hello{Purpose: peer.ToAsk, From: p.status()})
+	if lookups.Wait(); err == nil {
+		conn.Cut()
+	}
 	if s.BehindService = answer.Status.Pod; err != nil {
 		if f := steps.Explain(err, contract.Unreachable); f.Reason != contract.Unreachable {
 			s.Refused, refusal = true, f
 		}
 	}
 	return refusal
+}
+
+// mayGoBare holds where a pod without Handover may replace this one, which is never while routers hash.
+func (p *Pod) mayGoBare() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return !p.options.HasLayout || p.record.Latest.ClientsHash()
 }
 
 func (p *Pod) ask(ctx context.Context, host string, overruled ...netip.Addr) (peer.Answer, error) {

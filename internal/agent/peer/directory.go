@@ -38,8 +38,6 @@ type Options struct {
 	UID string
 	// KeyFile is the cache's key, in its mounted Secret.
 	KeyFile string
-	// HasLayout is set unless the cache's clients do the hashing.
-	HasLayout bool
 
 	// ServiceDomain follows the namespace in a Service's name, and ResolvConf is the text of the pod's.
 	ServiceDomain, ResolvConf string
@@ -86,10 +84,15 @@ func (d *Directory) IsFenced(answer Answer) bool {
 	return d.Fenced().Holds(answer.UID, answer.Status.Pod)
 }
 
-// CallPod reaches one pod of this pod's shard, at an address or through a Service. As in every call, the context is
-// only for the way to the Answer, and the caller closes the connection, whether it is accepted or not.
+// CallPod reaches one pod of this pod's shard. As in every call, the context is only for the way to the Answer, and the
+// caller closes the connection, whether it is accepted or not.
 func (d *Directory) CallPod(ctx context.Context, host string, hello Hello) (*Conn, Answer, error) {
 	return d.call(ctx, d.options.Self.Shard, host, contract.PeerPort, hello)
+}
+
+// CallService reaches whichever pod of this pod's shard its Service leads to.
+func (d *Directory) CallService(ctx context.Context, hello Hello) (*Conn, Answer, error) {
+	return d.Hosts().throughService(func(host string) (*Conn, Answer, error) { return d.CallPod(ctx, host, hello) })
 }
 
 // CallOwnerVia reaches the owner of this pod's shard, which may have moved on from the pod that it starts with.
@@ -109,7 +112,9 @@ func (d *Directory) CallOwner(ctx context.Context, shard int, hello Hello) (conn
 		conn, answer, err = d.follow(ctx, shard, last.String(), contract.LinkPort, hello)
 	}
 	if conn == nil {
-		conn, answer, err = d.follow(ctx, shard, d.hosts(shard).Service, contract.LinkPort, hello)
+		conn, answer, err = d.hosts(shard).throughService(func(host string) (*Conn, Answer, error) {
+			return d.follow(ctx, shard, host, contract.LinkPort, hello)
+		})
 	}
 	if err == nil && answer.State == nil {
 		conn.Cut()

@@ -33,7 +33,7 @@ func directory(t *testing.T, self Name, key string) *Directory {
 	file := filepath.Join(t.TempDir(), "key")
 	NewWithT(t).Expect(os.WriteFile(file, []byte(key), 0o600)).To(Succeed())
 	d, err := NewDirectory(Options{
-		Self: self, KeyFile: file, HasLayout: true, ServiceDomain: "invalid.",
+		Self: self, KeyFile: file, ServiceDomain: "invalid.",
 		Resolver: &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 			return nil, errors.New("no DNS")
 		}},

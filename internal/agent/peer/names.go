@@ -2,7 +2,9 @@ package peer
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -47,9 +49,10 @@ func (n Name) host() string { return n.Cache + "-" + strconv.Itoa(n.Shard) }
 
 // Hosts are what DNS knows of a shard. None of them needs the operator to be up.
 type Hosts struct {
-	// Service leads to a ready pod or, with none, to a terminating one.
-	Service string
-	// Listed and Serving are as in role.Survey. A shard with a layout needs no Serving, as all its pods use Handover.
+	// Service leads to a ready pod or, with none, to a terminating one. Link stands in for it wherever that exists: the
+	// first may lead to routers, or be open to more than the cluster.
+	Service, Link string
+	// Listed and Serving are as in role.Survey.
 	Listed, Serving string
 }
 
@@ -59,12 +62,20 @@ func (d *Directory) Hosts() Hosts { return d.hosts(d.options.Self.Shard) }
 func (d *Directory) hosts(shard int) Hosts {
 	host, short := d.name(shard).host(), d.options.Self.Namespace+"."+d.options.ServiceDomain
 	full := fullDomain(short, d.options.ResolvConf)
-	hosts := Hosts{Service: host + contract.LinkSuffix + "." + full, Listed: host + "-peer." + full}
-	if !d.options.HasLayout {
-		// The kubelet puts the full form of Serving in the pod's hosts file, so only the short form reaches DNS.
-		hosts.Service, hosts.Serving = host+"."+full, host+"."+d.options.Self.Cache+"-headless."+short
+	return Hosts{
+		Service: host + "." + full, Link: host + contract.LinkSuffix + "." + full, Listed: host + "-peer." + full,
+		// The kubelet puts the full form in the pod's hosts file, so only the short form reaches DNS.
+		Serving: host + "." + d.options.Self.Cache + "-headless." + short,
 	}
-	return hosts
+}
+
+// throughService makes a call to the one that has the agents' ports.
+func (h Hosts) throughService(call func(host string) (*Conn, Answer, error)) (*Conn, Answer, error) {
+	conn, answer, err := call(h.Link)
+	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
+		return call(h.Service)
+	}
+	return conn, answer, err
 }
 
 // fullDomain completes a domain such as shop.svc from the pod's resolv.conf, if it can. A full name is never tried

@@ -51,14 +51,13 @@ func TestAShardsHosts(t *testing.T) {
 	g := NewWithT(t)
 	self, err := ShardName("shop", "my-pages-12")
 	g.Expect(err).NotTo(HaveOccurred())
-	hosts := func(resolvConf string, hasLayout bool) Hosts {
-		options := Options{Self: self, ServiceDomain: "svc", ResolvConf: resolvConf, HasLayout: hasLayout}
-		return (&Directory{options: options}).Hosts()
+	for conf, domain := range map[string]string{"": ".shop.svc", resolvConf: ".shop.svc.k8s.example."} {
+		d := &Directory{options: Options{Self: self, ServiceDomain: "svc", ResolvConf: conf}}
+		g.Expect(d.Hosts()).To(Equal(Hosts{
+			Service: "my-pages-12" + domain, Link: "my-pages-12-link" + domain, Listed: "my-pages-12-peer" + domain,
+			Serving: serving,
+		}))
 	}
-	g.Expect(hosts("", false)).To(Equal(Hosts{"my-pages-12.shop.svc", "my-pages-12-peer.shop.svc", serving}))
-	g.Expect(hosts("", true)).To(Equal(Hosts{"my-pages-12-link.shop.svc", "my-pages-12-peer.shop.svc", ""}))
-	g.Expect(hosts(resolvConf, false)).
-		To(Equal(Hosts{"my-pages-12.shop.svc.k8s.example.", "my-pages-12-peer.shop.svc.k8s.example.", serving}))
 }
 
 func TestANamespaceCalledSvc(t *testing.T) {

@@ -93,7 +93,7 @@ func (s *stream) Received(data []byte) {
 
 // shows goes by the keys that the shard holds now, and for a listing also by those that it held when that began.
 func (s *stream) shows(h holdings.Hash) bool {
-	return s.port.core.mode.terms.Holds(h) || !s.lines.Watch && s.mode.terms.Holds(h)
+	return s.port.core.mode.terms.Keeps(h) || !s.lines.Watch && s.mode.terms.Keeps(h)
 }
 
 func (s *stream) Progressed() {}

@@ -37,9 +37,10 @@ type core struct {
 	// closing are those that are answered after their clients have closed. The one that was written to last is last.
 	closing list.List
 	// clients are the numbers that no session has, below the number of sessions that there once were.
-	clients  []uint32
-	rounds   uint32
-	draining bool
+	clients []uint32
+	rounds  uint32
+	// leaving counts the sessions that a drain is to end.
+	leaving int
 
 	jobs  []*job
 	calls []*call
@@ -77,6 +78,7 @@ func (c *core) learn(layout contract.Layout) {
 	}
 	if c.layout = layout; c.first {
 		slog.Info("Layout", "layout", layout)
+		c.router.share(layout)
 	}
 	for ; len(c.shards) > layout.Shards(); c.shards = c.shards[:len(c.shards)-1] {
 		c.shards[len(c.shards)-1].remove()
@@ -114,35 +116,51 @@ func (c *core) spreadNews() {
 
 // find returns the link to the shard that holds a key. With none, down says that there is no use in waiting.
 func (c *core) find(h holdings.Hash) (found *shardLink, down bool) {
-	if len(c.shards) == 0 {
+	if len(c.shards) == 0 || c.layout.Converting() && (c.own == nil || !c.own.isInLayout()) {
 		return nil, true
 	}
-	giver, taker := h.Candidates(c.layout)
-	redialling := false
-	for _, number := range [...]int{taker, giver} {
+	if l := c.shards[h.Shard(c.layout.To)].link; l != nil && l.atRest(c.layout) {
+		return l, false
+	}
+	route, redialling := h.Route(c.layout, c.origin()), false
+	for _, number := range [...]int{route.Taker, route.Giver} {
 		s := c.shards[number]
-		if l := s.link; l != nil && (giver == taker && l.atRest(c.layout) || l.terms.Holds(h)) {
+		if l := s.link; l != nil && l.terms.Serves(&route) {
 			return l, false
 		}
 		// A giver that has started empty has surrendered, and no taker is granted until the move begins.
-		down = down || s.down || s.link != nil && number == giver && c.layout.Step == contract.Announced
+		down = down || s.down ||
+			s.link != nil && number == route.Giver && c.layout.Step == contract.Announced && !c.layout.Converts
 		redialling = redialling || s.link == nil && !s.down
 	}
 	// The other may hold the key, and be between two links.
 	return nil, down && !redialling
 }
 
+// origin is the shard that the core's clients have connected to, or -1 in a router's pod.
+func (c *core) origin() int {
+	if c.own == nil {
+		return -1
+	}
+	return c.own.number
+}
+
 // giversFirst is the order of a flush_all, and of a listing. The other way round, keys could pass to a taker behind it.
 func (c *core) giversFirst() []*shard {
 	order := slices.Clone(c.shards)
-	if c.layout.Moving() && c.layout.From > c.layout.To {
+	switch converts := c.layout.Converting() && c.own != nil && c.own.isInLayout(); {
+	case converts && c.layout.ClientsHash():
+		return []*shard{c.own}
+	case converts:
+		order[0], order[c.own.number] = c.own, order[0]
+	case c.layout.Moving() && c.layout.From > c.layout.To:
 		slices.Reverse(order)
 	}
 	return order
 }
 
 func (c *core) standing() standing {
-	now := standing{layout: c.layout, shards: len(c.shards), sessions: len(c.sessions), counts: c.counts}
+	now := standing{layout: c.layout, shards: len(c.shards), leaving: c.leaving, counts: c.counts}
 	for _, s := range c.shards {
 		switch {
 		case s.down || s.link != nil && s.link.terms.Down:
@@ -154,12 +172,12 @@ func (c *core) standing() standing {
 	return now
 }
 
+// drain ends the sessions that it has now.
 func (c *core) drain(spread time.Duration) {
-	c.draining = true
 	at, step := c.loop.Now, spread/time.Duration(max(len(c.sessions), 1))
 	for s := range c.sessions {
-		s.drainAt, at = at, at.Add(step)
-		c.loop.By(&s.task, s.drainAt)
+		s.leaveAt(at)
+		at = at.Add(step)
 	}
 }
 

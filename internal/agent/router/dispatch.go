@@ -209,7 +209,7 @@ func (s *session) route(j *job, key []byte) (l *shardLink, ok bool) {
 	if !s.ownOnly {
 		l, down = s.core.find(holdings.HashOf(key))
 	} else if l, down = s.core.own.reach(); l != nil && l.terms.Holdings != nil && len(key) > 0 &&
-		!l.terms.Holds(holdings.HashOf(key)) && !j.mayReadLeftovers() {
+		!l.terms.Keeps(holdings.HashOf(key)) && !j.mayReadLeftovers() {
 		l, down = nil, true
 	}
 	return s.await(j, l, down)

@@ -41,7 +41,18 @@ func (s *session) reset() {
 	s.core.loop.Soon(&s.task)
 }
 
-func (s *session) isDraining() bool { return !s.drainAt.IsZero() && s.isPast(s.drainAt) }
+// leaveAt begins its drain then, unless it has another time for that.
+func (s *session) leaveAt(at time.Time) {
+	if !s.isLeaving() {
+		s.drainAt = at
+		s.core.leaving++
+		s.wakeBy(at)
+	}
+}
+
+func (s *session) isLeaving() bool { return !s.drainAt.IsZero() }
+
+func (s *session) isDraining() bool { return s.isLeaving() && s.isPast(s.drainAt) }
 
 // stopsReading means that a drain has served the client for long enough. It interrupts no large value.
 func (s *session) stopsReading() bool {
@@ -188,6 +199,8 @@ func (s *session) end() {
 	s.unpark()
 	s.freeSlot()
 	s.account()
-	c.clients = append(c.clients, s.client)
+	if c.clients = append(c.clients, s.client); s.isLeaving() {
+		c.leaving--
+	}
 	delete(c.sessions, s)
 }

@@ -18,7 +18,7 @@ const releasedLinks = 64
 func (r *Router) ServeForwarded(socket loop.Socket) {
 	socket.Bound(contract.LinkSocketBytes(releasedLinks))
 	c := r.nextCore()
-	c.loop.Post(func() { c.open(socket, protocol.Login{}).ownOnly = true })
+	c.loop.Post(func() { c.open(socket, protocol.Login{}) })
 }
 
 // ReleasedLink describes one from a router of v0.2.0. That sends only the keys that it was told of as the link opened.

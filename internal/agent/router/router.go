@@ -37,8 +37,8 @@ type Options struct {
 
 // OwnShard is the one whose relay is in the same process.
 type OwnShard struct {
-	// Number counts only with Hashes. Without that, every key goes to this shard.
 	Number int
+	// Hashes is unset for a pod with no layout, where every key goes to this shard.
 	Hashes bool
 	// Connect links to the relay's part in a loop.
 	Connect func(loop int, router link.Router) link.Relay
@@ -70,6 +70,7 @@ type Router struct {
 	// connections counts clients' slots, and turns has them take turns among the cores.
 	connections, refused, turns atomic.Int64
 	draining, ready             atomic.Bool
+	listener                    atomic.Pointer[func(contract.Layout)]
 }
 
 // New returns a router. Unless every key goes to its own shard, it serves none until it has learnt a layout.
@@ -91,11 +92,20 @@ func (r *Router) Learn(layout contract.Layout) {
 	}
 }
 
+// Share has each newer layout told to a listener, which may block.
+func (r *Router) Share(listener func(contract.Layout)) { r.listener.Store(&listener) }
+
+func (r *Router) share(layout contract.Layout) {
+	if listener := r.listener.Load(); listener != nil {
+		go (*listener)(layout)
+	}
+}
+
 // standing is how a router stands in the worst of its cores, and what they have all counted.
 type standing struct {
 	layout                  contract.Layout
 	shards, unreached, down int
-	untried, sessions       int
+	untried, leaving        int
 	counts
 }
 
@@ -107,16 +117,17 @@ func (r *Router) standing() (all standing) {
 			all.layout, all.shards = one.layout, one.shards
 		}
 		all.unreached, all.down = max(all.unreached, one.unreached), max(all.down, one.down)
-		all.untried, all.sessions = all.untried+one.untried, all.sessions+one.sessions
+		all.untried, all.leaving = all.untried+one.untried, all.leaving+one.leaving
 		all.add(one.counts)
 	}
 	return all
 }
 
-// Ready turns true once every shard has been asked for its layout, since the router's own copy may be old, and one has
-// answered. It then stays so: a shard that is down must not take the others' keys out of service.
+// Ready turns true once every shard has been asked for its layout, since the router's own copy may be old, and in a
+// router's pod one has answered. It then stays so: a shard that is down must not take the others' keys out of service.
 func (r *Router) Ready() bool {
-	if s := r.standing(); s.layout.Valid() && s.untried == 0 && (s.unreached < s.shards || s.shards == 0) {
+	if s := r.standing(); s.layout.Valid() && s.untried == 0 &&
+		(s.unreached < s.shards || s.shards == 0 || r.options.Own != nil) {
 		r.ready.Store(true)
 	}
 	return r.ready.Load()
@@ -134,18 +145,25 @@ func (r *Router) Report(current contract.Layout) *contract.RouterReport {
 // the spread. Drain returns when all have ended, and resets those that are left when ctx ends.
 func (r *Router) Drain(ctx context.Context, spread time.Duration) {
 	r.draining.Store(true)
+	r.Disconnect(ctx, spread)
+}
+
+// Disconnect is Drain for the connections that are open now. The router goes on serving any others.
+func (r *Router) Disconnect(ctx context.Context, spread time.Duration) {
 	for _, c := range r.cores {
 		c.loop.Post(func() { c.drain(spread) })
 	}
 	const interval = 10 * time.Millisecond
-	for ctx.Err() == nil && r.standing().sessions+r.Connections() > 0 {
+	for ctx.Err() == nil && (r.standing().leaving > 0 || r.draining.Load() && r.Connections() > 0) {
 		time.Sleep(interval)
 	}
 	for _, c := range r.cores {
 		c.loop.Do(func() {
 			for s := range c.sessions {
-				s.conn.Reset()
-				s.Ended(context.Canceled)
+				if s.isLeaving() {
+					s.conn.Reset()
+					s.Ended(context.Canceled)
+				}
 			}
 		})
 	}

@@ -62,12 +62,11 @@ func (c *core) open(socket loop.Socket, login protocol.Login) *session {
 	if s.client = uint32(len(c.sessions)); len(c.clients) > 0 {
 		s.client, c.clients = c.clients[len(c.clients)-1], c.clients[:len(c.clients)-1]
 	}
-	if c.draining {
-		s.drainAt = c.loop.Now
-	}
 	s.newRound()
 	s.task.Run, s.conn, c.sessions[s] = s.advance, c.loop.Open(socket, s), struct{}{}
-	c.loop.Soon(&s.task)
+	if c.loop.Soon(&s.task); c.router.draining.Load() {
+		s.leaveAt(c.loop.Now)
+	}
 	return s
 }
 
@@ -101,7 +100,7 @@ func (s *session) Progressed() {
 	if s.wroteAt = s.now(); s.closing != nil {
 		s.core.closing.MoveToBack(s.closing)
 	}
-	if len(s.jobs)+len(s.unread)+s.replies.taken > 0 || s.conn.PeerClosed() || s.quits || s.resets || s.core.draining ||
+	if len(s.jobs)+len(s.unread)+s.replies.taken > 0 || s.conn.PeerClosed() || s.quits || s.resets || s.isLeaving() ||
 		s.hasIdled() {
 		s.core.loop.Soon(&s.task)
 	}

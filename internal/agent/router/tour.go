@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
@@ -19,9 +20,9 @@ const (
 type tour struct {
 	scope protocol.Scope
 	begun bool
-	// left are the shards that have yet to answer, in the layout of this epoch.
-	left  []*shard
-	epoch int64
+	// left are the shards that have yet to answer, in this layout.
+	left   []*shard
+	layout contract.Layout
 	// replies are those to be merged, and failure is the status of one that is missing.
 	replies [][]byte
 	bytes   int
@@ -37,6 +38,11 @@ type tour struct {
 	// began is when a watch did, and watched are its links.
 	began   time.Time
 	watched map[*shardLink]bool
+}
+
+// mayHaveMissed reports whether a flush_all must go round again, since keys may have passed behind it.
+func (t *tour) mayHaveMissed(now contract.Layout) bool {
+	return t.layout.Epoch != now.Epoch || t.layout.ClientsHash() != now.ClientsHash()
 }
 
 func (s *session) shards() []*shard {
@@ -58,9 +64,8 @@ func (s *session) continueTour(j *job) {
 			s.hearShard(j, j.calls[0])
 			s.dropCalls(j)
 		}
-		// All shards must carry out a flush_all in one epoch.
-		if !t.begun || len(t.left) == 0 && j.writes && t.epoch != s.core.layout.Epoch {
-			*t = tour{scope: t.scope, begun: true, left: s.shards(), epoch: s.core.layout.Epoch}
+		if !t.begun || len(t.left) == 0 && j.writes && t.mayHaveMissed(s.core.layout) {
+			*t = tour{scope: t.scope, begun: true, left: s.shards(), layout: s.core.layout}
 		}
 		switch {
 		case j.kind != tourJob:

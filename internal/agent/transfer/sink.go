@@ -23,7 +23,10 @@ type Sink struct {
 }
 
 // Fill begins to fill the server.
-func (s Server) Fill(ctx context.Context) (*Sink, error) {
+func (s Server) Fill(ctx context.Context) (*Sink, error) { return s.fill(ctx, func([]byte) {}) }
+
+// fill shows hear each reply to a change, of which there are few.
+func (s Server) fill(ctx context.Context, hear func(reply []byte)) (*Sink, error) {
 	control, err := s.open(ctx)
 	if err != nil {
 		return nil, err
@@ -41,7 +44,7 @@ func (s Server) Fill(ctx context.Context) (*Sink, error) {
 		return nil, err
 	}
 	go func() {
-		sink.failure = sink.readReplies()
+		sink.failure = sink.readReplies(hear)
 		close(sink.ended)
 		for err := error(nil); err == nil; {
 			_, err = sink.data.ReadLine()
@@ -129,7 +132,7 @@ func (s *Sink) Close() (drained <-chan struct{}) {
 }
 
 // readReplies sees little, since the commands are quiet.
-func (s *Sink) readReplies() error {
+func (s *Sink) readReplies(hear func([]byte)) error {
 	for {
 		reply, err := s.data.ReadLine()
 		if string(reply) == "MN" {
@@ -139,6 +142,7 @@ func (s *Sink) readReplies() error {
 			}
 		} else if err == nil {
 			// There may be nothing to delete, and a smaller server keeps what fits.
+			hear(reply)
 			_, err = memcache.ParseChange(reply)
 		}
 		if err != nil {

@@ -30,7 +30,7 @@ type Cache struct {
 	t       testing.TB
 	options Options
 	spec    Spec
-	// hasRouters means that clients connect to Routers, and that the shards have no client port.
+	// hasRouters means that clients connect to Routers.
 	hasRouters bool
 	atRest     atomic.Bool
 	// unattended is set while the operator is stopped.
@@ -40,6 +40,8 @@ type Cache struct {
 	layout   contract.Layout
 	replicas int
 	shards   []*Shard
+	// conversion has the spec's sharding, and what clients are told.
+	conversion scaling.Conversion
 	// prepare sees each new shard's first pod.
 	prepare func(shard int, p *Pod)
 }
@@ -76,7 +78,15 @@ func (c *Cache) Dial(ctx context.Context) (net.Conn, error) {
 	return shards[rand.IntN(len(shards))].Dial(ctx)
 }
 
-// Fronts are the pods that have a router, and so a client port.
+// linkName is that of the Service with a shard's ports for agents.
+func (c *Cache) linkName(s *Shard) string {
+	if c.hasRouters {
+		return s.name + contract.LinkSuffix
+	}
+	return s.name
+}
+
+// Fronts are the pods that clients connect to.
 func (c *Cache) Fronts() []*Pod {
 	pods := c.Routers.Pods()
 	if !c.hasRouters {
@@ -146,6 +156,9 @@ func (c *Cache) AwaitRest() {
 			pods := s.Pods()
 			return len(pods) != 1 || !pods[0].serving() || !pods[0].Report().Owner
 		}) && !slices.ContainsFunc(c.Fronts(), func(p *Pod) bool {
+			if p.spec.Unhashed {
+				return false
+			}
 			report := p.ask(contract.Notice{Pods: []netip.Addr{p.IP}, Layout: c.Layout()}).Router
 			return !p.serving() || report == nil || report.Unreached > 0
 		})
@@ -156,21 +169,31 @@ func (c *Cache) reconcile() {
 	shards, routers := c.Shards(), c.Fronts()
 	c.mutex.Lock()
 	o := scaling.Observation{Layout: c.layout, Replicas: c.replicas, Timeout: c.options.Grace * 3 / 4}
+	o.Conversion = c.conversion
 	c.mutex.Unlock()
 	for _, s := range shards {
 		seen := scaling.Shard{Absent: len(s.Pods()) == 0}
 		for _, p := range s.Pods() {
-			seen.Holdings = cmp.Or(seen.Holdings, p.Report().Holdings)
+			seen.Holdings, seen.Leftovers = cmp.Or(seen.Holdings, p.Report().Holdings), seen.Leftovers || p.Report().Leftovers
+			o.Unhashed = o.Unhashed || p.spec.Unhashed
 		}
+		o.Replacing = o.Replacing || len(s.Pods()) > 1
 		o.Shards = append(o.Shards, seen)
 	}
 	for _, p := range routers {
-		o.Routers = append(o.Routers, p.Report().Router)
+		if !p.spec.Unhashed {
+			o.Routers = append(o.Routers, p.Report().Router)
+		}
+	}
+	if c.hasList(o) {
+		return
 	}
 	d := scaling.Decide(o, time.Now())
 	c.atRest.Store(o.AtRest())
+	defer c.replacePods(o)
 
 	c.mutex.Lock()
+	c.conversion.OneAddress = d.OneAddress
 	c.layout, c.shards = d.Layout, shards[:min(len(shards), d.Shards)]
 	c.mutex.Unlock()
 	for _, s := range shards[min(len(shards), d.Shards):] {
@@ -179,7 +202,11 @@ func (c *Cache) reconcile() {
 		}
 		s.Delete()
 	}
-	for number := len(shards); number < d.Shards; number++ {
+	c.addShards(d.Shards)
+}
+
+func (c *Cache) addShards(upTo int) {
+	for number := len(c.Shards()); number < upTo; number++ {
 		s := newShard(c.t, c.options, fmt.Sprint(cacheName, "-", number), c)
 		c.mutex.Lock()
 		c.shards = append(c.shards, s)

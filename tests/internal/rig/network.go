@@ -130,16 +130,19 @@ func (s *Shard) lookUp(name string) (ips []netip.Addr) {
 	if s.options.Mislead != nil {
 		ips = s.options.Mislead(name)
 	}
-	if s.cache != nil && strings.Contains(name, contract.LinkSuffix+".") {
-		if len(ips) > 0 {
+	if s.cache != nil {
+		isLink := strings.Contains(name, contract.LinkSuffix+".")
+		if isLink && len(ips) > 0 {
 			return ips
 		}
 		for _, other := range s.cache.Shards() {
-			if name == other.name+contract.LinkSuffix+"."+s.domain() {
+			if name == s.cache.linkName(other)+"."+s.domain() {
 				return other.linkAddresses()
 			}
 		}
-		return nil
+		if isLink {
+			return nil
+		}
 	}
 	s.mutex.Lock()
 	deleted := s.deleted

@@ -75,7 +75,7 @@ func (s *Shard) askAgents() {
 	for _, p := range pods {
 		notice.GraceSeconds, notice.NoSuccessor = p.grace.Load(), p.retired.Load()
 		if s.cache != nil {
-			notice.Layout = s.cache.Layout()
+			notice.Layout, notice.Reconnect = s.cache.Layout(), s.cache.reconnect()
 		}
 		p.ask(notice)
 	}

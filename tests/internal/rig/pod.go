@@ -53,6 +53,8 @@ type Spec struct {
 	Broken bool
 	// Plain pods stand for those without Handover: they are ready, and answer no agent.
 	Plain bool
+	// Unhashed pods have no layout, also in a Cache.
+	Unhashed bool
 }
 
 // Pod is an agent and its memcached.
@@ -193,7 +195,7 @@ func (p *Pod) options() contract.Options {
 	o.Clients.Listen, h.ListenPeers = p.address(ClientPort), p.address(s.peerPort())
 	h.DNSServer, h.DNSTTL, h.OutcomeFile = s.dns.address, dnsTTL, p.path("outcome")
 	h.ServiceDomain, h.Timeout, h.ListenOperator = serviceDomain, s.options.Grace*3/4, p.address(contract.OperatorPort)
-	if s.cache != nil {
+	if h.Linger = min(3*time.Second, s.options.Grace/10); s.cache != nil && !p.spec.Unhashed {
 		h.LayoutFile, h.ListenLinks = p.path("layout"), p.address(s.linkPort())
 	}
 	if p.spec.Storage {
@@ -205,7 +207,7 @@ func (p *Pod) options() contract.Options {
 	}
 	if s.name == "" {
 		o.Command, h.Cache = contract.Router, cacheName
-	} else if s.cache != nil && s.cache.hasRouters {
+	} else if p.spec.Release != "" && s.cache != nil && s.cache.hasRouters {
 		o.Clients.Listen = ""
 	}
 	if p.spec.Agent != nil {

@@ -262,8 +262,7 @@ type Sweep struct {
 
 // Deletes reports whether a key may be a leftover.
 func (s *Sweep) Deletes(h Hash) bool {
-	own := s.spared.Shard
-	return !s.spared.HoldsFor(own, h) || s.spared.Mixed && h.Shard(s.spared.Layout.To) == own
+	return !s.spared.Keeps(h) || s.spared.Mixed && h.Shard(s.spared.Layout.To) == s.spared.Shard
 }
 
 // Sweep returns the one that is due, or nil. A shard that is about to be removed needs none.

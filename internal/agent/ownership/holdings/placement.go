@@ -34,8 +34,11 @@ func (h Hash) Candidates(layout contract.Layout) (giver, taker int) {
 	return h.Shard(layout.From), taker
 }
 
-// HoldsFor is Holds for the clients that have connected to one shard. That makes a difference only in a conversion.
-func (s *State) HoldsFor(origin int, h Hash) bool {
+// Keeps reports whether an item under a key would be no leftover.
+func (s *State) Keeps(h Hash) bool { return s.holdsFor(s.Shard, h) }
+
+// holdsFor is Holds for the clients that have connected to one shard. That makes a difference only in a conversion.
+func (s *State) holdsFor(origin int, h Hash) bool {
 	if s.Void || !s.Layout.Converting() {
 		return s.Holds(h)
 	}
@@ -84,7 +87,7 @@ func (h Hash) Route(layout contract.Layout, origin int) Route {
 // EndsAt reports whether the router may send the key to one of those two.
 func (r *Route) EndsAt(s *State) bool {
 	if r.layout.Converting() {
-		return s.Layout.Epoch == r.layout.Epoch && s.HoldsFor(r.origin, r.hash)
+		return s.Layout.Epoch == r.layout.Epoch && s.holdsFor(r.origin, r.hash)
 	}
 	return s.Holds(r.hash)
 }

@@ -22,7 +22,7 @@ func TestOneOwnerAtATime(t *testing.T) {
 	for seed := range uint64(*runs) {
 		w := &world{
 			random: rand.New(rand.NewPCG(seed, 0)), now: epoch, seen: seen,
-			timing: Timing{Scale: 12 * time.Second, DNSTTL: 3 * time.Second},
+			timing: Timing{Scale: 12 * time.Second, DNSTTL: 3 * time.Second, Linger: time.Second},
 		}
 		if err := w.run(); err != nil {
 			t.Fatalf("seed %d: %v\n%s", seed, err, strings.Join(w.trace[max(len(w.trace)-40, 0):], "\n"))

@@ -146,12 +146,17 @@ func (m *Machine) awaitSuccessor(s Survey, now time.Time) Action {
 	return Wait
 }
 
+// Lingers reports whether a pod that was told to stop may still be sent clients, and has the time to serve them.
+func (m *Machine) Lingers(now time.Time) bool {
+	return m.ready && now.Sub(m.leftAt) < m.timing.Linger && now.Before(m.timing.deadlines(m.leftAt, m.grace).ExitBy)
+}
+
 // linger is for a pod that was told to stop, and is not the owner.
 func (m *Machine) linger(needed bool, now time.Time) Action {
 	if needed {
 		m.lingerFrom = now
 	}
-	if !m.ready || now.Sub(m.lingerFrom) >= m.timing.Linger() || m.outOfTime(now) {
+	if !m.ready || now.Sub(m.lingerFrom) >= m.timing.Linger || m.outOfTime(now) {
 		return Exit
 	}
 	return Wait

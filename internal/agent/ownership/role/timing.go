@@ -10,14 +10,13 @@ type Timing struct {
 	Timeout time.Duration
 	// DNSTTL is how old a list of the shard's pods may be.
 	DNSTTL time.Duration
+	// Linger is how long a leaving pod routes on after the owner is ready, while kube-proxy moves on.
+	Linger time.Duration
 }
 
 // Patience is how long a pod puts up with a silent one before it reports that. At the usual scale it covers the
 // kubelet's first two restarts of a container.
 func (t Timing) Patience() time.Duration { return t.Scale / 8 }
-
-// Linger is how long a leaving pod forwards after the owner is ready, while kube-proxy moves on.
-func (t Timing) Linger() time.Duration { return min(3*time.Second, t.Scale/10) }
 
 // Stall is how long a link or a memcached may make no progress before a handover is abandoned.
 func (t Timing) Stall() time.Duration { return min(5*time.Second, t.Scale/4) }
@@ -29,7 +28,7 @@ func (t Timing) Grace() time.Duration { return t.Timeout + t.Scale/4 }
 func (t Timing) resumeWithin() time.Duration { return t.Scale / 2 }
 
 // listedWithin is how soon every list of the shard's pods holds one that has started.
-func (t Timing) listedWithin() time.Duration { return t.DNSTTL + t.Linger() }
+func (t Timing) listedWithin() time.Duration { return t.DNSTTL + min(3*time.Second, t.Scale/10) }
 
 // backOff is how long a successor rests after so many failed copies in a row.
 func (t Timing) backOff(failures int) time.Duration {
