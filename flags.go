@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/kube"
 )
 
@@ -46,6 +47,7 @@ type flags struct {
 	leaseNamespace  string
 	clusterDomain   string
 	resyncPeriod    time.Duration
+	linger          time.Duration
 	concurrency     int
 	logging         zap.Options
 }
@@ -73,7 +75,7 @@ func parseFlags(set *flag.FlagSet, args []string, watchNamespace string) (flags,
 	set.BoolVar(&f.leaderElect, "leader-elect", false, "Reconcile only while holding the lease.")
 	set.StringVar(&f.leaseNamespace, "leader-election-namespace", "", "Namespace of the lease, if not the pod's own.")
 	set.BoolVar(&f.admission, "admission-policies", false,
-		"Have the API server refuse a restored pod that would take over another namespace's cache.")
+		"Have the API server refuse restored pods that would harm another cache, and objects that it cannot convert.")
 	set.StringVar(&f.webhook, "conversion-webhook", webhookOff,
 		"Source of the conversion webhook's certificate: self-signed, mounted (as by OLM), or off for no webhook.")
 	set.IntVar(&f.webhookPort, "webhook-port", 9443, "Port of the conversion webhook.")
@@ -83,6 +85,8 @@ func parseFlags(set *flag.FlagSet, args []string, watchNamespace string) (flags,
 		"The cluster's DNS domain, such as cluster.local. With it, clients are given the servers' full names.")
 	set.DurationVar(&f.resyncPeriod, "resync-period", kube.DefaultResyncPeriod,
 		"Longest time between two reconciles of an object.")
+	set.DurationVar(&f.linger, "linger", contract.DefaultLinger,
+		"How long a cache's leaving pod goes on serving after its endpoint is withdrawn. It must cover kube-proxy's lag.")
 	set.IntVar(&f.concurrency, "max-concurrent-reconciles", 32, "Number of objects of a kind to reconcile at once.")
 	f.logging.BindFlags(set)
 
@@ -97,6 +101,8 @@ func parseFlags(set *flag.FlagSet, args []string, watchNamespace string) (flags,
 		return f, fmt.Errorf("--cluster-domain is %q; write a domain such as cluster.local", f.clusterDomain)
 	case f.resyncPeriod < time.Second:
 		return f, errors.New("--resync-period must be at least 1s")
+	case f.linger < time.Second || f.linger > contract.MaxLinger:
+		return f, fmt.Errorf("--linger must be from 1s to %v", contract.MaxLinger)
 	case f.concurrency < 1:
 		return f, errors.New("--max-concurrent-reconciles must be at least 1")
 	}

@@ -50,10 +50,10 @@ func addMemcached(ctx context.Context, mgr ctrl.Manager, f flags) error {
 		return err
 	}
 	reconciler := &memcached.Reconciler{
-		Scope: f.scope(), ResyncPeriod: f.resyncPeriod,
+		Scope: f.scope(), ResyncPeriod: f.resyncPeriod, InCluster: os.Getenv("KUBERNETES_SERVICE_HOST") != "",
 		Defaults: resources.Defaults{
 			Image: os.Getenv("RELATED_IMAGE_MEMCACHED"), AgentImage: os.Getenv("RELATED_IMAGE_AGENT"),
-			PlatformPicksUser: openShift, ClusterDomain: f.clusterDomain,
+			PlatformPicksUser: openShift, ClusterDomain: f.clusterDomain, Linger: f.linger,
 		},
 	}
 	return reconciler.SetupWithManager(ctx, mgr)

@@ -77,8 +77,8 @@ cluster-enforcer:
 
 e2e-clients:
 	@if [ "$$($(CLUSTER) provider)" = local ]; then $(MAKE) prometheus; \
-		hack/install-debs python3-pymemcache python3-memcache python3-pylibmc php-cli php-memcached libsasl2-modules \
-			ruby ruby-dalli python3-django nutcracker; fi
+		hack/install-debs python3-pymemcache python3-memcache python3-pylibmc php-cli php-memcached php-memcache \
+			libsasl2-modules ruby ruby-dalli python3-django nutcracker; fi
 
 # Ginkgo runs a compiled suite in its own folder, so it is written beside its sources.
 e2e-compile:

@@ -22,7 +22,12 @@ const (
 	ConditionUpToDate = "UpToDate"
 	// ConditionCertificateIncomplete is there only while the certificate lacks the name of a shard.
 	ConditionCertificateIncomplete = "CertificateIncomplete"
+	// ConditionAgentsUnheard is there from when the operator fails to ask an agent, until it has next asked one.
+	ConditionAgentsUnheard = "AgentsUnheard"
 )
+
+// ReasonUnreachable is that of ConditionAgentsUnheard.
+const ReasonUnreachable = "Unreachable"
 
 // ReasonHostNotNamed is that of ConditionCertificateIncomplete.
 const ReasonHostNotNamed = "HostNotNamed"
@@ -33,6 +38,7 @@ const (
 	ReasonStarting   = "Starting"
 	ReasonRollingOut = "RollingOut"
 	ReasonScaling    = "Scaling"
+	ReasonConverting = "Converting"
 	ReasonRetrying   = "Retrying"
 	ReasonPaused     = "Paused"
 )
@@ -61,6 +67,7 @@ const (
 	ReasonNotReady         = "NotReady"
 	ReasonDeploymentPaused = "DeploymentPaused"
 	ReasonHandoverFailed   = "HandoverFailed"
+	ReasonScalingRefused   = "ScalingRefused"
 	ReasonMoveStalled      = "MoveStalled"
 	ReasonStorageFailed    = "StorageFailed"
 )

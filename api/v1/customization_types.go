@@ -25,13 +25,21 @@ type Metadata struct {
 
 // Service describes the Services that clients use.
 type Service struct {
-	// Type is that of each shard's Service and the router's: ClusterIP, which is the default, NodePort or LoadBalancer.
+	// Type is that of each published address: ClusterIP, which is the default, NodePort or LoadBalancer. The last two need
+	// access, a login or client certificates.
 	// +kubebuilder:validation:Enum=ClusterIP;NodePort;LoadBalancer
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Service type",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:select:ClusterIP","urn:alm:descriptor:com.tectonic.ui:select:NodePort","urn:alm:descriptor:com.tectonic.ui:select:LoadBalancer"}
 	// +optional
 	Type corev1.ServiceType `json:"type,omitempty"`
 
-	// Metadata goes on those, and on the headless one.
+	// TrafficDistribution is that of the cache's one address, such as PreferClose. An API server that does not know the
+	// field leaves it out.
+	// +kubebuilder:validation:Enum=PreferClose;PreferSameZone;PreferSameNode
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Traffic distribution",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:advanced"}
+	// +optional
+	TrafficDistribution string `json:"trafficDistribution,omitempty"`
+
+	// Metadata goes on the Services of the cache and its shards, and on the headless one.
 	Metadata `json:",inline"`
 }
 

@@ -10,10 +10,13 @@ import (
 // MemcachedSpec describes a cache. Every field is optional. A change to the pods restarts the shards,
 // one at a time; replicas, access, service, rollout.onFailure and rollout.pauseSeconds never do.
 // +kubebuilder:validation:XValidation:rule="!has(self.tls) || !has(self.tls.allowPlaintext) || !self.tls.allowPlaintext || self.tls.port != self.port",fieldPath=".tls.port",message="must differ from spec.port while allowPlaintext is on"
+// +kubebuilder:validation:XValidation:rule="!has(self.sharding) || self.sharding != 'Server' || !has(self.rollout) || !has(self.rollout.strategy) || self.rollout.strategy != 'Replace'",fieldPath=".sharding",message="Server needs spec.rollout.strategy: Handover; set that, or write Client"
+// +kubebuilder:validation:XValidation:rule="!has(self.sharding) || self.sharding != 'Client' || !has(self.router)",fieldPath=".sharding",message="Client cannot have spec.router; remove that, or write Server"
+// +kubebuilder:validation:XValidation:rule="!has(self.auth) || !has(self.auth.additionalSecretNames) || size(self.auth.additionalSecretNames) == 0 || !has(self.rollout) || !has(self.rollout.strategy) || self.rollout.strategy != 'Replace'",fieldPath=".auth.additionalSecretNames",message="needs spec.rollout.strategy: Handover, since bare memcached has one login"
 // +kubebuilder:validation:XValidation:rule="!has(self.memory) || !has(self.maxItemSize) || [self.memory, self.maxItemSize].exists(s, type(s) == int ? s < 524288 : !s.matches('^[0-9]+[.]?[0-9]*([kMGT]|[KMGT]i)$|^[0-9]{7,}$|^[0-9]{9,}m$')) || [self.maxItemSize].map(s, type(s) == int ? quantity('0').add(s) : quantity(s)).all(item, item.add(item).compareTo(type(self.memory) == int ? quantity('0').add(self.memory) : quantity(self.memory)) <= 0)",fieldPath=".maxItemSize",message="must be at most half of spec.memory; lower it or raise spec.memory"
 type MemcachedSpec struct {
 	// Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
-	// restarts no other. With a router, keys move to their new shards; without, old values can come back.
+	// restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=256
@@ -33,6 +36,14 @@ type MemcachedSpec struct {
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Memory per shard",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:text"}
 	// +optional
 	Memory *resource.Quantity `json:"memory,omitempty"`
+
+	// Sharding says who picks a key's shard. With Server, the cache has one address, and scaling keeps the keys. With
+	// Client, it is a list of independent servers, and scaling can bring old values back. If it is left out, it is Server
+	// with a router, Client with the strategy Replace, and otherwise what is in force, or Server for a new cache. Going
+	// from Client to Server keeps the keys, and going back empties the cache.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Sharding",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:select:Server","urn:alm:descriptor:com.tectonic.ui:select:Client","urn:alm:descriptor:com.tectonic.ui:advanced"}
+	// +optional
+	Sharding Sharding `json:"sharding,omitempty"`
 
 	// Image is the memcached image, version 1.6 or later; SASL and Handover need 1.6.19. Without it, a
 	// shard gets the operator's default and keeps that until the cache is next restarted.
@@ -118,8 +129,8 @@ type MemcachedSpec struct {
 	// +optional
 	Rollout Rollout `json:"rollout,omitzero"`
 
-	// Router gives the cache one address, and has scaling keep its keys. It needs rollout.strategy: Handover. Turning it
-	// on or off empties the cache, with a short outage.
+	// Router has clients connect to pods of their own, so that no shard's restart closes a connection. Turning it on or
+	// off keeps the keys. It needs rollout.strategy: Handover.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Router"
 	// +optional
 	Router *Router `json:"router,omitempty"`
@@ -139,7 +150,8 @@ type MemcachedSpec struct {
 	// +optional
 	Auth *Auth `json:"auth,omitempty"`
 
-	// Access limits who may connect. Without it, the cache has no NetworkPolicy.
+	// Access says who may connect. Without it, only pods of the cache's namespace may, unless every port asks for a login
+	// or a client certificate.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Network access"
 	// +optional
 	Access *Access `json:"access,omitempty"`
@@ -149,6 +161,17 @@ type MemcachedSpec struct {
 	// +optional
 	Monitoring Monitoring `json:"monitoring,omitzero"`
 }
+
+// Sharding is who picks a key's shard.
+// +kubebuilder:validation:Enum=Server;Client
+type Sharding string
+
+const (
+	// ShardingServer has the cache do it, behind one address.
+	ShardingServer Sharding = "Server"
+	// ShardingClient has each client do it, over a list of addresses.
+	ShardingClient Sharding = "Client"
+)
 
 // The rules on sizes admit long numbers that end in m, because Go writes 1.1Gi as 1181116006400m.
 //
@@ -251,7 +274,8 @@ type MemcachedStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready, Reconciling, Stalled and UpToDate, and CertificateIncomplete while that is so.
+	// Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
+	// they hold.
 	// +listType=map
 	// +listMapKey=type
 	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="Conditions",xDescriptors={"urn:alm:descriptor:io.kubernetes.conditions"}
@@ -274,8 +298,13 @@ type MemcachedStatus struct {
 	// +optional
 	Selector string `json:"selector,omitempty"`
 
-	// Servers are the shards' addresses, in shard order, with the TLS port if there is one.
-	// Give every client the whole list. With a router, it is the one address.
+	// Sharding is the one in force.
+	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="Sharding",xDescriptors={"urn:alm:descriptor:text"}
+	// +optional
+	Sharding Sharding `json:"sharding,omitempty"`
+
+	// Servers has the cache's one address, with the TLS port if there is one. With sharding: Client it has each shard's,
+	// in shard order, and every client needs the whole list.
 	// +listType=atomic
 	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="Servers",xDescriptors={"urn:alm:descriptor:text"}
 	// +optional
@@ -293,7 +322,7 @@ type MemcachedStatus struct {
 	Binding *corev1.LocalObjectReference `json:"binding,omitempty"`
 }
 
-// Memcached is a cache: memcached shards with stable addresses, which clients spread keys over.
+// Memcached is a cache: memcached shards behind one address, which keep their keys through restarts and scaling.
 // +kubebuilder:object:root=true
 // +kubebuilder:storageversion
 // +kubebuilder:metadata:labels="servicebinding.io/provisioned-service=true"

@@ -7,7 +7,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 type RolloutStrategy string
 
 const (
-	// RolloutReplace starts an empty successor, and stops the old pod once that is ready.
+	// RolloutReplace runs bare memcached, whose successor starts empty.
 	RolloutReplace RolloutStrategy = "Replace"
 	// RolloutHandover moves the shard's contents to its successor, on every planned replacement of the pod.
 	RolloutHandover RolloutStrategy = "Handover"
@@ -26,11 +26,11 @@ const (
 
 // Rollout says how a change reaches running shards: always one at a time, stopping at the first failure.
 type Rollout struct {
-	// Strategy is the way to replace a shard's pod. With Replace, the shard restarts empty. With Handover
-	// it keeps its contents through changes, restarts and drains, at the price of a relay in front of
-	// memcached. Changing the strategy restarts the shards empty.
-	// +kubebuilder:default=Replace
-	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Strategy",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:select:Replace","urn:alm:descriptor:com.tectonic.ui:select:Handover"}
+	// Strategy is the way to replace a shard's pod. With Handover, the shard keeps its contents through changes,
+	// restarts and drains. With Replace, it is bare memcached, and restarts empty. Changing the strategy restarts the
+	// shards empty, one at a time.
+	// +kubebuilder:default=Handover
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Strategy",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:select:Handover","urn:alm:descriptor:com.tectonic.ui:select:Replace"}
 	// +optional
 	Strategy RolloutStrategy `json:"strategy,omitempty"`
 
@@ -85,8 +85,8 @@ type ShardStatus struct {
 	// +optional
 	Pod string `json:"pod,omitempty"`
 
-	// LastMove says what became of the contents when that pod took over, or why its successor cannot. With a
-	// router, it also says what the shard was given in a scaling.
+	// LastMove says what became of the contents when that pod took over, or why its successor cannot. It also
+	// says what the shard was given in a scaling, or a change of sharding.
 	// +optional
 	LastMove *Move `json:"lastMove,omitempty"`
 }

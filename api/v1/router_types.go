@@ -1,6 +1,6 @@
 package v1
 
-// Router makes a cache one memcached to its clients, which grows and shrinks with its keys in place.
+// Router describes the pods that clients connect to in place of the shards.
 type Router struct {
 	// Replicas is the number of routers. They hold no data.
 	// +kubebuilder:default=2

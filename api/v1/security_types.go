@@ -36,9 +36,9 @@ type TLS struct {
 type AuthProtocol string
 
 const (
-	// AuthSASL is SASL PLAIN. The cache then speaks only the binary protocol.
+	// AuthSASL is SASL PLAIN, in the binary protocol.
 	AuthSASL AuthProtocol = "SASL"
-	// AuthText is memcached's own login. The cache then speaks only the text and meta protocols.
+	// AuthText is memcached's own login, in the text and meta protocols.
 	AuthText AuthProtocol = "Text"
 )
 
@@ -51,7 +51,26 @@ type Auth struct {
 	// +required
 	SecretName string `json:"secretName"`
 
-	// Protocol is SASL, for clients of the binary protocol, or Text, for those of the text and meta protocols.
+	// AdditionalSecretNames name more such Secrets, each of which is a login too. Only the first is in the binding. They
+	// need rollout.strategy: Handover.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self.all(n, n.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'))",message="must be names of Secrets in the cache's namespace"
+	// +listType=atomic
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Further logins",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:advanced"}
+	// +optional
+	AdditionalSecretNames []string `json:"additionalSecretNames,omitempty"`
+
+	// OverlapSeconds is for how long a replaced password still counts: 600 if it is left out. Bare memcached has no
+	// overlap.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2592000
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Overlap of passwords",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:number","urn:alm:descriptor:com.tectonic.ui:advanced"}
+	// +optional
+	OverlapSeconds *int32 `json:"overlapSeconds,omitempty"`
+
+	// Protocol is the one that the binding names: SASL, for clients of the binary protocol, or Text, for those of the text
+	// and meta protocols. Both work, except on bare memcached, which then speaks only that one.
 	// +kubebuilder:default=SASL
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Login protocol",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:select:SASL","urn:alm:descriptor:com.tectonic.ui:select:Text"}
 	// +optional
@@ -59,7 +78,7 @@ type Auth struct {
 }
 
 // Access limits who may connect, with a NetworkPolicy.
-// +kubebuilder:validation:XValidation:rule="has(self.from) && size(self.from) > 0",fieldPath=".from",message="must name at least one peer, because a NetworkPolicy with none admits everyone; remove spec.access to have no policy"
+// +kubebuilder:validation:XValidation:rule="has(self.from) && size(self.from) > 0",fieldPath=".from",message="must name at least one peer, because a NetworkPolicy with none admits everyone; remove spec.access to admit the cache's own namespace"
 type Access struct {
 	// From are the peers that may reach the client ports, as in a NetworkPolicy. At least one is needed.
 	// +kubebuilder:validation:MaxItems=64

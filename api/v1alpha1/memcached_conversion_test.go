@@ -54,6 +54,7 @@ func TestV1alpha1SurvivesARoundTrip(t *testing.T) {
 		var spoke, back v1alpha1.Memcached
 		var hub cachev1.Memcached
 		filler(seed).Fill(&spoke)
+		spoke.Status.V1Spec = ""
 
 		g.Expect(spoke.ConvertTo(&hub)).To(Succeed())
 		g.Expect(back.ConvertFrom(&hub)).To(Succeed())

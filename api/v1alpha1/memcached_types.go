@@ -30,6 +30,15 @@ type MemcachedSpec struct {
 	ContainerPort int32 `json:"containerPort,omitempty"`
 }
 
+// Status is that of v1. It has another name, since operator-sdk would take the embedded type for this one, without end.
+type Status struct {
+	cachev1.MemcachedStatus `json:",inline"`
+
+	// V1Spec has the fields that only v1 has, as JSON, so that they are kept when a manifest replaces the object.
+	// +optional
+	V1Spec string `json:"v1Spec,omitempty"`
+}
+
 // Memcached is a cache in the shape of the Operator SDK tutorial. New manifests should use v1.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=memcacheds,shortName=mc
@@ -53,7 +62,7 @@ type Memcached struct {
 
 	// Status is what the operator last saw, as in v1.
 	// +optional
-	Status cachev1.MemcachedStatus `json:"status,omitzero"`
+	Status Status `json:"status,omitzero"`
 }
 
 // MemcachedList is a list of Memcacheds.

@@ -47,8 +47,8 @@ spec:
     name: v1
     schema:
       openAPIV3Schema:
-        description: 'Memcached is a cache: memcached shards with stable addresses,
-          which clients spread keys over.'
+        description: 'Memcached is a cache: memcached shards behind one address, which
+          keep their keys through restarts and scaling.'
         properties:
           apiVersion:
             description: |-
@@ -73,8 +73,9 @@ spec:
               of 64Mi.
             properties:
               access:
-                description: Access limits who may connect. Without it, the cache
-                  has no NetworkPolicy.
+                description: |-
+                  Access says who may connect. Without it, only pods of the cache's namespace may, unless every port asks for a login
+                  or a client certificate.
                 properties:
                   egress:
                     description: |-
@@ -369,7 +370,8 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .from
                   message: must name at least one peer, because a NetworkPolicy with
-                    none admits everyone; remove spec.access to have no policy
+                    none admits everyone; remove spec.access to admit the cache's
+                    own namespace
                   rule: has(self.from) && size(self.from) > 0
               agent:
                 description: Agent is the container beside memcached.
@@ -412,10 +414,32 @@ spec:
               auth:
                 description: Auth makes clients log in, on every port.
                 properties:
+                  additionalSecretNames:
+                    description: |-
+                      AdditionalSecretNames name more such Secrets, each of which is a login too. Only the first is in the binding. They
+                      need rollout.strategy: Handover.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: must be names of Secrets in the cache's namespace
+                      rule: self.all(n, n.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'))
+                  overlapSeconds:
+                    description: |-
+                      OverlapSeconds is for how long a replaced password still counts: 600 if it is left out. Bare memcached has no
+                      overlap.
+                    format: int32
+                    maximum: 2592000
+                    minimum: 0
+                    type: integer
                   protocol:
                     default: SASL
-                    description: Protocol is SASL, for clients of the binary protocol,
-                      or Text, for those of the text and meta protocols.
+                    description: |-
+                      Protocol is the one that the binding names: SASL, for clients of the binary protocol, or Text, for those of the text
+                      and meta protocols. Both work, except on bare memcached, which then speaks only that one.
                     enum:
                     - SASL
                     - Text
@@ -1988,7 +2012,7 @@ spec:
                 default: 1
                 description: |-
                   Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
-                  restarts no other. With a router, keys move to their new shards; without, old values can come back.
+                  restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
                 format: int32
                 maximum: 256
                 minimum: 0
@@ -2049,11 +2073,11 @@ spec:
                     minimum: 0
                     type: integer
                   strategy:
-                    default: Replace
+                    default: Handover
                     description: |-
-                      Strategy is the way to replace a shard's pod. With Replace, the shard restarts empty. With Handover
-                      it keeps its contents through changes, restarts and drains, at the price of a relay in front of
-                      memcached. Changing the strategy restarts the shards empty.
+                      Strategy is the way to replace a shard's pod. With Handover, the shard keeps its contents through changes,
+                      restarts and drains. With Replace, it is bare memcached, and restarts empty. Changing the strategy restarts the
+                      shards empty, one at a time.
                     enum:
                     - Replace
                     - Handover
@@ -2070,8 +2094,8 @@ spec:
                 type: object
               router:
                 description: |-
-                  Router gives the cache one address, and has scaling keep its keys. It needs rollout.strategy: Handover. Turning it
-                  on or off empties the cache, with a short outage.
+                  Router has clients connect to pods of their own, so that no shard's restart closes a connection. Turning it on or
+                  off keeps the keys. It needs rollout.strategy: Handover.
                 properties:
                   replicas:
                     default: 2
@@ -2130,15 +2154,35 @@ spec:
                       Labels are added to the operator's own. Of those, only app.kubernetes.io/name and app.kubernetes.io/instance
                       can be replaced.
                     type: object
+                  trafficDistribution:
+                    description: |-
+                      TrafficDistribution is that of the cache's one address, such as PreferClose. An API server that does not know the
+                      field leaves it out.
+                    enum:
+                    - PreferClose
+                    - PreferSameZone
+                    - PreferSameNode
+                    type: string
                   type:
-                    description: 'Type is that of each shard''s Service and the router''s:
-                      ClusterIP, which is the default, NodePort or LoadBalancer.'
+                    description: |-
+                      Type is that of each published address: ClusterIP, which is the default, NodePort or LoadBalancer. The last two need
+                      access, a login or client certificates.
                     enum:
                     - ClusterIP
                     - NodePort
                     - LoadBalancer
                     type: string
                 type: object
+              sharding:
+                description: |-
+                  Sharding says who picks a key's shard. With Server, the cache has one address, and scaling keeps the keys. With
+                  Client, it is a list of independent servers, and scaling can bring old values back. If it is left out, it is Server
+                  with a router, Client with the strategy Replace, and otherwise what is in force, or Server for a new cache. Going
+                  from Client to Server keeps the keys, and going back empties the cache.
+                enum:
+                - Server
+                - Client
+                type: string
               storage:
                 description: Storage gives each shard a volume for the values that
                   do not fit its memory, with memcached's extstore.
@@ -2206,6 +2250,20 @@ spec:
               message: must differ from spec.port while allowPlaintext is on
               rule: '!has(self.tls) || !has(self.tls.allowPlaintext) || !self.tls.allowPlaintext
                 || self.tls.port != self.port'
+            - fieldPath: .sharding
+              message: 'Server needs spec.rollout.strategy: Handover; set that, or
+                write Client'
+              rule: '!has(self.sharding) || self.sharding != ''Server'' || !has(self.rollout)
+                || !has(self.rollout.strategy) || self.rollout.strategy != ''Replace'''
+            - fieldPath: .sharding
+              message: Client cannot have spec.router; remove that, or write Server
+              rule: '!has(self.sharding) || self.sharding != ''Client'' || !has(self.router)'
+            - fieldPath: .auth.additionalSecretNames
+              message: 'needs spec.rollout.strategy: Handover, since bare memcached
+                has one login'
+              rule: '!has(self.auth) || !has(self.auth.additionalSecretNames) || size(self.auth.additionalSecretNames)
+                == 0 || !has(self.rollout) || !has(self.rollout.strategy) || self.rollout.strategy
+                != ''Replace'''
             - fieldPath: .maxItemSize
               message: must be at most half of spec.memory; lower it or raise spec.memory
               rule: '!has(self.memory) || !has(self.maxItemSize) || [self.memory,
@@ -2234,8 +2292,9 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               conditions:
-                description: Conditions are Ready, Reconciling, Stalled and UpToDate,
-                  and CertificateIncomplete while that is so.
+                description: |-
+                  Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
+                  they hold.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2317,8 +2376,8 @@ spec:
                 type: string
               servers:
                 description: |-
-                  Servers are the shards' addresses, in shard order, with the TLS port if there is one.
-                  Give every client the whole list. With a router, it is the one address.
+                  Servers has the cache's one address, with the TLS port if there is one. With sharding: Client it has each shard's,
+                  in shard order, and every client needs the whole list.
                 items:
                   type: string
                 type: array
@@ -2333,6 +2392,12 @@ spec:
                 - READY
                 - ERROR
                 type: string
+              sharding:
+                description: Sharding is the one in force.
+                enum:
+                - Server
+                - Client
+                type: string
               shards:
                 description: Shards says how each shard stands, in shard order. Nothing
                   in it changes while the cache is at rest.
@@ -2341,8 +2406,8 @@ spec:
                   properties:
                     lastMove:
                       description: |-
-                        LastMove says what became of the contents when that pod took over, or why its successor cannot. With a
-                        router, it also says what the shard was given in a scaling.
+                        LastMove says what became of the contents when that pod took over, or why its successor cannot. It also
+                        says what the shard was given in a scaling, or a change of sharding.
                       properties:
                         items:
                           description: Items is how many the successor held when it
@@ -2466,8 +2531,9 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               conditions:
-                description: Conditions are Ready, Reconciling, Stalled and UpToDate,
-                  and CertificateIncomplete while that is so.
+                description: |-
+                  Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
+                  they hold.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2549,8 +2615,8 @@ spec:
                 type: string
               servers:
                 description: |-
-                  Servers are the shards' addresses, in shard order, with the TLS port if there is one.
-                  Give every client the whole list. With a router, it is the one address.
+                  Servers has the cache's one address, with the TLS port if there is one. With sharding: Client it has each shard's,
+                  in shard order, and every client needs the whole list.
                 items:
                   type: string
                 type: array
@@ -2565,6 +2631,12 @@ spec:
                 - READY
                 - ERROR
                 type: string
+              sharding:
+                description: Sharding is the one in force.
+                enum:
+                - Server
+                - Client
+                type: string
               shards:
                 description: Shards says how each shard stands, in shard order. Nothing
                   in it changes while the cache is at rest.
@@ -2573,8 +2645,8 @@ spec:
                   properties:
                     lastMove:
                       description: |-
-                        LastMove says what became of the contents when that pod took over, or why its successor cannot. With a
-                        router, it also says what the shard was given in a scaling.
+                        LastMove says what became of the contents when that pod took over, or why its successor cannot. It also
+                        says what the shard was given in a scaling, or a change of sharding.
                       properties:
                         items:
                           description: Items is how many the successor held when it
@@ -2610,6 +2682,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              v1Spec:
+                description: V1Spec has the fields that only v1 has, as JSON, so that
+                  they are kept when a manifest replaces the object.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

@@ -43,8 +43,8 @@ metadata:
     categories: Database
     containerImage: example.com/memcached-operator:v0.3.0
     createdAt: "2026-12-31T19:27:51Z"
-    description: Runs sharded memcached with stable addresses, TLS, metrics, and contents
-      that outlive upgrades and drains.
+    description: Runs sharded memcached behind one address, with keys that outlive
+      upgrades, drains and scaling.
     operatorframework.io/suggested-namespace: memcached-operator-system
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
     operators.operatorframework.io/project_layout: go.kubebuilder.io/v4
@@ -124,8 +124,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.phase
       version: v1
-    - description: 'Memcached is a cache: memcached shards with stable addresses,
-        which clients spread keys over.'
+    - description: 'Memcached is a cache: memcached shards behind one address, which
+        keep their keys through restarts and scaling.'
       displayName: Memcached
       kind: Memcached
       name: memcacheds.cache.example.com
@@ -161,7 +161,9 @@ spec:
         name: ""
         version: v1
       specDescriptors:
-      - description: Access limits who may connect. Without it, the cache has no NetworkPolicy.
+      - description: |-
+          Access says who may connect. Without it, only pods of the cache's namespace may, unless every port asks for a login
+          or a client certificate.
         displayName: Network access
         path: access
       - description: |-
@@ -195,8 +197,24 @@ spec:
       - description: Auth makes clients log in, on every port.
         displayName: Authentication
         path: auth
-      - description: Protocol is SASL, for clients of the binary protocol, or Text,
-          for those of the text and meta protocols.
+      - description: |-
+          AdditionalSecretNames name more such Secrets, each of which is a login too. Only the first is in the binding. They
+          need rollout.strategy: Handover.
+        displayName: Further logins
+        path: auth.additionalSecretNames
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: |-
+          OverlapSeconds is for how long a replaced password still counts: 600 if it is left out. Bare memcached has no
+          overlap.
+        displayName: Overlap of passwords
+        path: auth.overlapSeconds
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: |-
+          Protocol is the one that the binding names: SASL, for clients of the binary protocol, or Text, for those of the text
+          and meta protocols. Both work, except on bare memcached, which then speaks only that one.
         displayName: Login protocol
         path: auth.protocol
         x-descriptors:
@@ -288,7 +306,7 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: |-
           Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
-          restarts no other. With a router, keys move to their new shards; without, old values can come back.
+          restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
         displayName: Shards
         path: replicas
         x-descriptors:
@@ -319,14 +337,14 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
       - description: |-
-          Strategy is the way to replace a shard's pod. With Replace, the shard restarts empty. With Handover
-          it keeps its contents through changes, restarts and drains, at the price of a relay in front of
-          memcached. Changing the strategy restarts the shards empty.
+          Strategy is the way to replace a shard's pod. With Handover, the shard keeps its contents through changes,
+          restarts and drains. With Replace, it is bare memcached, and restarts empty. Changing the strategy restarts the
+          shards empty, one at a time.
         displayName: Strategy
         path: rollout.strategy
         x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:select:Replace
         - urn:alm:descriptor:com.tectonic.ui:select:Handover
+        - urn:alm:descriptor:com.tectonic.ui:select:Replace
       - description: |-
           TimeoutSeconds is, with Handover, how long an evicted or deleted pod waits for a successor, and how long a copy
           may take. The pod's grace period is 30 seconds longer.
@@ -336,8 +354,8 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:number
         - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: |-
-          Router gives the cache one address, and has scaling keep its keys. It needs rollout.strategy: Handover. Turning it
-          on or off empties the cache, with a short outage.
+          Router has clients connect to pods of their own, so that no shard's restart closes a connection. Turning it on or
+          off keeps the keys. It needs rollout.strategy: Handover.
         displayName: Router
         path: router
       - description: Replicas is the number of routers. They hold no data.
@@ -356,14 +374,33 @@ spec:
       - description: Service describes the Services that clients use.
         displayName: Services
         path: service
-      - description: 'Type is that of each shard''s Service and the router''s: ClusterIP,
-          which is the default, NodePort or LoadBalancer.'
+      - description: |-
+          TrafficDistribution is that of the cache's one address, such as PreferClose. An API server that does not know the
+          field leaves it out.
+        displayName: Traffic distribution
+        path: service.trafficDistribution
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: |-
+          Type is that of each published address: ClusterIP, which is the default, NodePort or LoadBalancer. The last two need
+          access, a login or client certificates.
         displayName: Service type
         path: service.type
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:select:ClusterIP
         - urn:alm:descriptor:com.tectonic.ui:select:NodePort
         - urn:alm:descriptor:com.tectonic.ui:select:LoadBalancer
+      - description: |-
+          Sharding says who picks a key's shard. With Server, the cache has one address, and scaling keeps the keys. With
+          Client, it is a list of independent servers, and scaling can bring old values back. If it is left out, it is Server
+          with a router, Client with the strategy Replace, and otherwise what is in force, or Server for a new cache. Going
+          from Client to Server keeps the keys, and going back empties the cache.
+        displayName: Sharding
+        path: sharding
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:select:Server
+        - urn:alm:descriptor:com.tectonic.ui:select:Client
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: Storage gives each shard a volume for the values that do not
           fit its memory, with memcached's extstore.
         displayName: Storage
@@ -419,8 +456,9 @@ spec:
       - description: Binding names the Secret that holds what a client needs to connect.
         displayName: Binding
         path: binding
-      - description: Conditions are Ready, Reconciling, Stalled and UpToDate, and
-          CertificateIncomplete while that is so.
+      - description: |-
+          Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
+          they hold.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -437,8 +475,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:text
       - description: |-
-          Servers are the shards' addresses, in shard order, with the TLS port if there is one.
-          Give every client the whole list. With a router, it is the one address.
+          Servers has the cache's one address, with the TLS port if there is one. With sharding: Client it has each shard's,
+          in shard order, and every client needs the whole list.
         displayName: Servers
         path: servers
         x-descriptors:
@@ -450,6 +488,11 @@ spec:
         path: serviceState
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.phase
+      - description: Sharding is the one in force.
+        displayName: Sharding
+        path: sharding
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: Shards says how each shard stands, in shard order. Nothing in
           it changes while the cache is at rest.
         displayName: Each shard
@@ -499,8 +542,9 @@ spec:
       - description: Binding names the Secret that holds what a client needs to connect.
         displayName: Binding
         path: binding
-      - description: Conditions are Ready, Reconciling, Stalled and UpToDate, and
-          CertificateIncomplete while that is so.
+      - description: |-
+          Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
+          they hold.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -517,8 +561,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:text
       - description: |-
-          Servers are the shards' addresses, in shard order, with the TLS port if there is one.
-          Give every client the whole list. With a router, it is the one address.
+          Servers has the cache's one address, with the TLS port if there is one. With sharding: Client it has each shard's,
+          in shard order, and every client needs the whole list.
         displayName: Servers
         path: servers
         x-descriptors:
@@ -530,18 +574,22 @@ spec:
         path: serviceState
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.phase
+      - description: Sharding is the one in force.
+        displayName: Sharding
+        path: sharding
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: Shards says how each shard stands, in shard order. Nothing in
           it changes while the cache is at rest.
         displayName: Each shard
         path: shards
       version: v1alpha1
   description: |
-    Memcached servers do not know each other: clients hash each key over a list of addresses. This operator runs each
-    server as a shard with an address of its own, and keeps that list still.
+    This operator runs memcached as a managed cloud cache would, on your own cluster.
 
-    - **Addresses hold.** A shard's name and IP outlive its pod. Scaling restarts no other shard.
-    - **Contents move.** With `rollout.strategy: Handover`, a shard keeps its keys through upgrades, resizes and drains.
-    - **One address.** With `router` too, the cache is one memcached to its clients, and scaling keeps its keys.
+    - **One address.** The cache is one memcached to its clients, however many shards it has.
+    - **Keys are kept** through upgrades, resizes, drains and scaling, and no old value comes back.
+    - **Closed to strangers.** By default, only the cache's own namespace can connect.
     - **More than memory.** With `storage`, cold values move to a volume.
     - **TLS, logins and metrics work together,** and a new certificate or password restarts nothing.
     - **A full cache stays up.** The memory limit is derived from the item memory and the connections.
@@ -561,7 +609,7 @@ spec:
       memory: 512Mi
     ```
 
-    When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
+    When it is `READY`, give clients the address in `status.servers`, or mount the Secret `pages-binding`.
 
     A `Demo` is a throwaway cache for a preview or a CI run, which deletes itself when its lifetime ends. The operator
     also gives an Event for each new problem of any pod labelled `app.kubernetes.io/name=memcached`, whoever made it.
@@ -617,16 +665,25 @@ spec:
           - pods/portforward
           verbs:
           - create
+          - get
         - apiGroups:
           - admissionregistration.k8s.io
           resourceNames:
           - restored-pods.cache.example.com
+          - unconverted.cache.example.com
           resources:
           - validatingadmissionpolicies
           - validatingadmissionpolicybindings
           verbs:
           - create
+          - get
           - patch
+        - apiGroups:
+          - apiextensions.k8s.io
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - get
         - apiGroups:
           - apiextensions.k8s.io
           resourceNames:

@@ -1,12 +1,11 @@
 ---
 defaultChannel: stable-v0
 description: |
-  Memcached servers do not know each other: clients hash each key over a list of addresses. This operator runs each
-  server as a shard with an address of its own, and keeps that list still.
+  This operator runs memcached as a managed cloud cache would, on your own cluster.
 
-  - **Addresses hold.** A shard's name and IP outlive its pod. Scaling restarts no other shard.
-  - **Contents move.** With `rollout.strategy: Handover`, a shard keeps its keys through upgrades, resizes and drains.
-  - **One address.** With `router` too, the cache is one memcached to its clients, and scaling keeps its keys.
+  - **One address.** The cache is one memcached to its clients, however many shards it has.
+  - **Keys are kept** through upgrades, resizes, drains and scaling, and no old value comes back.
+  - **Closed to strangers.** By default, only the cache's own namespace can connect.
   - **More than memory.** With `storage`, cold values move to a volume.
   - **TLS, logins and metrics work together,** and a new certificate or password restarts nothing.
   - **A full cache stays up.** The memory limit is derived from the item memory and the connections.
@@ -26,7 +25,7 @@ description: |
     memory: 512Mi
   ```
 
-  When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
+  When it is `READY`, give clients the address in `status.servers`, or mount the Secret `pages-binding`.
 
   A `Demo` is a throwaway cache for a preview or a CI run, which deletes itself when its lifetime ends. The operator
   also gives an Event for each new problem of any pod labelled `app.kubernetes.io/name=memcached`, whoever made it.
@@ -1280,8 +1279,8 @@ properties:
       categories: Database
       containerImage: example.com/memcached-operator:v0.3.0
       createdAt: "2026-12-31T19:27:51Z"
-      description: Runs sharded memcached with stable addresses, TLS, metrics, and
-        contents that outlive upgrades and drains.
+      description: Runs sharded memcached behind one address, with keys that outlive
+        upgrades, drains and scaling.
       operatorframework.io/suggested-namespace: memcached-operator-system
       operators.operatorframework.io/builder: operator-sdk-v1.42.0
       operators.operatorframework.io/project_layout: go.kubebuilder.io/v4
@@ -1357,8 +1356,8 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:io.kubernetes.phase
         version: v1
-      - description: 'Memcached is a cache: memcached shards with stable addresses,
-          which clients spread keys over.'
+      - description: 'Memcached is a cache: memcached shards behind one address, which
+          keep their keys through restarts and scaling.'
         displayName: Memcached
         kind: Memcached
         name: memcacheds.cache.example.com
@@ -1394,8 +1393,9 @@ properties:
           name: ""
           version: v1
         specDescriptors:
-        - description: Access limits who may connect. Without it, the cache has no
-            NetworkPolicy.
+        - description: |-
+            Access says who may connect. Without it, only pods of the cache's namespace may, unless every port asks for a login
+            or a client certificate.
           displayName: Network access
           path: access
         - description: |-
@@ -1429,8 +1429,24 @@ properties:
         - description: Auth makes clients log in, on every port.
           displayName: Authentication
           path: auth
-        - description: Protocol is SASL, for clients of the binary protocol, or Text,
-            for those of the text and meta protocols.
+        - description: |-
+            AdditionalSecretNames name more such Secrets, each of which is a login too. Only the first is in the binding. They
+            need rollout.strategy: Handover.
+          displayName: Further logins
+          path: auth.additionalSecretNames
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            OverlapSeconds is for how long a replaced password still counts: 600 if it is left out. Bare memcached has no
+            overlap.
+          displayName: Overlap of passwords
+          path: auth.overlapSeconds
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Protocol is the one that the binding names: SASL, for clients of the binary protocol, or Text, for those of the text
+            and meta protocols. Both work, except on bare memcached, which then speaks only that one.
           displayName: Login protocol
           path: auth.protocol
           x-descriptors:
@@ -1522,7 +1538,7 @@ properties:
           - urn:alm:descriptor:com.tectonic.ui:advanced
         - description: |-
             Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
-            restarts no other. With a router, keys move to their new shards; without, old values can come back.
+            restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
           displayName: Shards
           path: replicas
           x-descriptors:
@@ -1553,14 +1569,14 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:number
         - description: |-
-            Strategy is the way to replace a shard's pod. With Replace, the shard restarts empty. With Handover
-            it keeps its contents through changes, restarts and drains, at the price of a relay in front of
-            memcached. Changing the strategy restarts the shards empty.
+            Strategy is the way to replace a shard's pod. With Handover, the shard keeps its contents through changes,
+            restarts and drains. With Replace, it is bare memcached, and restarts empty. Changing the strategy restarts the
+            shards empty, one at a time.
           displayName: Strategy
           path: rollout.strategy
           x-descriptors:
-          - urn:alm:descriptor:com.tectonic.ui:select:Replace
           - urn:alm:descriptor:com.tectonic.ui:select:Handover
+          - urn:alm:descriptor:com.tectonic.ui:select:Replace
         - description: |-
             TimeoutSeconds is, with Handover, how long an evicted or deleted pod waits for a successor, and how long a copy
             may take. The pod's grace period is 30 seconds longer.
@@ -1570,8 +1586,8 @@ properties:
           - urn:alm:descriptor:com.tectonic.ui:number
           - urn:alm:descriptor:com.tectonic.ui:advanced
         - description: |-
-            Router gives the cache one address, and has scaling keep its keys. It needs rollout.strategy: Handover. Turning it
-            on or off empties the cache, with a short outage.
+            Router has clients connect to pods of their own, so that no shard's restart closes a connection. Turning it on or
+            off keeps the keys. It needs rollout.strategy: Handover.
           displayName: Router
           path: router
         - description: Replicas is the number of routers. They hold no data.
@@ -1590,14 +1606,33 @@ properties:
         - description: Service describes the Services that clients use.
           displayName: Services
           path: service
-        - description: 'Type is that of each shard''s Service and the router''s: ClusterIP,
-            which is the default, NodePort or LoadBalancer.'
+        - description: |-
+            TrafficDistribution is that of the cache's one address, such as PreferClose. An API server that does not know the
+            field leaves it out.
+          displayName: Traffic distribution
+          path: service.trafficDistribution
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:advanced
+        - description: |-
+            Type is that of each published address: ClusterIP, which is the default, NodePort or LoadBalancer. The last two need
+            access, a login or client certificates.
           displayName: Service type
           path: service.type
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:select:ClusterIP
           - urn:alm:descriptor:com.tectonic.ui:select:NodePort
           - urn:alm:descriptor:com.tectonic.ui:select:LoadBalancer
+        - description: |-
+            Sharding says who picks a key's shard. With Server, the cache has one address, and scaling keeps the keys. With
+            Client, it is a list of independent servers, and scaling can bring old values back. If it is left out, it is Server
+            with a router, Client with the strategy Replace, and otherwise what is in force, or Server for a new cache. Going
+            from Client to Server keeps the keys, and going back empties the cache.
+          displayName: Sharding
+          path: sharding
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:Server
+          - urn:alm:descriptor:com.tectonic.ui:select:Client
+          - urn:alm:descriptor:com.tectonic.ui:advanced
         - description: Storage gives each shard a volume for the values that do not
             fit its memory, with memcached's extstore.
           displayName: Storage
@@ -1654,8 +1689,9 @@ properties:
             connect.
           displayName: Binding
           path: binding
-        - description: Conditions are Ready, Reconciling, Stalled and UpToDate, and
-            CertificateIncomplete while that is so.
+        - description: |-
+            Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
+            they hold.
           displayName: Conditions
           path: conditions
           x-descriptors:
@@ -1672,8 +1708,8 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:text
         - description: |-
-            Servers are the shards' addresses, in shard order, with the TLS port if there is one.
-            Give every client the whole list. With a router, it is the one address.
+            Servers has the cache's one address, with the TLS port if there is one. With sharding: Client it has each shard's,
+            in shard order, and every client needs the whole list.
           displayName: Servers
           path: servers
           x-descriptors:
@@ -1685,6 +1721,11 @@ properties:
           path: serviceState
           x-descriptors:
           - urn:alm:descriptor:io.kubernetes.phase
+        - description: Sharding is the one in force.
+          displayName: Sharding
+          path: sharding
+          x-descriptors:
+          - urn:alm:descriptor:text
         - description: Shards says how each shard stands, in shard order. Nothing
             in it changes while the cache is at rest.
           displayName: Each shard
@@ -1735,8 +1776,9 @@ properties:
             connect.
           displayName: Binding
           path: binding
-        - description: Conditions are Ready, Reconciling, Stalled and UpToDate, and
-            CertificateIncomplete while that is so.
+        - description: |-
+            Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
+            they hold.
           displayName: Conditions
           path: conditions
           x-descriptors:
@@ -1753,8 +1795,8 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:text
         - description: |-
-            Servers are the shards' addresses, in shard order, with the TLS port if there is one.
-            Give every client the whole list. With a router, it is the one address.
+            Servers has the cache's one address, with the TLS port if there is one. With sharding: Client it has each shard's,
+            in shard order, and every client needs the whole list.
           displayName: Servers
           path: servers
           x-descriptors:
@@ -1766,18 +1808,22 @@ properties:
           path: serviceState
           x-descriptors:
           - urn:alm:descriptor:io.kubernetes.phase
+        - description: Sharding is the one in force.
+          displayName: Sharding
+          path: sharding
+          x-descriptors:
+          - urn:alm:descriptor:text
         - description: Shards says how each shard stands, in shard order. Nothing
             in it changes while the cache is at rest.
           displayName: Each shard
           path: shards
         version: v1alpha1
     description: |
-      Memcached servers do not know each other: clients hash each key over a list of addresses. This operator runs each
-      server as a shard with an address of its own, and keeps that list still.
+      This operator runs memcached as a managed cloud cache would, on your own cluster.
 
-      - **Addresses hold.** A shard's name and IP outlive its pod. Scaling restarts no other shard.
-      - **Contents move.** With `rollout.strategy: Handover`, a shard keeps its keys through upgrades, resizes and drains.
-      - **One address.** With `router` too, the cache is one memcached to its clients, and scaling keeps its keys.
+      - **One address.** The cache is one memcached to its clients, however many shards it has.
+      - **Keys are kept** through upgrades, resizes, drains and scaling, and no old value comes back.
+      - **Closed to strangers.** By default, only the cache's own namespace can connect.
       - **More than memory.** With `storage`, cold values move to a volume.
       - **TLS, logins and metrics work together,** and a new certificate or password restarts nothing.
       - **A full cache stays up.** The memory limit is derived from the item memory and the connections.
@@ -1797,7 +1843,7 @@ properties:
         memory: 512Mi
       ```
 
-      When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
+      When it is `READY`, give clients the address in `status.servers`, or mount the Secret `pages-binding`.
 
       A `Demo` is a throwaway cache for a preview or a CI run, which deletes itself when its lifetime ends. The operator
       also gives an Event for each new problem of any pod labelled `app.kubernetes.io/name=memcached`, whoever made it.

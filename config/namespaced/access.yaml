@@ -39,7 +39,7 @@ rules:
     verbs: [list, watch, delete]
   - apiGroups: [""]
     resources: [pods/portforward]
-    verbs: [create]
+    verbs: [get, create]
   # In a Role, this covers only the Role's own namespace, whose consent to Demos it reads.
   - apiGroups: [""]
     resources: [namespaces]

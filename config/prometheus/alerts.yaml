@@ -123,6 +123,26 @@ spec:
               {{ if gt $value 0.0 }}expires in {{ $value | humanizeDuration }}{{ else }}has expired{{ end }}.
               Renew it in the Secret of spec.tls.
 
+        - alert: MemcachedLoginsFail
+          expr: sum by (namespace, cache) (rate(memcached_router_failed_logins_total[5m])) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: Clients fail to log in to a cache.
+            description: >-
+              {{ $labels.namespace }}/{{ $labels.cache }} has refused logins for 10 minutes.
+              An application may still have a password that was replaced.
+
+        - alert: MemcachedReplacedLoginInUse
+          expr: sum by (namespace, cache) (memcached_router_replaced_login_connections) > 0
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: Clients are connected with a password that was replaced.
+            description: >-
+              {{ $value }} connections to {{ $labels.namespace }}/{{ $labels.cache }} cannot log in again once they close.
+              Give their applications the new password.
+
         - alert: MemcachedSecretRefused
           expr: min by (namespace, cache, secret) (memcached_agent_last_reload_successful) == 0
           for: 5m

@@ -38,16 +38,25 @@ rules:
   - pods/portforward
   verbs:
   - create
+  - get
 - apiGroups:
   - admissionregistration.k8s.io
   resourceNames:
   - restored-pods.cache.example.com
+  - unconverted.cache.example.com
   resources:
   - validatingadmissionpolicies
   - validatingadmissionpolicybindings
   verbs:
   - create
+  - get
   - patch
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:

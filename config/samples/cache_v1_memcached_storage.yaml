@@ -8,5 +8,3 @@ spec:
   memory: 1Gi
   storage:
     size: 10Gi
-  rollout:
-    strategy: Handover

@@ -38,10 +38,6 @@ func (r *Reconciler) act(ctx context.Context, s *plan.Snapshot, actions []plan.A
 			err = r.dismiss(ctx, s, action.Pods, 0)
 		case plan.RetryCreation:
 			err = r.retryCreation(ctx, s, action)
-		case plan.Hurry:
-			for _, pod := range action.Pods {
-				err = errors.Join(err, deletePod(ctx, r.Client, pod, rollout.RetireGrace))
-			}
 		}
 		if err != nil {
 			return err

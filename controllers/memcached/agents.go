@@ -2,6 +2,8 @@ package memcached
 
 import (
 	"context"
+	"io"
+	"net"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -9,11 +11,24 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/example/memcached-operator/internal/operator/agents"
 	"github.com/example/memcached-operator/internal/operator/plan"
+	"github.com/example/memcached-operator/internal/operator/portforward"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
+
+func (r *Reconciler) waysToPods(config *rest.Config) (ways agents.Ways) {
+	ways.Forward = func(ctx context.Context, pod client.ObjectKey, port int) (io.ReadWriteCloser, error) {
+		return portforward.Dial(ctx, config, pod, port)
+	}
+	if r.InCluster {
+		ways.Direct = new(net.Dialer).DialContext
+	}
+	return ways
+}
 
 // hasCaughtUp is false until a new operator has each agent's first answer, or has given it up. Without those, a copy
 // under way would pass for a pod that hangs, and a lost pod for a blocked port.
@@ -26,7 +41,7 @@ func (r *Reconciler) hasCaughtUp(s *plan.Snapshot, p plan.Plan) bool {
 // ask tells the poller which agents to ask from now on, and ends the pods that would hold up a namespace's deletion.
 func (r *Reconciler) ask(ctx context.Context, cache client.ObjectKey, asking plan.Asking) error {
 	ending := asking.AnyAbandoned() && r.namespaceIsEnding(ctx, cache.Namespace)
-	r.agents.Ask(cache, asking.Questions(ending, time.Now()))
+	r.agents.Ask(cache, asking.Key, asking.Questions(ending, time.Now()))
 	if !ending {
 		return nil
 	}
@@ -44,6 +59,7 @@ func (r *Reconciler) askLastAgents(ctx context.Context, cache client.ObjectKey) 
 	if err != nil {
 		return err
 	}
+	r.agents.Forget(cache, len(byShard) > 0)
 	var shards [][]*corev1.Pod
 	for _, pods := range byShard {
 		var deployment appsv1.Deployment

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	libhandler "github.com/operator-framework/operator-lib/handler"
@@ -22,7 +21,6 @@ import (
 	"github.com/example/memcached-operator/internal/operator/metrics"
 	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/plan/rollout"
-	"github.com/example/memcached-operator/internal/operator/portforward"
 	"github.com/example/memcached-operator/internal/operator/resources"
 	"github.com/example/memcached-operator/internal/operator/verdict"
 )
@@ -36,7 +34,7 @@ import (
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=monitoring.coreos.com,resources=podmonitors,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;delete
-// +kubebuilder:rbac:groups="",resources=pods/portforward,verbs=create
+// +kubebuilder:rbac:groups="",resources=pods/portforward,verbs=get;create
 // +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list;patch;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
@@ -50,6 +48,8 @@ type Reconciler struct {
 	Defaults resources.Defaults
 	// ResyncPeriod is the longest that a Memcached goes without a reconcile.
 	ResyncPeriod time.Duration
+	// InCluster means that the operator is on the pods' network.
+	InCluster bool
 
 	clients
 	applier       *kube.Applier
@@ -113,7 +113,6 @@ func (r *Reconciler) forget(ctx context.Context, name client.ObjectKey) error {
 	r.secretWatches.Follow(name)
 	r.metrics.Forget(name)
 	r.recent.Forget(name)
-	r.agents.Forget(name)
 	return cmp.Or(r.purgeOrphans(ctx, name), r.askLastAgents(ctx, name))
 }
 
@@ -125,9 +124,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	r.clients = kube.NewClients(mgr, r.podMonitors, resources.Managed.AsSelector())
 	r.metrics = metrics.NewCaches()
 	r.applier, r.announce = kube.NewApplier(r.Client), announcer{r.clients, r.metrics}
-	r.agents = agents.NewPoller(func(ctx context.Context, pod client.ObjectKey, port int) (io.ReadWriteCloser, error) {
-		return portforward.Dial(ctx, mgr.GetConfig(), pod, port)
-	})
+	r.agents = agents.NewPoller(r.waysToPods(mgr.GetConfig()))
 
 	var err error
 	if r.secretWatches, err = newSecretWatches(mgr); err != nil {
@@ -143,7 +140,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		return fmt.Errorf("indexing the cache: %w", err)
 	}
 
-	toItself := &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}
+	toItself := kube.NewLast{EventHandler: &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}}
 	byLabel := handler.EnqueueRequestsFromMapFunc(cacheOf)
 	blueprint := ctrl.NewControllerManagedBy(mgr).Named("memcached").
 		Watches(kube.Untyped(kube.MemcachedKind), toItself, builder.WithPredicates(kube.NotStatus)).
@@ -154,7 +151,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		blueprint.WatchesRawSource(pods)
 	}
 	for _, kind := range resources.Kinds() {
-		blueprint.Watches(kind.Object, notingIntruders{toOwner})
+		blueprint.Watches(kind.Object, r.handlerOf(kind, toOwner))
 	}
 	return blueprint.WithOptions(kube.BackOffUpTo(r.ResyncPeriod)).Complete(r)
 }

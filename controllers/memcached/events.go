@@ -2,7 +2,6 @@ package memcached
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -52,8 +51,7 @@ func (a announcer) change(
 	case startsRollout(change.Live, stored):
 		logger.Info("Rolling out")
 		a.metrics.CountRollout()
-	// A PodMonitor is also new when its kind has just been installed.
-	case change.Live == nil && wasComplete(cache, goal) && key.Kind != "ControllerRevision" && key.Kind != "PodMonitor":
+	case change.Live == nil && wasComplete(cache, goal) && !comesUnasked(cache, key):
 		logger.Info("Recreated")
 		a.metrics.CountRepair(key.Kind)
 		a.Events.Eventf(cache, stored, corev1.EventTypeWarning, eventRepaired, "Repair",
@@ -74,9 +72,18 @@ func (a announcer) change(
 
 // wasComplete reports whether an earlier reconcile had made every object that the goal needs.
 func wasComplete(cache *cachev1.Memcached, goal rollout.Goal) bool {
-	return cache.Status.Binding != nil && int(cache.Status.Replicas) == goal.Replicas &&
+	stage := verdict.ConditionOf(cache.Status.Conditions, cachev1.ConditionReconciling).Reason
+	return stage != cachev1.ReasonConverting && stage != cachev1.ReasonRollingOut &&
+		cache.Status.Binding != nil && int(cache.Status.Replicas) == goal.Replicas &&
 		cache.Status.ObservedGeneration == cache.Generation &&
 		!meta.IsStatusConditionTrue(cache.Status.Conditions, cachev1.ConditionStalled)
+}
+
+// comesUnasked holds for an object that can be new with no change to the spec: a PodMonitor when its kind is installed,
+// and a guarded cache's policy when another's isolates it.
+func comesUnasked(cache *cachev1.Memcached, key resources.Key) bool {
+	return key.Kind == "ControllerRevision" || key.Kind == "PodMonitor" ||
+		key.Kind == "NetworkPolicy" && cache.Spec.Access == nil && resources.EndpointOf(cache).IsGuarded()
 }
 
 // startsRollout reports whether a write has made a revision the target, in place of another.
@@ -95,17 +102,15 @@ func templateOf(object client.Object) string {
 
 // status tells of the changes between two statuses that are more than progress.
 func (a announcer) status(ctx context.Context, before, after *cachev1.Memcached) {
-	routed := slices.ContainsFunc(slices.Concat(before.Status.Servers, after.Status.Servers), func(server string) bool {
-		return strings.HasPrefix(server, after.Name+".")
-	})
+	hasList := after.Status.Sharding == cachev1.ShardingClient && before.Status.Sharding != cachev1.ShardingServer
 	if was, is := len(before.Status.Servers), len(after.Status.Servers); was != is && before.Status.Binding != nil &&
-		!routed {
+		hasList {
 		a.Events.Eventf(after, nil, corev1.EventTypeNormal, eventScaled, "Scale",
 			"Scaled from %d to %d shards. Clients need the new list of servers.", was, is)
 		if min(was, is) > 0 {
 			a.Events.Eventf(after, nil, corev1.EventTypeWarning, eventKeysNotMoved, "Scale",
 				"No key moves between shards, so clients will miss some, and may read old values of others. "+
-					"Flush the cache once all have the new list, or set spec.router, with which scaling keeps the keys.")
+					"Flush the cache once all have the new list, or set spec.sharding: Server, with which scaling keeps the keys.")
 		}
 	}
 
@@ -116,7 +121,9 @@ func (a announcer) status(ctx context.Context, before, after *cachev1.Memcached)
 	if was, is := across(cachev1.ConditionUpToDate); is.Reason == cachev1.ReasonRestartNeeded && was.Reason != is.Reason {
 		a.Events.Eventf(after, nil, corev1.EventTypeNormal, is.Reason, "Reconcile", "%s", kube.Clip(is.Message))
 	}
-	if was, is := across(cachev1.ConditionCertificateIncomplete); is.Message != "" && was.Message != is.Message {
-		a.Events.Eventf(after, nil, corev1.EventTypeWarning, is.Reason, "Reconcile", "%s", kube.Clip(is.Message))
+	for _, warning := range []string{cachev1.ConditionCertificateIncomplete, cachev1.ConditionAgentsUnheard} {
+		if was, is := across(warning); is.Message != "" && was.Message != is.Message {
+			a.Events.Eventf(after, nil, corev1.EventTypeWarning, is.Reason, "Reconcile", "%s", kube.Clip(is.Message))
+		}
 	}
 }

@@ -49,8 +49,7 @@ func (a announcer) unheard(before, after *cachev1.Memcached, s *plan.Snapshot) {
 		for _, pod := range s.Pods[i] {
 			if err := s.Heard[pod.UID].Err; err != nil && pod.Name == shard.Pod {
 				a.Events.Eventf(after, pod, corev1.EventTypeWarning, eventAgentUnheard, "Handover", "%s", kube.Clip(fmt.Sprintf(
-					"The agent of shard %s cannot be asked, so only its readiness is known. The operator needs to "+
-						"forward ports to its pods: %v", shard.Name, err)))
+					"The agent of shard %s cannot be asked, so only its readiness is known: %v", shard.Name, err)))
 			}
 		}
 	}
@@ -88,6 +87,14 @@ func (a announcer) layout(s *plan.Snapshot, before contract.Layout) {
 		FieldPath: fmt.Sprint("epoch-", after.Epoch),
 	}
 	switch {
+	case after.ClientsHash():
+		if before.Step == contract.Done {
+			a.Events.Eventf(s.Cache, record, corev1.EventTypeWarning, eventStartedEmpty, "Convert",
+				"Clients now do the hashing, so every shard starts empty.")
+		}
+	case before.ClientsHash() && after.Converting():
+		a.Events.Eventf(s.Cache, record, corev1.EventTypeNormal, eventMovingKeys, "Convert",
+			"Moving keys to the shards that they hash to, from one shard at a time.")
 	case before.Valid() && after.Epoch > before.Epoch+1 && min(before.To, after.To) > 0:
 		a.Events.Eventf(s.Cache, record, corev1.EventTypeWarning, eventStartedEmpty, "Scale",
 			"The agents know a newer layout than the one on record, as after a restore, so every shard starts empty.")
@@ -96,12 +103,16 @@ func (a announcer) layout(s *plan.Snapshot, before contract.Layout) {
 			"Moving keys from %d to %d shards.", after.From, after.To)
 	case before.Moving() && after.Step == contract.Done && after.Epoch == before.Epoch:
 		kind, reason, loss, sum := corev1.EventTypeNormal, eventKeysMoved, "", s.Taken()
-		if sum.Result != contract.Moved {
+		if sum.Result != contract.Moved && sum.Result != "" {
 			kind, reason = corev1.EventTypeWarning, eventKeysMovedInPart
 			loss = fmt.Sprintf(", but not all (%s)", sum.Reason)
 		}
-		a.Events.Eventf(s.Cache, record, kind, reason, "Scale",
-			"Scaled from %d to %d shards, and moved %d items%s. The longest pause for clients was %.1f ms.",
-			before.From, after.To, sum.Items, loss, sum.PauseSeconds*1000)
+		action, change := "Scale", fmt.Sprintf("Scaled from %d to %d shards", before.From, after.To)
+		if after.Converts {
+			action, change = "Convert", "Changed to sharding: Server"
+		}
+		a.Events.Eventf(s.Cache, record, kind, reason, action,
+			"%s, and moved %d items%s. The longest pause for clients was %.1f ms.",
+			change, sum.Items, loss, sum.PauseSeconds*1000)
 	}
 }

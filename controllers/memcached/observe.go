@@ -52,6 +52,15 @@ func (r *Reconciler) readInformers(ctx context.Context, s *plan.Snapshot) (err e
 	if s.Orphans, err = r.list(ctx, resources.Kinds(), name.Namespace, orphanOf(name.Name)); err != nil {
 		return err
 	}
+	if s.Policies, err = r.othersPolicies(ctx, name.Namespace); err != nil {
+		return err
+	}
+	if other, is := resources.CacheOfShardName(name.Name); is {
+		err := r.Cached.Get(ctx, client.ObjectKey{Namespace: name.Namespace, Name: other}, kube.Untyped(kube.MemcachedKind))
+		if s.NamesAShard = err == nil; client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
 	kinds := resources.Kinds()
 	if s.HasPodMonitors {
 		kinds = append(kinds, resources.PodMonitorKind())

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -35,7 +36,17 @@ func ownerOf(object client.Object) []string {
 	if owner != "" && metav1.GetControllerOfNoCopy(object) == nil {
 		return []string{owner, orphanOf(cacheName(object))}
 	}
+	if _, isPolicy := object.(*networkingv1.NetworkPolicy); isPolicy && !resources.IsForACache(object) {
+		return []string{owner, ofOthers}
+	}
 	return []string{owner}
+}
+
+func (r *Reconciler) handlerOf(kind resources.Kind, toOwner handler.EventHandler) handler.EventHandler {
+	if _, isPolicy := kind.Object.(*networkingv1.NetworkPolicy); isPolicy {
+		return handler.EnqueueRequestsFromMapFunc(r.cachesUnder)
+	}
+	return notingIntruders{toOwner}
 }
 
 // notingIntruders adds to a handler of owned objects. A restored Deployment has no owner to wake, and should be gone

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -62,23 +63,25 @@ func count(server string, client *memcache.Client) error {
 	return nil
 }
 
-// keepUsing retries nothing, and counts a miss as a failure too.
+// keepUsing retries nothing. A request can fail where its connection is closed, as its pod leaves.
 func keepUsing(server string, client *memcache.Client) error {
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
-	requests, failed := 0, 0
+	requests, missed, failed := 0, 0, 0
 	for all := keys(); ctx.Err() == nil; time.Sleep(time.Millisecond) {
 		item, err := client.Get(all[rand.IntN(len(all))])
 		if requests++; err == nil {
 			requests, err = requests+1, client.Set(item)
 		}
-		if err != nil {
+		if errors.Is(err, memcache.ErrCacheMiss) {
+			missed++
+		} else if err != nil {
 			failed++
 		}
 	}
-	fmt.Printf("%s: %d of %d requests failed\n", server, failed, requests)
+	fmt.Printf("%s: of %d requests, %d missed, and %d failed as a pod left\n", server, requests, missed, failed)
 	return nil
 }

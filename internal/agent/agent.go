@@ -37,9 +37,6 @@ type command struct {
 // Run works until stop ends and no client needs the pod any longer. It answers no probe until every Secret is usable,
 // and clients are served only after that, so a fault never leaves a server open.
 func Run(stop context.Context, options contract.Options) error {
-	if given := options.AuthProtocol; options.AuthDir != "" && given != contract.SASL && given != contract.Text {
-		return fmt.Errorf("--auth-protocol is %q; use %s or %s", given, contract.SASL, contract.Text)
-	}
 	p := process{
 		options: options, dir: shareddir.Dir(options.SharedDir), tasks: &tasks.Group{}, metrics: prometheus.NewRegistry(),
 	}
@@ -62,6 +59,9 @@ func Run(stop context.Context, options contract.Options) error {
 }
 
 func wireSidecar(p process) (command, error) {
+	if given := p.options.AuthProtocol; given != contract.SASL && given != contract.Text {
+		return command{}, fmt.Errorf("--auth-protocol is %q; use %s or %s", given, contract.SASL, contract.Text)
+	}
 	return command{
 		ready: func(context.Context) bool { return true },
 		run:   func(stop context.Context) error { <-stop.Done(); return nil },

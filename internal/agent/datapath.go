@@ -14,6 +14,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/router"
+	"github.com/example/memcached-operator/internal/agent/secret"
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -28,13 +29,16 @@ type dataPath struct {
 	loops         []*loop.Loop
 	stopListening func()
 	reconnection  router.Reconnection
+	logins        *secret.Logins
 }
 
 func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) {
 	given, d := p.options.Clients, &dataPath{}
 	options := router.Options{Clients: given, Dial: dialLink(directory, p.options.Peers.LayoutFile != "")}
-	if options.Login, err = clientLogin(p); err != nil {
+	if d.logins, err = clientLogins(p); err != nil {
 		return nil, err
+	} else if d.logins != nil {
+		options.JudgeLogin = d.logins.Judge
 	}
 	if err := checkDescriptors(given.MaxConnections); err != nil {
 		return nil, err
@@ -135,11 +139,13 @@ func (d *dataPath) Follow(ctx context.Context, pace relay.Pace, only func([]byte
 	return d.Relay.Follow(ctx, pace, only)
 }
 
-// report takes the operator's notice, and says how the router stands if it has a layout.
-func (d *dataPath) report(notice contract.Notice) *contract.RouterReport {
-	report := d.router.Report(notice.Layout)
-	if report.Reconnected = d.reconnection.Ask(notice.Reconnect); !report.Layout.Valid() {
-		return nil
+// report takes the operator's notice, and adds the router's part to the pod's report.
+func (d *dataPath) report(notice contract.Notice, report contract.Report) contract.Report {
+	if ofRouter := d.router.Report(notice.Layout); ofRouter.Layout.Valid() {
+		report.Router, ofRouter.Reconnected = ofRouter, d.reconnection.Ask(notice.Reconnect)
+	}
+	if d.logins != nil {
+		report.Logins = d.logins.Learn(notice.Logins)
 	}
 	return report
 }

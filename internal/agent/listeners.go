@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"path/filepath"
 	"syscall"
 
 	"github.com/example/memcached-operator/internal/agent/router"
 	"github.com/example/memcached-operator/internal/agent/secret"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/memcache/protocol"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // clientPort is one that memcached would have if it were bare.
@@ -64,17 +65,16 @@ func listenForClients(p process) (ports []clientPort, err error) {
 	return ports, nil
 }
 
-// clientLogin is the one that clients must present.
-func clientLogin(p process) (protocol.Login, error) {
+// clientLogins are those that clients must present one of, or nil if they need not.
+func clientLogins(p process) (*secret.Logins, error) {
 	if p.options.AuthDir == "" {
-		return protocol.Login{}, nil
+		return nil, nil
 	}
-	login := &secret.Login{Text: p.options.AuthProtocol == contract.Text}
-	asked := protocol.Login{Protocol: protocol.SASL, Check: login.Admits}
-	if login.Text {
-		asked.Protocol = protocol.Text
-	}
-	return asked, p.secrets.KeepLogin(p.options.AuthDir, login)
+	logins := &secret.Logins{}
+	read := func() { logins.Read(filepath.Join(filepath.Dir(p.options.Peers.KeyFile), credentials.RecordKey)) }
+	read()
+	p.tasks.AddEverySecond(read)
+	return logins, p.secrets.KeepLogin(p.options.AuthDir, logins)
 }
 
 // checkDescriptors refuses to start, as memcached does. Out of descriptors, the agent could not hand the shard over.

@@ -4,17 +4,23 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/netip"
 	"os"
 
+	"github.com/example/memcached-operator/internal/agent/httpserver"
 	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-func newDirectory(given contract.Peers, self peer.Name, ip netip.Addr) (*peer.Directory, error) {
+func newDirectory(given contract.Peers, self peer.Name) (*peer.Directory, error) {
+	ip, err := netip.ParseAddr(os.Getenv(contract.PodIPVariable))
+	if err != nil {
+		return nil, fmt.Errorf("%s must be the pod's IP: %w", contract.PodIPVariable, err)
+	}
 	if given.KeyFile == "" || self.Namespace == "" || given.GracePeriod <= 0 {
 		return nil, errors.New("the agent needs --handover-key-file, POD_NAMESPACE and a --grace-period above 0")
 	}
@@ -29,6 +35,13 @@ func newDirectory(given contract.Peers, self peer.Name, ip netip.Addr) (*peer.Di
 		Self: self, IP: ip, UID: os.Getenv(contract.PodUIDVariable), KeyFile: given.KeyFile,
 		ServiceDomain: given.ServiceDomain, ResolvConf: string(resolvConf), Resolver: resolver,
 	})
+}
+
+func serveOperator(p process, directory *peer.Directory, report func(contract.Notice) contract.Report) error {
+	return httpserver.Operator{
+		Forwarded: p.options.Peers.ListenOperator, Direct: netip.AddrPortFrom(directory.IP(), contract.OperatorPort).String(),
+		TLS: directory.ForOperator(), UID: directory.UID(), Report: report,
+	}.Serve(p.tasks)
 }
 
 func timing(given contract.Peers) role.Timing {

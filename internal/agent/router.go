@@ -3,11 +3,9 @@ package agent
 import (
 	"context"
 	"errors"
-	"net/netip"
 	"os"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/httpserver"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -19,7 +17,7 @@ func wireRouter(p process) (command, error) {
 		return command{}, errors.New("a router needs --cache and --layout-file")
 	}
 	name := peer.Name{Namespace: os.Getenv(contract.PodNamespaceVariable), Cache: given.Cache, Shard: peer.NoShard}
-	directory, err := newDirectory(given, name, netip.Addr{})
+	directory, err := newDirectory(given, name)
 	if err != nil {
 		return command{}, err
 	}
@@ -30,7 +28,7 @@ func wireRouter(p process) (command, error) {
 	followLayout(p, path.router.Learn)
 
 	report := func(notice contract.Notice) contract.Report {
-		return contract.Report{Serving: path.router.Ready(), Router: path.report(notice)}
+		return path.report(notice, contract.Report{Serving: path.router.Ready()})
 	}
 	run := func(stop context.Context) error {
 		<-stop.Done()
@@ -39,5 +37,5 @@ func wireRouter(p process) (command, error) {
 		return nil
 	}
 	return command{ready: func(context.Context) bool { return path.router.Ready() }, run: run},
-		httpserver.ServeOperator(p.tasks, given.ListenOperator, report)
+		serveOperator(p, directory, report)
 }

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
 	"os"
 
 	"github.com/example/memcached-operator/internal/agent/exporter"
-	"github.com/example/memcached-operator/internal/agent/httpserver"
 	"github.com/example/memcached-operator/internal/agent/ownership"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/transfer"
@@ -52,11 +49,7 @@ func wireShard(p process) (command, error) {
 		})
 	}
 
-	report := func(notice contract.Notice) contract.Report {
-		report := pod.Report(notice)
-		report.Router = path.report(notice)
-		return report
-	}
+	report := func(notice contract.Notice) contract.Report { return path.report(notice, pod.Report(notice)) }
 	run := func(stop context.Context) error {
 		outcome, err := pod.Run(stop, listeners...)
 		if err != nil {
@@ -72,20 +65,16 @@ func wireShard(p process) (command, error) {
 		"maxconns": func() int { return p.options.Clients.MaxConnections },
 	}}
 	return command{ready: ready, run: run},
-		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), httpserver.ServeOperator(p.tasks, given.ListenOperator, report))
+		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), serveOperator(p, directory, report))
 }
 
 func shardDirectory(given contract.Peers) (*peer.Directory, error) {
-	ip, err := netip.ParseAddr(os.Getenv(contract.PodIPVariable))
-	if err != nil {
-		return nil, fmt.Errorf("%s must be the pod's IP: %w", contract.PodIPVariable, err)
-	}
 	host, _ := os.Hostname()
 	name, err := peer.ShardName(os.Getenv(contract.PodNamespaceVariable), cmp.Or(given.Shard, host))
 	if err != nil {
 		return nil, err
 	}
-	return newDirectory(given, name, ip)
+	return newDirectory(given, name)
 }
 
 // listenForPeers opens a port for the shard's own pods and, with a layout, one for routers and other shards. They are

@@ -62,6 +62,10 @@ const (
 	GraceAfterTimeout = GracePeriod / 4
 	// DefaultLinger is how long a leaving pod routes on, since kube-proxy can lag by 10 s.
 	DefaultLinger = 15 * time.Second
+	// MaxLinger fits in the shortest grace period of a shard.
+	MaxLinger = 45 * time.Second
+	// GraceAfterLinger is the rest of a router's grace period, for closing connections.
+	GraceAfterLinger = 15 * time.Second
 	// ResumeWithin is how long an owner's agent may be down, and still be the owner when it restarts.
 	ResumeWithin = GracePeriod / 2
 )

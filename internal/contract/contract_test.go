@@ -18,6 +18,9 @@ func TestEveryOptionReachesTheAgent(t *testing.T) {
 		random.Fill(&shard)
 		router := contract.Defaults(contract.Router)
 		router.Peers.Cache, shard.Peers.Cache, shard.Command = shard.Peers.Cache, "", contract.Shard
+		sidecar := contract.Defaults(contract.Sidecar)
+		sidecar.AuthProtocol, shard.AuthProtocol = shard.AuthProtocol, ""
+		g.Expect(contract.ParseOptions(sidecar.Args())).To(Equal(sidecar))
 		g.Expect(contract.ParseOptions(shard.Args())).To(Equal(shard))
 		g.Expect(contract.ParseOptions(router.Args())).To(Equal(router))
 	}

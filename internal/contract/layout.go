@@ -77,7 +77,7 @@ func (l Layout) Shards() int {
 	return l.To
 }
 
-// Givers are the shards that keys leave in the last move: the highest when the cache shrinks, and else all the old ones.
+// Givers are the shards that keys leave in the last move: the highest if the cache shrinks, and else all the old ones.
 func (l Layout) Givers() []int { return l.movingShards(l.From, l.To) }
 
 // Takers are the shards that those keys go to.

@@ -30,7 +30,7 @@ type Options struct {
 	// TLSDir is the mounted certificate's Secret, if any.
 	TLSDir            string
 	RequireClientCert bool
-	// AuthDir is the mounted login's Secret, if any.
+	// AuthDir is the mounted login's Secret, if any. Only bare memcached is limited to one AuthProtocol.
 	AuthDir      string
 	AuthProtocol string
 
@@ -121,7 +121,9 @@ func (o *Options) flags() *flag.FlagSet {
 	flags.StringVar(&o.TLSDir, "tls-dir", "", "The folder with tls.crt, tls.key and ca.crt.")
 	flags.BoolVar(&o.RequireClientCert, "require-client-cert", false, "Check clients against ca.crt.")
 	flags.StringVar(&o.AuthDir, "auth-dir", "", "The folder with username and password.")
-	flags.StringVar(&o.AuthProtocol, "auth-protocol", SASL, "SASL or Text.")
+	if o.Command == Sidecar {
+		flags.StringVar(&o.AuthProtocol, "auth-protocol", SASL, "SASL or Text.")
+	}
 	if o.Command != Router {
 		flags.StringVar(&o.Memcached, "memcached", "127.0.0.1:"+strconv.Itoa(PrivatePort), "memcached's private listener.")
 		flags.StringVar(&o.StorageDir, "storage-dir", "", "The volume of memcached's extstore, to watch for its failure.")
@@ -151,7 +153,7 @@ func (p *Peers) bind(flags *flag.FlagSet, command Command) {
 	flags.DurationVar(&p.GracePeriod, "grace-period", GracePeriod, "What the agents' short waits are fractions of.")
 	flags.DurationVar(&p.Linger, "linger", DefaultLinger, "How long to route on while kube-proxy moves on.")
 	flags.StringVar(&p.ListenOperator, "listen-operator", "127.0.0.1:"+strconv.Itoa(OperatorPort),
-		"Where to answer the operator.")
+		"Where to answer the operator through a forwarded port.")
 	if command == Router {
 		flags.StringVar(&p.Cache, "cache", "", "The cache's name.")
 		return

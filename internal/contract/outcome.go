@@ -62,6 +62,8 @@ const (
 	UntrackedChange Reason = "UntrackedChange"
 	// TooBusy means that large values were written faster than they could be copied, or that no pause was to be had.
 	TooBusy Reason = "TooBusy"
+	// ShardingChanged means that the cache has gone from sharding: Server to Client.
+	ShardingChanged Reason = "ShardingChanged"
 	// OutOfTime means that the copy met its deadline.
 	OutOfTime Reason = "OutOfTime"
 )

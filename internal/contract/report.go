@@ -3,15 +3,19 @@ package contract
 import (
 	"net/netip"
 	"time"
+
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // ReportPath is where the operator posts a Notice, and gets a Report. An agent with Handover serves it at
-// OperatorPort, on loopback, so that only a forwarded port reaches it. Operators of any later version meet this
-// agent: fields may be added to both, but never changed.
+// OperatorPort: on its pod's address to one who proves the cache's key, and on loopback to a forwarded port. Operators
+// of any later version meet this agent: fields may be added to both, but never changed.
 const ReportPath = "/report"
 
 // Notice is what the operator knows, and an agent cannot.
 type Notice struct {
+	// UID, if set, is that of the pod that it is for. Another may have its address by now.
+	UID string `json:"uid,omitempty"`
 	// Pods are the shard's pods that use Handover and have not ended. The list stands in for that of DNS.
 	Pods []netip.Addr `json:"pods"`
 	// Excused are those of them that cannot own the shard, so that their silence is no bar to a claim.
@@ -26,6 +30,8 @@ type Notice struct {
 	NoSuccessor bool `json:"noSuccessor,omitempty"`
 	// Layout is that of a routed cache at this moment.
 	Layout Layout `json:"layout,omitzero"`
+	// Logins are those that count, sooner than the mounted Secret has them.
+	Logins credentials.Record `json:"logins,omitzero"`
 	// Reconnect, if set, has the router close its connections once, as soon as no more can come through the cache's one
 	// address. It is the generation of the spec that has withdrawn that.
 	Reconnect int64 `json:"reconnect,omitempty"`
@@ -46,6 +52,8 @@ type Report struct {
 	// Holdings are set by the owner of a shard that has a layout. Leftovers means that it has a sweep to finish.
 	Holdings  *Holdings `json:"holdings,omitempty"`
 	Leftovers bool      `json:"leftovers,omitempty"`
+	// Logins is the Version of those that it goes by.
+	Logins int64 `json:"logins,omitempty"`
 	// Router is set by any pod whose router has a layout.
 	Router *RouterReport `json:"router,omitempty"`
 }

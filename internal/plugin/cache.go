@@ -25,7 +25,7 @@ var errNoPod = errors.New("no pod is ready")
 type cache struct {
 	cluster
 	*cachev1.Memcached
-	// shards follow the status. servers are what clients connect to: those shards, or else the routers as one.
+	// shards follow the status. servers are what clients connect to: those shards, or else any one router.
 	shards, servers []server
 	login           memcache.Login
 	tls             *tls.Config
@@ -55,7 +55,9 @@ func (o *options) openCache(ctx context.Context, name string) (*cache, error) {
 	return c, c.readBinding(ctx, o.certFile, o.keyFile)
 }
 
-func (c *cache) routed() bool { return c.Spec.Router != nil }
+func (c *cache) hasOneAddress() bool {
+	return c.Status.Sharding == cachev1.ShardingServer || c.Status.Sharding == "" && c.Spec.Router != nil
+}
 
 func (c *cache) findServers(ctx context.Context) error {
 	pods, err := c.readyPods(ctx, labels.Set{cachev1.NameLabel: c.Name})
@@ -77,9 +79,10 @@ func (c *cache) findServers(ctx context.Context) error {
 		}
 		c.shards = append(c.shards, shard)
 	}
-	if c.servers = c.shards; c.routed() && len(c.Status.Servers) > 0 {
-		pods, err = c.readyPods(ctx, labels.Set{cachev1.RouterLabel: c.Name})
-		pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	if c.servers = c.shards; c.hasOneAddress() && len(c.Status.Servers) > 0 {
+		var routers []corev1.Pod
+		routers, err = c.readyPods(ctx, labels.Set{cachev1.RouterLabel: c.Name})
+		pods = slices.DeleteFunc(append(routers, pods...), func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 		c.servers = []server{{name: c.Name, address: c.Status.Servers[0], pods: pods[:min(len(pods), 1)]}}
 	}
 	return err

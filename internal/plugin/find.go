@@ -49,7 +49,7 @@ func newFind(o *options) *cobra.Command {
 func (c *cache) find(ctx context.Context, key string, withValues bool) (found, error) {
 	f, faults := found{Key: inert(key), Holders: []holder{}, withValues: withValues}, error(nil)
 	var home *server // of the key, behind a router
-	if c.routed() && len(c.shards) > 0 {
+	if c.hasOneAddress() && len(c.shards) > 0 {
 		home = &c.shards[holdings.HashOf([]byte(key)).Shard(len(c.shards))]
 	}
 	for _, s := range c.servers {

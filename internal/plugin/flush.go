@@ -25,8 +25,8 @@ func newFlush(o *options) *cobra.Command {
 	command := &cobra.Command{
 		Use: "flush NAME", Args: cobra.ExactArgs(1), Short: "Empty every shard",
 		RunE: o.onCache(func(ctx context.Context, c *cache, _ []string) error {
-			if c.routed() && pause > 0 {
-				return errors.New("a cache with a router is flushed in one step; leave out --pause")
+			if c.hasOneAddress() && pause > 0 {
+				return errors.New("a cache with one address is flushed in one step; leave out --pause")
 			}
 			if !yes && !o.confirms(ctx, fmt.Sprintf("Empty all %d shards of %s/%s?", len(c.shards), c.namespace, c.Name)) {
 				return errors.New("nothing was flushed; answer y, or give --yes")
@@ -69,7 +69,7 @@ func (c *cache) flush(ctx context.Context, pause time.Duration) (done flushed, f
 			done.Shards = append(done.Shards, c.servers[i].name)
 		}
 	}
-	if c.routed() && faults == nil {
+	if c.hasOneAddress() && faults == nil {
 		done.Shards = done.Shards[:0]
 		for _, shard := range c.shards {
 			done.Shards = append(done.Shards, shard.name)

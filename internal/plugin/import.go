@@ -51,7 +51,7 @@ func newImport(o *options) *cobra.Command {
 // checkPlacement refuses to guess which shard the clients will ask for a key.
 func (c *cache) checkPlacement(sources int, byPosition bool) error {
 	const unknown = "the clients' hash decides which shard a key belongs on, and cannot be known. " +
-		"Set spec.router, which makes the cache one address"
+		"Set spec.sharding: Server, which makes the cache one address"
 	switch shards := len(c.servers); {
 	case len(c.shards) == 0:
 		return errors.New("the cache has no shard; scale it up first")

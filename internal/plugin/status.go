@@ -92,7 +92,7 @@ func (c *cache) status(ctx context.Context) (cacheStatus, error) {
 		}
 		row.Node = shard.pods[0].Spec.NodeName
 		asking.Go(func() (err error) {
-			if c.routed() {
+			if c.hasOneAddress() {
 				row.Usage, err = c.usageByMetrics(ctx, shard)
 			} else {
 				row.Usage, err = c.usageByStats(ctx, shard)
@@ -119,7 +119,7 @@ func (c *cache) usageByStats(ctx context.Context, shard server) (u *usage, err e
 	return u, err
 }
 
-// usageByMetrics is for a shard that takes commands only from routers.
+// usageByMetrics is for a shard whose stats would be those of the whole cache.
 func (c *cache) usageByMetrics(ctx context.Context, shard server) (*usage, error) {
 	agent := &http.Client{Timeout: patience, Transport: &http.Transport{
 		DisableKeepAlives: true,

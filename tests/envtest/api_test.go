@@ -22,7 +22,7 @@ var _ = Describe("With no operator running, the API server", Label("schema"), fu
 			To(MatchYAML("{serviceState: PENDING, observedGeneration: -1, replicas: 0, readyReplicas: 0}"))
 		Expect(yaml.Marshal(created.Object["spec"])).To(MatchYAML(`{replicas: 1, memory: 64Mi, port: 11211,
   maxConnections: 1024, threads: 4, maxItemSize: 1Mi,
-  rollout: {strategy: Replace, pauseSeconds: 0, onFailure: Stop, timeoutSeconds: 600}}`))
+  rollout: {strategy: Handover, pauseSeconds: 0, onFailure: Stop, timeoutSeconds: 600}}`))
 
 		By("using the same defaults as the builders")
 		stored, bare := Must(ns.Cache("pages").Get()), ns.Cache("pages").Object()
@@ -68,6 +68,14 @@ var _ = Describe("With no operator running, the API server", Label("schema"), fu
 		Entry(nil, "{rollout: {onFailure: startEmpty}}", `spec.rollout.onFailure.*"Stop", "StartEmpty"`),
 		Entry(nil, "{rollout: {timeoutSeconds: 29}}", "spec.rollout.timeoutSeconds.*greater than or equal to 30"),
 		Entry(nil, "{rollout: {timeoutSeconds: 7201}}", "spec.rollout.timeoutSeconds.*less than or equal to 7200"),
+		Entry(nil, "{sharding: server}", `spec.sharding.*"Server", "Client"`),
+		Entry(nil, "{sharding: Server, rollout: {strategy: Replace}}",
+			"spec.sharding.*needs spec.rollout.strategy: Handover"),
+		Entry(nil, "{sharding: Client, router: {}}", "spec.sharding.*cannot have spec.router"),
+		Entry(nil, "{auth: {secretName: a, additionalSecretNames: [b]}, "+Bare+"}", "additionalSecretNames.*one login"),
+		Entry(nil, "{auth: {secretName: a, additionalSecretNames: [shop/b]}}", "additionalSecretNames.*names of Secrets"),
+		Entry(nil, "{auth: {secretName: a, overlapSeconds: -1}}", "spec.auth.overlapSeconds.*0"),
+		Entry(nil, "{service: {trafficDistribution: Close}}", `spec.service.trafficDistribution.*"PreferClose"`),
 		Entry(nil, "{service: {type: ExternalName}}", `spec.service.type.*"NodePort", "LoadBalancer"`),
 		Entry(nil, "{agent: {resources: {limits: {cpu: '1e999'}}}}", "spec.agent.resources.limits"),
 		Entry(nil, "{access: {from: [{podSelector: {}}], metricsFrom: [{}]}}", "spec.access.metricsFrom.*each peer needs"),

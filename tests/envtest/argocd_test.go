@@ -52,7 +52,7 @@ func toLua(state *lua.LState, value any) lua.LValue {
 
 var _ = Describe("Argo CD's health check", func() {
 	It("follows a Memcached through its states", func() {
-		health, cache := healthOf(ns.Add(Manifest("pages", "{}"))), ns.Cache("pages")
+		health, cache := healthOf(ns.Add(Manifest("pages", "{"+Listed+"}"))), ns.Cache("pages")
 		Expect(health()).To(HavePrefix("Progressing: The operator has yet to see"))
 		operator := startOperator()
 		Eventually(health).Should(HavePrefix("Healthy: Every shard serves"))

@@ -22,7 +22,7 @@ var _ = Describe("v1alpha1", Label("schema"), func() {
 	getOld := func() (*v1alpha1.Memcached, error) { return Fetch[v1alpha1.Memcached](ns, "pages")() }
 
 	BeforeEach(func() {
-		cache = ns.NewCache("pages", `{replicas: 2, port: 11311, memory: 128Mi, extraArgs: [-v],
+		cache = ns.NewCache("pages", `{replicas: 2, sharding: Client, port: 11311, memory: 128Mi, extraArgs: [-v],
 			podTemplate: {nodeSelector: {pool: a}}, rollout: {pauseSeconds: 9}}`)
 		original = Must(cache.Get()).Spec
 	})
@@ -38,7 +38,8 @@ var _ = Describe("v1alpha1", Label("schema"), func() {
 			created := ns.Add(oldManifest("old", "{size: 3, containerPort: 11400}"))
 			Expect(created.Object["status"]).To(HaveKeyWithValue("serviceState", "PENDING"))
 			Eventually(ns.Cache("old").Get).Should(BeReady())
-			Expect(ns.Cache("old").Servers()).To(And(HaveLen(3), HaveEach(HaveSuffix(":11400"))))
+			Expect(ns.Cache("old").Servers()).To(ConsistOf("old." + ns.Name + ".svc:11400"))
+			Expect(ns.Cache("old").Pods()).To(HaveLen(3))
 		})
 
 		DescribeTable("keeps the fields that only v1 has", func(scaleToFour func() error) {
@@ -50,6 +51,11 @@ var _ = Describe("v1alpha1", Label("schema"), func() {
 				old := Must(getOld())
 				old.Spec.Size = new(int32(4))
 				return cluster.Update(ctx, old)
+			}),
+			Entry("through a manifest that replaces it", func() error {
+				manifest := ns.Object(oldManifest("pages", "{size: 4, containerPort: 11311}"))
+				manifest.SetResourceVersion(Must(getOld()).ResourceVersion)
+				return cluster.Update(ctx, manifest)
 			}),
 			Entry("through a patch", func() error { return cluster.TryEdit(Must(getOld()), "{spec: {size: 4}}") }),
 			Entry("through a server-side apply", func() error {
@@ -82,6 +88,17 @@ var _ = Describe("v1alpha1", Label("schema"), func() {
 		It("lets a label be set, and loses nothing", func() {
 			cluster.Edit(Must(getOld()), "{metadata: {labels: {team: shop}}}")
 			Expect(cache.Get()).To(And(HaveField("Spec", original), HaveField("Labels", HaveKey("team"))))
+		})
+
+		It("refuses a create, which would lose the size", func() {
+			guardWithPolicies()
+			create := func() error { return cluster.Create(ctx, ns.Object(oldManifest("old", "{size: 3}")), client.DryRunAll) }
+			Eventually(create).Should(MatchError(ContainSubstring("cannot be created through v1alpha1 while")))
+			ns.NewCache("new", "{replicas: 3}")
+
+			useLocalWebhook()
+			startOperatorWithWebhook()
+			Eventually(create).Should(Succeed())
 		})
 
 		It("refuses the writes that would lose something", func() {

@@ -31,7 +31,7 @@ var _ = Describe("The operator's informers", func() {
 		go func() { _ = held.Start(running) }()
 		Expect(held.WaitForCacheSync(running)).To(BeTrue())
 
-		ours := HaveEach(And(HaveField("Name", HavePrefix("pages-")), HaveField("ManagedFields", BeEmpty())))
+		ours := HaveEach(And(HaveField("Name", HavePrefix("pages")), HaveField("ManagedFields", BeEmpty())))
 		pods := &corev1.PodList{}
 		for _, list := range []client.ObjectList{
 			&corev1.SecretList{}, &corev1.ServiceList{}, &appsv1.DeploymentList{}, pods,

@@ -26,6 +26,17 @@ func expectOnlyAdditions(path string, was, is apiextensionsv1.JSONSchemaProps) {
 		is.Items = was.Items
 	}
 	is.Properties, is.Description = was.Properties, was.Description
+	// The changelog has the step that gets these past OLM v1's preflight. The new rules are only about new fields.
+	switch path {
+	case "v1.spec.rollout.strategy":
+		is.Default = was.Default
+	case "v1.spec.access":
+		is.XValidations[0].Message = was.XValidations[0].Message
+	case "v1.spec":
+		is.XValidations = slices.DeleteFunc(is.XValidations, func(rule apiextensionsv1.ValidationRule) bool {
+			return rule.FieldPath == ".sharding" || rule.FieldPath == ".auth.additionalSecretNames"
+		})
+	}
 	Expect(is).To(BeComparableTo(was), path)
 }
 

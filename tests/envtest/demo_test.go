@@ -70,13 +70,13 @@ var _ = Describe("A Demo", func() {
 		demo := ns.NewDemoIn(cache, "42.pr", "replicas: 2")
 		Eventually(demo.Get).Should(BeReady())
 		created := Must(demo.Get())
-		Expect(created.Status.Servers).To(And(HaveLen(2), Equal(cache.Servers())))
+		Expect(created.Status.Servers).To(And(HaveLen(1), Equal(cache.Servers())))
 		Expect(created.Status.ExpiresAt.Time).To(Equal(created.CreationTimestamp.Add(time.Hour)))
 
 		cache.Change("{replicas: 3, threads: 2}")
 		Eventually(cache.Get).Should(HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(2))))
 		demo.Change("{replicas: 0, memory: 1.1Gi}")
-		Eventually(demo.Get).Should(And(BeReady(), HaveField("Status.Servers", BeEmpty())))
+		Eventually(demo.Get).Should(BeReady())
 		Expect(cache.Get()).To(HaveField("Spec", And(
 			HaveField("Memory.Value()", int64(1181116007)), HaveField("Threads", int32(2)))))
 	})

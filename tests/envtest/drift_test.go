@@ -51,7 +51,7 @@ var _ = Describe("Drift", func() {
 	var cache Cache
 	BeforeEach(func() {
 		running = startOperator()
-		cache = ns.ReadyCache("pages", "{}")
+		cache = ns.ReadyCache("pages", "{"+Bare+"}")
 	})
 
 	DescribeTable("is undone", func(stub, edit string) {
@@ -145,7 +145,7 @@ var _ = Describe("Drift", func() {
 
 	It("is not what a mutating webhook does to a new object, which someone then labels", func() {
 		mutateDeployments(func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = "mirror/" + defaultImage })
-		cache := ns.ReadyCache("mirrored", "{}")
+		cache := ns.ReadyCache("mirrored", "{"+Bare+"}")
 		pods, labelled := Must(cache.PodUIDs()), time.Now()
 		ns.Edit(&appsv1.Deployment{ObjectMeta: ns.Meta("mirrored-0")}, "{metadata: {labels: {team: shop}}}")
 

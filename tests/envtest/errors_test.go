@@ -13,7 +13,7 @@ var _ = Describe("A spec that the schema cannot judge", func() {
 	BeforeEach(func() { startOperator() })
 
 	DescribeTable("is an ERROR that leaves the shards running and in repair", func(spec, undo, message string) {
-		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		cache := ns.ReadyCache("pages", "{replicas: 2, "+Bare+"}")
 		pods := Must(cache.PodUIDs())
 
 		cache.Change(spec)
@@ -83,7 +83,7 @@ var _ = Describe("A name that is taken", func() {
 
 	It("keeps a cache from growing, until the name is free", func() {
 		foreign := ns.Add(foreignService)
-		cache := ns.ReadyCache("pages", "{}")
+		cache := ns.ReadyCache("pages", "{"+Listed+"}")
 		cache.Change("{replicas: 2}")
 		Eventually(cache.Get).Should(BeStalled("NameConflict", "Service pages-1"))
 		Expect(cache.Servers()).To(HaveLen(1))

@@ -13,7 +13,7 @@ import (
 )
 
 var _ = Describe("A cache with Handover", func() {
-	const spec = "{replicas: 2, rollout: {strategy: Handover}}"
+	const spec = "{replicas: 2, rollout: {strategy: Handover}, " + Listed + "}"
 	var running *operator
 	BeforeEach(func() { running = startOperator() })
 
@@ -58,7 +58,7 @@ var _ = Describe("A cache with Handover", func() {
 		running.stop()
 		since := time.Now()
 		startOperator("--resync-period=1s").awaitReconciles(4)
-		Expect(audit.Writes(ns.Name, since)).To(HaveEach("create pods/portforward " + pod.Name))
+		Expect(audit.Writes(ns.Name, since)).To(HaveEach(HaveSuffix(" pods/portforward " + pod.Name)))
 
 		By("acting again once it has given that agent up")
 		cluster.Remove(Must(cache.Service(1)()))
@@ -66,7 +66,7 @@ var _ = Describe("A cache with Handover", func() {
 	})
 
 	It("restarts no shard onto Handover while its agents would have no way to find each other", func() {
-		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		cache := ns.ReadyCache("pages", "{replicas: 2, "+Bare+"}")
 		pods := Must(cache.PodUIDs())
 		refuseServices()
 		cache.Change(spec)

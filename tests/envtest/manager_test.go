@@ -22,7 +22,7 @@ var _ = Describe("The manager", func() {
 		Eventually(first.Err).Should(gbytes.Say("Starting workers"))
 		holder := *Must(lease()).Spec.HolderIdentity
 		second := startOperator(elected...)
-		cache := ns.ReadyCache("pages", "{}")
+		cache := ns.ReadyCache("pages", "{"+Listed+"}")
 		Expect(second.log()).NotTo(ContainSubstring("pages"))
 
 		first.stop()

@@ -49,7 +49,7 @@ var _ = Describe("Objects that a backup has brought back with no owner", func() 
 		startOperator("RELATED_IMAGE_MEMCACHED=memcached:newer")
 		cache := ns.ReadyCache("pages", spec)
 		Expect(managedObjects()).To(HaveEach(
-			HaveField("GetOwnerReferences()", ConsistOf(HaveField("UID", Must(cache.Get()).UID)))))
+			HaveField("GetOwnerReferences()", ContainElement(HaveField("UID", Must(cache.Get()).UID)))))
 		Expect(cache.PodUIDs()).To(HaveExactElements(pods[0].UID, pods[1].UID))
 		Expect(Fetch[corev1.Secret](ns, "pages-handover")()).To(HaveField("Data", key))
 		Expect(cache.Events()).NotTo(ContainElement(HavePrefix("Warning")))
@@ -129,11 +129,11 @@ var _ = Describe("A chart's Service that selects the labels of our pods", func()
 var _ = Describe("A cache's Services", func() {
 	It("take a type and metadata, new shards' too, with no restart, and give them up again", func() {
 		startOperator()
-		cache := ns.ReadyCache("pages", "{}")
+		cache := ns.ReadyCache("pages", "{access: {from: [{ipBlock: {cidr: 192.0.2.0/24}}]}, "+Listed+"}")
 		pod := Must(cache.PodUIDs())[0]
 		cache.Change("{replicas: 2, service: {type: NodePort, annotations: {lb: internal}}}")
 		Eventually(cache.Service(1)).Should(And(
-			HaveField("Spec.Ports", HaveEach(HaveField("NodePort", Not(BeZero())))), HaveField("Annotations", HaveKey("lb"))))
+			HaveField("Spec.Ports", ConsistOf(HaveField("NodePort", Not(BeZero())))), HaveField("Annotations", HaveKey("lb"))))
 		cache.Change("{service: null}")
 		Eventually(cache.Service(0)).Should(And(
 			HaveField("Spec.Type", corev1.ServiceTypeClusterIP), HaveField("Annotations", Not(HaveKey("lb")))))
@@ -141,9 +141,21 @@ var _ = Describe("A cache's Services", func() {
 		Expect(cache.PodUIDs()).To(ContainElement(pod))
 	})
 
+	It("take a traffic distribution, which is no drift where the API server drops it", Label("schema"), func() {
+		running := startOperator("--resync-period=1s")
+		cache := ns.ReadyCache("pages", "{service: {trafficDistribution: PreferClose}}")
+		Expect(Fetch[corev1.Service](ns, "pages")()).
+			To(HaveField("Spec.TrafficDistribution", Or(BeNil(), HaveValue(Equal("PreferClose")))))
+		running.stop()
+		startOperator("--resync-period=1s").awaitReconciles(2)
+		since := time.Now()
+		Consistently(audit.Writes, 2*time.Second).WithArguments(ns.Name, since).Should(BeEmpty())
+		Expect(cache.Events()).NotTo(ContainElement(ContainSubstring("DriftRepaired")))
+	})
+
 	It("are published by their full names, if the operator is given the cluster's domain", func() {
 		startOperator("--cluster-domain=cluster.local")
-		cache, host := ns.ReadyCache("pages", "{}"), "pages-0."+ns.Name+".svc.cluster.local"
+		cache, host := ns.ReadyCache("pages", "{}"), "pages."+ns.Name+".svc.cluster.local"
 		Expect(cache.Servers()).To(ConsistOf(host + ":11211"))
 		Expect(cache.Binding().Data).To(HaveKeyWithValue("host", host))
 	})

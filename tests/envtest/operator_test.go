@@ -12,7 +12,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/example/memcached-operator/internal/operator/admission"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
@@ -52,6 +56,22 @@ func startOperator(settings ...string) *operator {
 		Eventually(o.scrape).ShouldNot(BeEmpty())
 	}
 	return o
+}
+
+// guardWithPolicies leaves the API server with the operator's, and no operator, until the spec ends.
+func guardWithPolicies() {
+	GinkgoHelper()
+	startOperator("--admission-policies").stop()
+	intruder := ns.Object(`{apiVersion: v1, kind: Pod,
+		metadata: {name: intruder, labels: {app.kubernetes.io/managed-by: memcached-operator}},
+		spec: {containers: [{name: agent, image: agent, args: [--handover-domain=elsewhere.svc]}]}}`)
+	DeferCleanup(func() {
+		for _, name := range []string{admission.Unconverted, admission.RestoredPods} {
+			cluster.Remove(&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		}
+		intruder.SetNamespace(metav1.NamespaceDefault) // where Pod Security lets it through
+		Eventually(cluster.Create).WithArguments(ctx, intruder, client.DryRunAll).Should(Succeed())
+	})
 }
 
 func startOperatorWithWebhook() {

@@ -7,14 +7,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
-	"github.com/example/memcached-operator/internal/operator/admission"
 	"github.com/example/memcached-operator/internal/operator/released"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
@@ -155,7 +153,7 @@ var _ = Describe("A cache that is restored into another namespace", func() {
 
 	It("has a release's pods refused while no operator runs, and nowhere else", Label("schema"), func() {
 		running.stop()
-		startOperator("--admission-policies").stop()
+		guardWithPolicies()
 		create := func(in Namespace, template corev1.PodTemplateSpec) error {
 			pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 			pod.Namespace, pod.Name = in.Name, "restored"
@@ -163,13 +161,6 @@ var _ = Describe("A cache that is restored into another namespace", func() {
 		}
 		today := *saved.deployments[0].Spec.Template.DeepCopy()
 		old := saved.asReleased().deployments
-		DeferCleanup(func() {
-			cluster.Remove(&admissionv1.ValidatingAdmissionPolicyBinding{
-				ObjectMeta: metav1.ObjectMeta{Name: admission.RestoredPods},
-			})
-			Eventually(create).WithArguments(staging, old[0].Spec.Template).Should(Succeed())
-		})
-
 		for _, deployment := range old {
 			Eventually(create).WithArguments(staging, deployment.Spec.Template).
 				Should(MatchError(ContainSubstring("belongs to a cache in another namespace")))
@@ -276,7 +267,7 @@ var _ = Describe("A cache with the pods of an earlier release", func() {
 			Name: "router", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}},
 		}}}
 		Expect(cluster.Status().Update(ctx, router)).To(Succeed())
-		Eventually(cache.Get).Should(BeStalled("ImagePullFailed", "The routers, which get the current spec once"))
+		Eventually(cache.Get).Should(BeStalled("ImagePullFailed", "The routers, which stay as they are until"))
 	})
 
 	It("stays ready if it was paused before the upgrade", func() {

@@ -31,6 +31,7 @@ var _ = Describe("The Role of a namespaced install", func() {
 		generated, namespaced := permissions("config/rbac/role.yaml"), permissions("config/namespaced/access.yaml")
 		Expect(sets.List(generated.Difference(namespaced))).To(ConsistOf(
 			"list namespaces", "watch namespaces", "get customresourcedefinitions", "patch customresourcedefinitions",
+			"get validatingadmissionpolicies", "get validatingadmissionpolicybindings",
 			"create validatingadmissionpolicies", "patch validatingadmissionpolicies",
 			"create validatingadmissionpolicybindings", "patch validatingadmissionpolicybindings"))
 		Expect(sets.List(namespaced.Difference(generated))).To(ConsistOf("get namespaces"))

@@ -28,7 +28,7 @@ var _ = Describe("A running cache", func() {
 
 	BeforeEach(func() {
 		running = startOperator()
-		cache = ns.ReadyCache("pages", "{replicas: 3}")
+		cache = ns.ReadyCache("pages", "{replicas: 3, "+Bare+"}")
 	})
 
 	It("rolls a change out shard by shard, and then drops the old record", func() {
@@ -134,7 +134,7 @@ var _ = Describe("A running cache", func() {
 		Expect(binding()).To(HaveField("Data", HaveKeyWithValue("host", []byte(host))))
 		Expect(Gone(cache.Service(1))()).To(BeTrue())
 		Eventually(cache.Events).Should(ContainElements(HavePrefix("Normal Scaled: Scaled from 3 to 1"),
-			MatchRegexp("^Warning KeysNotMoved: .*old values.*spec.router")))
+			MatchRegexp("^Warning KeysNotMoved: .*old values.*spec.sharding: Server")))
 
 		cache.Change("{replicas: 0}")
 		Eventually(cache.Get).Should(And(BeReady(), HaveField("Status.Servers", BeEmpty())))

@@ -12,7 +12,7 @@ import (
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
-const secured = "{replicas: 2, tls: {secretName: tls}, auth: {secretName: login}}"
+const secured = "{" + Bare + ", " + "replicas: 2, tls: {secretName: tls}, auth: {secretName: login}}"
 
 func bindingOf(cache Cache) func() SecretData {
 	return func() SecretData { return cache.Binding().Data }
@@ -50,7 +50,7 @@ var _ = Describe("A cache with TLS and a login", func() {
 
 	It("warns of a shard that its certificate does not name", func() {
 		ns.PutSecret("tls", NewAuthority().IssueFor("pages-0", ns, ECDSAKey(), time.Hour).Data())
-		cache := ns.ReadyCache("pages", "{tls: {secretName: tls}}")
+		cache := ns.ReadyCache("pages", "{tls: {secretName: tls}, "+Listed+"}")
 		incomplete := HaveCondition("CertificateIncomplete", "True")
 		Expect(cache.Get()).NotTo(incomplete)
 
@@ -123,7 +123,7 @@ var _ = Describe("A cache with TLS and a login", func() {
 	})
 
 	It("tells clients of the new way in only once every shard has it", func() {
-		cache := ns.ReadyCache("pages", "{replicas: 2, rollout: {pauseSeconds: 3600}}")
+		cache := ns.ReadyCache("pages", "{replicas: 2, rollout: {strategy: Replace, pauseSeconds: 3600}}")
 		plain := cache.Binding().Data
 
 		cache.Change(secured)
@@ -153,7 +153,7 @@ var _ = Describe("A cache with TLS and a login", func() {
 	})
 
 	It("says that it is still open when it cannot be secured, and adds no open shard", func() {
-		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		cache := ns.ReadyCache("pages", "{replicas: 2, "+Bare+"}")
 		cache.Change("{auth: {secretName: logn}}")
 		Eventually(cache.Get).Should(BeStalled("SecretMissing", "as open as they were"))
 
@@ -186,7 +186,8 @@ var _ = Describe("A cache with spec.access", func() {
 		Expect(Gone(policy)()).To(BeTrue())
 
 		cache.Change(shop)
-		Eventually(policy).Should(HaveField("Spec.Ingress", HaveExactElements(HaveField("From", HaveLen(1)))))
+		Eventually(policy).Should(HaveField("Spec.Ingress",
+			ContainElement(HaveField("From", ConsistOf(HaveField("PodSelector.MatchLabels", HaveKey("app")))))))
 		Expect(cache.Events()).NotTo(ContainElement(ContainSubstring("DriftRepaired")))
 		rules := Must(policy()).Spec.Ingress
 		cluster.Edit(Must(policy()), "{spec: {ingress: [{}]}}")
@@ -203,6 +204,17 @@ var _ = Describe("A cache with spec.access", func() {
 		Expect(cache.Images()).To(BeEmpty())
 		cache.Change(shop)
 		Eventually(cache.Get).Should(BeReady())
+	})
+
+	It("admits its namespace only while no other policy isolates its pods", func() {
+		ns.ReadyCache("pages", "{"+Bare+"}")
+		byDefault := Fetch[networkingv1.NetworkPolicy](ns, "pages-default")
+		Expect(byDefault()).To(HaveField("Spec.Ingress", HaveLen(1)))
+		theirs := ns.Add(
+			"{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny}, spec: {podSelector: {}}}")
+		Eventually(byDefault).Should(HaveField("Spec.Ingress", BeEmpty()))
+		cluster.Remove(theirs)
+		Eventually(byDefault).Should(HaveField("Spec.Ingress", HaveLen(1)))
 	})
 
 	It("leaves someone else's policy of that name alone", func() {

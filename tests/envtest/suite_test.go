@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -66,6 +67,7 @@ func newNamespace() Namespace {
 		for _, kind := range []client.Object{
 			&cachev1.Demo{}, &cachev1.Memcached{}, &appsv1.Deployment{}, &appsv1.ControllerRevision{},
 			&corev1.Service{}, &corev1.Secret{}, &policyv1.PodDisruptionBudget{}, &corev1.Pod{},
+			&networkingv1.NetworkPolicy{},
 		} {
 			Expect(cluster.DeleteAllOf(ctx, kind, client.InNamespace(namespace.Name))).To(Succeed())
 		}

@@ -22,7 +22,6 @@ import (
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/router"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/memcache/protocol"
 	"github.com/example/memcached-operator/tests/internal/must"
 )
 
@@ -271,7 +270,7 @@ func TestALoginOverTLSOutlivesAMove(t *testing.T) {
 	// This server is only a source of a certificate, and of a client that trusts it.
 	issuer := httptest.NewTLSServer(nil)
 	issuer.Close()
-	options := router.Options{Login: protocol.Login{Protocol: protocol.Text, Check: isAlice}}
+	options := forAlice
 	old, _ := startShard(t, options)
 	successor, _ := startShard(t, options)
 	listener := old.serve(t, issuer.TLS)

@@ -16,19 +16,20 @@ import (
 	"testing"
 
 	"github.com/example/memcached-operator/internal/agent/router"
-	"github.com/example/memcached-operator/internal/memcache/protocol"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/server"
 )
 
-func isAlice(username, password string) bool { return username == "alice" && password == "s3:cret" }
+var forAlice = router.Options{JudgeLogin: func(login credentials.Digest) (counts, isCurrent bool) {
+	return login == credentials.Login{Username: "alice", Password: "s3:cret"}.Digest(), true
+}}
 
 // compareLogins has the same talk with memcached and with the relay, for each seed.
-func compareLogins(t *testing.T, direct *server.Server, login protocol.Login, talk func(*generator, dial) []byte) {
-	p := startPod(t, router.Options{Login: login}, server.Unix(t))
+func compareLogins(t *testing.T, direct *server.Server, isBinary bool, talk func(*generator, dial) []byte) {
+	p := startPod(t, forAlice, server.Unix(t))
 	served, refused := 0, 0
 	for seed := range 2 * *seeds {
-		isBinary := login.Protocol == protocol.SASL
 		want := withoutTokens(talk(&generator{Rand: seeded(seed)}, direct.Dial), isBinary)
 		expectSame(t, fmt.Sprint("seed ", seed), want, withoutTokens(talk(&generator{Rand: seeded(seed)}, p.dial), isBinary))
 		if bytes.Contains(want, []byte("private")) {
@@ -48,7 +49,7 @@ func TestTextLoginsGetTheSameReplies(t *testing.T) {
 	must.Succeed(t, os.WriteFile(file, []byte("alice:s3:cret\n"), 0o600))
 	quirks := hasKnownQuirks(t, server.Unix(t))
 
-	compareLogins(t, server.Unix(t, "-Y", file), protocol.Login{Protocol: protocol.Text, Check: isAlice},
+	compareLogins(t, server.Unix(t, "-Y", file), false,
 		func(g *generator, dial dial) (replies []byte) {
 			c := connect(t, dial)
 			defer c.Close()
@@ -86,7 +87,7 @@ func answerSASLAuthd(listener net.Listener) {
 			_, _ = io.ReadFull(conn, fields[i])
 		}
 		reply := "\x00\x02NO"
-		if isAlice(string(fields[0]), string(fields[1])) {
+		if string(fields[0]) == "alice" && string(fields[1]) == "s3:cret" {
 			reply = "\x00\x02OK"
 		}
 		_, _ = io.WriteString(conn, reply)
@@ -107,7 +108,7 @@ func TestSASLLoginsGetTheSameReplies(t *testing.T) {
 	must.Succeed(t, os.WriteFile(filepath.Join(dir, "memcached.conf"), []byte(config), 0o600))
 	t.Setenv("SASL_CONF_PATH", dir)
 
-	compareLogins(t, server.Unix(t, "-S"), protocol.Login{Protocol: protocol.SASL, Check: isAlice},
+	compareLogins(t, server.Unix(t, "-S"), true,
 		func(g *generator, dial dial) []byte {
 			var stream []byte
 			const right = "\x00alice\x00s3:cret"
@@ -125,20 +126,23 @@ func TestSASLLoginsGetTheSameReplies(t *testing.T) {
 		})
 }
 
-func TestEachLoginSpeaksOnlyItsProtocol(t *testing.T) {
+func TestBothKindsOfLoginWorkOnOnePort(t *testing.T) {
 	t.Parallel()
 	s := server.Unix(t)
-	connect(t, s.Dial).ask("ms secret 1\r\n1\r\n", "HD")
-	for login, stream := range map[*protocol.Login][]byte{
-		{Protocol: protocol.SASL, Check: isAlice}: []byte("set x 0 0 13\r\nalice s3:cret\r\ndelete secret\r\n"),
-		{Protocol: protocol.Text, Check: isAlice}: slices.Concat(
+	p, direct := startPod(t, forAlice, s), connect(t, s.Dial)
+	for _, c := range []struct{ login, change []byte }{
+		{[]byte("set x 0 0 13\r\nalice s3:cret\r\n"), []byte("delete secret\r\n")},
+		{
 			packet{opcode: 0x21, key: "PLAIN", value: "\x00alice\x00s3:cret"}.bytes(),
-			packet{opcode: 0x04, key: "secret"}.bytes()),
+			packet{opcode: 0x04, key: "secret"}.bytes(),
+		},
 	} {
-		p := startPod(t, router.Options{Login: *login}, s)
-		if replies := exchange(t, p.dial, stream, nil); len(replies) > 0 {
-			t.Errorf("%q got %q", stream, replies)
+		direct.ask("ms secret 1\r\n1\r\n", "HD")
+		if refusal := exchange(t, p.dial, c.change, nil); !bytes.Contains(bytes.ToLower(refusal), []byte("auth")) {
+			t.Errorf("with no login, %q got %q", c.change, refusal)
 		}
+		direct.ask("mg secret\r\n", "HD")
+		exchange(t, p.dial, slices.Concat(c.login, c.change), nil)
+		direct.ask("mg secret\r\n", "EN")
 	}
-	connect(t, s.Dial).ask("mg secret\r\n", "HD")
 }

@@ -50,8 +50,8 @@ func (tr *trial) awaitStall(step steps.Step) (giver *rig.Pod, resume func()) {
 	tr.Convert(false)
 	tr.Await("the first shard has a new pod", func() bool { return len(tr.Shards()[0].Pods()) == 2 })
 	giver = tr.Pod(0)
-	resume = giver.Fault("Move" + string(step))
-	tr.Await("it stalls", func() bool { return strings.Contains(giver.Log(), `"Move step" step=`+string(step)) })
+	resume = giver.Fault("stall-at-Move" + string(step))
+	tr.Await("it stalls", func() bool { return strings.Contains(giver.Log(), "Stalled on purpose") })
 	return giver, resume
 }
 

@@ -1,5 +1,5 @@
-// Command scorecard is the bundle's own test for `operator-sdk scorecard`. It creates a Memcached, uses each
-// shard, scales it, and deletes it. It then does the same with a router.
+// Command scorecard is the bundle's own test for `operator-sdk scorecard`. It creates a default Memcached, uses it,
+// scales it, and deletes it. It then does the same with bare memcached.
 package main
 
 import (
@@ -50,12 +50,12 @@ func run(ctx context.Context, steps io.Writer) error {
 		return err
 	}
 	namespace := os.Getenv("SCORECARD_NAMESPACE")
-	plain, routed := &trial{client: c, steps: steps}, &trial{client: c, steps: steps}
-	if err := plain.run(ctx, namespace, plain.scaleShards); err != nil {
+	usual, bare := &trial{client: c, steps: steps}, &trial{client: c, steps: steps}
+	if err := usual.run(ctx, namespace, usual.scaleBehindOneAddress); err != nil {
 		return err
 	}
-	routed.cache.Spec.Rollout.Strategy, routed.cache.Spec.Router = cachev1.RolloutHandover, &cachev1.Router{}
-	return routed.run(ctx, namespace, routed.scaleBehindRouters)
+	bare.cache.Spec.Rollout.Strategy, bare.cache.Spec.Sharding = cachev1.RolloutReplace, cachev1.ShardingClient
+	return bare.run(ctx, namespace, bare.scaleShards)
 }
 
 func result(steps string, err error) scorecard.TestResult {

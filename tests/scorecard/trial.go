@@ -56,14 +56,14 @@ func (t *trial) run(ctx context.Context, namespace string, use func(context.Cont
 	return use(ctx)
 }
 
-// scaleBehindRouters expects the keys that were set at the cache's one address to outlive a scaling.
-func (t *trial) scaleBehindRouters(ctx context.Context) error {
+// scaleBehindOneAddress expects the keys that were set at the cache's one address to outlive a scaling.
+func (t *trial) scaleBehindOneAddress(ctx context.Context) error {
 	servers, err := t.await(ctx, 2)
 	if err != nil {
 		return err
 	}
 	if len(servers) != 1 {
-		return fmt.Errorf("a cache with a router has the addresses %v", servers)
+		return fmt.Errorf("a default cache has the addresses %v", servers)
 	}
 	onKeys := func(command func(*memcache.Client, string) error) func(*memcache.Client, string) error {
 		return func(cache *memcache.Client, _ string) (err error) {

@@ -7,19 +7,18 @@ metadata:
   annotations:
     capabilities: Deep Insights
     categories: Database
-    description: Runs sharded memcached with stable addresses, TLS, metrics, and contents that outlive upgrades and drains.
+    description: Runs sharded memcached behind one address, with keys that outlive upgrades, drains and scaling.
     operatorframework.io/suggested-namespace: memcached-operator-system
     repository: https://github.com/example/memcached-operator
     support: Community
 spec:
   displayName: Memcached Operator
   description: |
-    Memcached servers do not know each other: clients hash each key over a list of addresses. This operator runs each
-    server as a shard with an address of its own, and keeps that list still.
+    This operator runs memcached as a managed cloud cache would, on your own cluster.
 
-    - **Addresses hold.** A shard's name and IP outlive its pod. Scaling restarts no other shard.
-    - **Contents move.** With `rollout.strategy: Handover`, a shard keeps its keys through upgrades, resizes and drains.
-    - **One address.** With `router` too, the cache is one memcached to its clients, and scaling keeps its keys.
+    - **One address.** The cache is one memcached to its clients, however many shards it has.
+    - **Keys are kept** through upgrades, resizes, drains and scaling, and no old value comes back.
+    - **Closed to strangers.** By default, only the cache's own namespace can connect.
     - **More than memory.** With `storage`, cold values move to a volume.
     - **TLS, logins and metrics work together,** and a new certificate or password restarts nothing.
     - **A full cache stays up.** The memory limit is derived from the item memory and the connections.
@@ -39,7 +38,7 @@ spec:
       memory: 512Mi
     ```
 
-    When it is `READY`, give clients the addresses in `status.servers`, or mount the Secret `pages-binding`.
+    When it is `READY`, give clients the address in `status.servers`, or mount the Secret `pages-binding`.
 
     A `Demo` is a throwaway cache for a preview or a CI run, which deletes itself when its lifetime ends. The operator
     also gives an Event for each new problem of any pod labelled `app.kubernetes.io/name=memcached`, whoever made it.

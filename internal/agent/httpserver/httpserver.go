@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"slices"
@@ -35,16 +36,18 @@ func ServeProbes(
 		}
 		_, _ = io.WriteString(w, "ok\n")
 	})
-	return serve(group, address, mux)
+	listener, err := net.Listen("tcp", address)
+	if err == nil {
+		serve(group, listener, mux)
+	}
+	return err
 }
 
-func serve(group *tasks.Group, address string, handler http.Handler) error {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return err
-	}
+func serve(group *tasks.Group, listener net.Listener, handler http.Handler) {
 	server := &http.Server{
-		Handler: handler, MaxHeaderBytes: 16 << 10, ConnState: new(newestConnections).track,
+		// Anyone can fail a handshake, and must not fill the log with that.
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+		Handler:  handler, MaxHeaderBytes: 16 << 10, ConnState: new(newestConnections).track,
 		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
 	}
 	group.Add(func(ctx context.Context) error {
@@ -54,7 +57,6 @@ func serve(group *tasks.Group, address string, handler http.Handler) error {
 		}
 		return nil
 	})
-	return nil
 }
 
 // newestConnections closes the oldest when there are too many. Were the newest refused, whoever held enough

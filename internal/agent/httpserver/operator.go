@@ -1,24 +1,52 @@
 package httpserver
 
 import (
+	"crypto/tls"
 	"encoding/json"
+	"net"
 	"net/http"
 
 	"github.com/example/memcached-operator/internal/agent/tasks"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-// ServeOperator opens the operator's port, and has the group answer its notices there.
-func ServeOperator(group *tasks.Group, address string, report func(contract.Notice) contract.Report) error {
-	const maxNoticeBytes = 64 << 10
+// Operator says where and how a pod answers the operator's notices.
+type Operator struct {
+	// Forwarded is on loopback, and asks for no key: the operator must also hear a pod that has the wrong one.
+	Forwarded string
+	// Direct is on the pod's own address, and has TLS.
+	Direct string
+	TLS    *tls.Config
+	// UID is the pod's.
+	UID    string
+	Report func(contract.Notice) contract.Report
+}
+
+// Serve opens both ports, and has the group answer there.
+func (o Operator) Serve(group *tasks.Group) error {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST "+contract.ReportPath, func(w http.ResponseWriter, r *http.Request) {
-		var notice contract.Notice
-		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxNoticeBytes)).Decode(&notice); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		_ = json.NewEncoder(w).Encode(report(notice))
-	})
-	return serve(group, address, mux)
+	mux.HandleFunc("POST "+contract.ReportPath, o.answer)
+	forwarded, err := net.Listen("tcp", o.Forwarded)
+	if err != nil {
+		return err
+	}
+	serve(group, forwarded, mux)
+	direct, err := tls.Listen("tcp", o.Direct, o.TLS)
+	if err == nil {
+		serve(group, direct, mux)
+	}
+	return err
+}
+
+func (o Operator) answer(w http.ResponseWriter, r *http.Request) {
+	const maxNoticeBytes = 64 << 10
+	var notice contract.Notice
+	switch err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxNoticeBytes)).Decode(&notice); {
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	case notice.UID != "" && notice.UID != o.UID:
+		http.Error(w, "the notice is for another pod", http.StatusMisdirectedRequest)
+	default:
+		_ = json.NewEncoder(w).Encode(o.Report(notice))
+	}
 }

@@ -33,7 +33,7 @@ var ErrNoOwner = errors.New("no pod owns the shard")
 // Options say where a pod is.
 type Options struct {
 	Self Name
-	// IP and UID are the pod's. One with NoShard needs neither.
+	// IP and UID are the pod's.
 	IP  netip.Addr
 	UID string
 	// KeyFile is the cache's key, in its mounted Secret.
@@ -205,7 +205,9 @@ func (d *Directory) identity(shard int) *identity {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.identities[shard] == nil {
-		d.identities[shard] = &identity{key: d.key, self: d.options.Self, called: d.name(shard)}
+		d.identities[shard] = &identity{key: d.key, derive: func(key []byte) (sides, error) {
+			return between(d.options.Self, d.name(shard), key)
+		}}
 	}
 	return d.identities[shard]
 }

@@ -2,18 +2,13 @@ package peer
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/hkdf"
-	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/hex"
 	"errors"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/example/memcached-operator/internal/contract/proof"
 )
 
 // Version names the protocol: the frames, the messages and their meaning. A release that changes it must also
@@ -28,28 +23,27 @@ var (
 	ErrOtherVersion = errors.New("the other agent speaks a different version of the handover protocol")
 )
 
-// identity is a pod's side of the connections to one shard, which may be its own. Both sides prove one key pair, which
-// is derived from the cache's key and that shard's name.
+// identity is a pod's side of the connections to one shard, which may be its own, or of those from the operator.
 type identity struct {
-	key          *key
-	self, called Name
+	key    *key
+	derive func(key []byte) (sides, error)
 
 	mutex sync.Mutex
-	byKey map[string]proof
+	byKey map[string]sides
 }
 
-// proof is for one key.
-type proof struct{ calling, answering *tls.Config }
+// sides are for one key.
+type sides struct{ calling, answering *tls.Config }
 
 // proofs are those of the keys that count, the newest first.
-func (id *identity) proofs() (proofs []proof, err error) {
+func (id *identity) proofs() (proofs []sides, err error) {
 	keys, err := id.key.valid()
 	if err != nil {
 		return nil, err
 	}
 	id.mutex.Lock()
 	defer id.mutex.Unlock()
-	kept := map[string]proof{}
+	kept := map[string]sides{}
 	for _, key := range keys {
 		p, known := id.byKey[string(key)]
 		if !known {
@@ -70,54 +64,48 @@ func (id *identity) answering() *tls.Config {
 		if err != nil {
 			return nil, err
 		}
-		named := slices.IndexFunc(proofs, func(p proof) bool { return p.calling.ServerName == hello.ServerName })
+		named := slices.IndexFunc(proofs, func(p sides) bool { return p.answering.ServerName == hello.ServerName })
 		return proofs[max(named, 0)].answering, nil
 	}
 	return &tls.Config{MinVersion: tls.VersionTLS13, GetConfigForClient: choose}
 }
 
-func (id *identity) derive(key []byte) (proof, error) {
-	seed, err := hkdf.Key(sha256.New, key, nil, "memcached handover "+id.called.host(), ed25519.SeedSize)
-	if err != nil {
-		return proof{}, err
-	}
-	private := ed25519.NewKeyFromSeed(seed)
-	public := private.Public().(ed25519.PublicKey)
-	// The name is in the certificate, so that a stranger is known as one whatever its key.
-	named := &x509.Certificate{Subject: pkix.Name{CommonName: id.self.String()}}
-	certificate, err := x509.CreateCertificate(rand.Reader, named, named, public, private)
-	if err != nil {
-		return proof{}, err
-	}
+// ForOperator is for the port on which the operator dials the pod.
+func (d *Directory) ForOperator() *tls.Config {
+	id := &identity{key: d.key, derive: func(key []byte) (sides, error) {
+		config, err := proof.ForOperator(key, d.options.Self.Namespace, d.options.Self.Cache)
+		return sides{answering: config}, err
+	}}
+	return id.answering()
+}
 
-	config := func(expected func(Name) bool) *tls.Config {
-		return &tls.Config{
-			MinVersion:             tls.VersionTLS13,
-			ServerName:             "key-" + hex.EncodeToString(public[:8]),
-			Certificates:           []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
-			NextProtos:             append([]string{Version}, releasedVersions...),
-			ClientAuth:             tls.RequireAnyClientCert,
-			SessionTicketsDisabled: true,
-			// There is no chain to verify: the public key is pinned.
-			InsecureSkipVerify:          true,
-			VerifyConnection:            func(state tls.ConnectionState) error { return verify(state, public, expected) },
-			DynamicRecordSizingDisabled: true,
-		}
+// between has both sides prove one key pair, which is derived from the cache's key and the called shard's name.
+func between(self, called Name, key []byte) (sides, error) {
+	base, err := proof.Config(key, "memcached handover "+called.host(), self.String())
+	if err != nil {
+		return sides{}, err
 	}
-	return proof{
-		calling:   config(func(n Name) bool { return n == id.called }),
-		answering: config(func(n Name) bool { return n.Namespace == id.self.Namespace && n.Cache == id.self.Cache }),
+	config := func(expected func(Name) bool) *tls.Config {
+		c := base.Clone()
+		c.NextProtos, c.DynamicRecordSizingDisabled = append([]string{Version}, releasedVersions...), true
+		c.VerifyConnection = func(state tls.ConnectionState) error { return verify(state, base.VerifyConnection, expected) }
+		return c
+	}
+	return sides{
+		calling:   config(func(n Name) bool { return n == called }),
+		answering: config(func(n Name) bool { return n.Namespace == self.Namespace && n.Cache == self.Cache }),
 	}, nil
 }
 
-func verify(state tls.ConnectionState, public ed25519.PublicKey, expected func(Name) bool) error {
+// verify looks at the name first, so that a stranger is known as one whatever its key.
+func verify(state tls.ConnectionState, checkKey func(tls.ConnectionState) error, expected func(Name) bool) error {
 	if len(state.PeerCertificates) == 0 {
 		return ErrWrongKey
 	}
 	switch name, named := nameIn(state); {
 	case named && !expected(name):
 		return ErrStranger
-	case !public.Equal(state.PeerCertificates[0].PublicKey):
+	case checkKey(state) != nil:
 		return ErrWrongKey
 	case named && state.NegotiatedProtocol == Version, isReleased(state):
 		return nil

@@ -53,7 +53,7 @@ func newCore(r *Relay, l *loop.Loop) *Core {
 		c.lanes[i].init(c, i&binaryLane != 0, i&bulkLane != 0)
 	}
 	for i := range c.parser {
-		c.parser[i] = *protocol.NewParser(protocol.Login{})
+		c.parser[i] = *protocol.NewParser(nil)
 		c.parser[i].FromRouter(i == binaryLane)
 	}
 	c.probe = probe{core: c}

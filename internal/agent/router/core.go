@@ -9,6 +9,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
@@ -41,6 +42,9 @@ type core struct {
 	rounds  uint32
 	// leaving counts the sessions that a drain is to end.
 	leaving int
+	// logins counts the sessions that have got in with each.
+	logins       map[credentials.Digest]int
+	complainedAt time.Time
 
 	jobs  []*job
 	calls []*call
@@ -50,7 +54,7 @@ type core struct {
 func newCore(r *Router, l *loop.Loop, index int, name string) *core {
 	c := &core{
 		router: r, loop: l, name: name, first: index == 0, sessions: map[*session]struct{}{},
-		dialect: protocol.Dialect{Swallows: true, Strict: true},
+		logins: map[credentials.Digest]int{}, dialect: protocol.Dialect{Swallows: true, Strict: true},
 	}
 	if own := r.options.Own; own != nil {
 		l.Post(func() {
@@ -161,6 +165,7 @@ func (c *core) giversFirst() []*shard {
 
 func (c *core) standing() standing {
 	now := standing{layout: c.layout, shards: len(c.shards), leaving: c.leaving, counts: c.counts}
+	now.replacedLogins = c.withReplacedLogins()
 	for _, s := range c.shards {
 		switch {
 		case s.down || s.link != nil && s.link.terms.Down:

@@ -198,6 +198,7 @@ func (s *session) end() {
 	s.lacks = [lineCount]bool{}
 	s.unpark()
 	s.freeSlot()
+	s.forgetLogin()
 	s.account()
 	if c.clients = append(c.clients, s.client); s.isLeaving() {
 		c.leaving--

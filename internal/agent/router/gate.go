@@ -87,7 +87,7 @@ func (r *Router) join(conn net.Conn) {
 // admit is for a client that has a slot.
 func (r *Router) admit(socket loop.Socket) {
 	c := r.nextCore()
-	c.loop.Post(func() { c.open(socket, r.options.Login).hasSlot = true })
+	c.loop.Post(func() { c.open(socket, r.options.JudgeLogin != nil).hasSlot = true })
 }
 
 func (r *Router) nextCore() *core { return r.cores[r.turns.Add(1)%int64(len(r.cores))] }

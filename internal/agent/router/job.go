@@ -131,7 +131,7 @@ func (j *job) isFlying() bool {
 func (s *session) salvage(j *job) {
 	var invalidation *protocol.Request
 	if j.quiet {
-		parser := protocol.NewParser(protocol.Login{})
+		parser := protocol.NewParser(nil)
 		parser.FromRouter(s.parser.Binary())
 		parser.Next(j.request, 0)
 		invalidation = parser.Invalidation()

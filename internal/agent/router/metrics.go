@@ -8,12 +8,15 @@ type counts struct {
 	failedReads, failedChanges    int
 	// These count the clients that were reset.
 	stalled, undelivered int
+	// replacedLogins counts sessions, and only in a standing.
+	failedLogins, replacedLogins int
 }
 
 func (c *counts) add(other counts) {
 	c.requests, c.resent, c.brokenLinks = c.requests+other.requests, c.resent+other.resent, c.brokenLinks+other.brokenLinks
 	c.failedReads, c.failedChanges = c.failedReads+other.failedReads, c.failedChanges+other.failedChanges
 	c.stalled, c.undelivered = c.stalled+other.stalled, c.undelivered+other.undelivered
+	c.failedLogins, c.replacedLogins = c.failedLogins+other.failedLogins, c.replacedLogins+other.replacedLogins
 }
 
 // Describe makes a Router a prometheus.Collector.
@@ -29,7 +32,7 @@ func (r *Router) Collect(metrics chan<- prometheus.Metric) {
 	}
 	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
 	s, moving := r.standing(), 0
-	if s.layout.Moving() {
+	if s.layout.Moving() && !s.layout.ClientsHash() {
 		moving = 1
 	}
 	add(gauge, "connections", "Clients' open connections.", r.Connections(), nil)
@@ -37,6 +40,8 @@ func (r *Router) Collect(metrics chan<- prometheus.Metric) {
 	add(gauge, "shards", "Shards in the router's layout.", s.shards, nil)
 	add(gauge, "shards_down", "Shards whose keys the router cannot serve.", s.down, nil)
 	add(gauge, "moving", "1 while keys move between shards.", moving, nil)
+	add(gauge, "replaced_login_connections", "Open connections whose login has been replaced.", s.replacedLogins, nil)
+	add(counter, "failed_logins_total", "Logins that were refused.", s.failedLogins, nil)
 	add(counter, "refused_connections_total", "Clients turned away at the limit.", r.Refused(), nil)
 	add(counter, "requests_total", "Requests sent to shards. A get counts once for each.", s.requests, nil)
 	add(counter, "resent_requests_total", "Requests that were turned away or cut short, and sent again.", s.resent, nil)

@@ -18,7 +18,7 @@ const releasedLinks = 64
 func (r *Router) ServeForwarded(socket loop.Socket) {
 	socket.Bound(contract.LinkSocketBytes(releasedLinks))
 	c := r.nextCore()
-	c.loop.Post(func() { c.open(socket, protocol.Login{}) })
+	c.loop.Post(func() { c.open(socket, false) })
 }
 
 // ReleasedLink describes one from a router of v0.2.0. That sends only the keys that it was told of as the link opened.
@@ -41,7 +41,7 @@ func (r *Router) ServeReleased(loopIndex int, socket loop.Socket, l ReleasedLink
 				s.drop()
 			}
 		}
-		s := c.open(socket, protocol.Login{})
+		s := c.open(socket, false)
 		s.ownOnly, s.released = true, &l
 		s.parser.FromRouter(l.Binary)
 	})

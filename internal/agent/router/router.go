@@ -22,13 +22,14 @@ import (
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/memcache/protocol"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // Options are a router's settings.
 type Options struct {
 	contract.Clients
-	Login protocol.Login
+	// JudgeLogin is nil unless clients must log in. It says whether a login counts, and whether it has not been replaced.
+	JudgeLogin func(credentials.Digest) (counts, isCurrent bool)
 	// Own is nil unless the router is in a shard's pod.
 	Own *OwnShard
 	// Dial reaches the pod that owns a shard. It may block.

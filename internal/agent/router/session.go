@@ -8,6 +8,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
@@ -31,6 +32,8 @@ type session struct {
 	parsed, delivered uint64
 	// ownOnly sends every key to the pod's own shard.
 	ownOnly bool
+	// login is the last that it has got in with.
+	login credentials.Digest
 	// released is set for the link of a released router.
 	released *ReleasedLink
 
@@ -53,15 +56,20 @@ type session struct {
 	resets, over bool
 }
 
-func (c *core) open(socket loop.Socket, login protocol.Login) *session {
+func (c *core) open(socket loop.Socket, mustLogIn bool) *session {
 	s := &session{
-		core: c, parser: *protocol.NewParser(login), ownOnly: !c.hashes(), activeAt: c.loop.Now,
+		core: c, ownOnly: !c.hashes(), activeAt: c.loop.Now,
 		requests: share{budget: &c.router.requests, allowance: contract.OwnRequestBytes},
 		replies:  share{budget: &c.router.replies, allowance: contract.OwnReplyBytes},
 	}
 	if s.client = uint32(len(c.sessions)); len(c.clients) > 0 {
 		s.client, c.clients = c.clients[len(c.clients)-1], c.clients[:len(c.clients)-1]
 	}
+	var login protocol.Login
+	if mustLogIn {
+		login = s.logIn
+	}
+	s.parser = *protocol.NewParser(login)
 	s.newRound()
 	s.task.Run, s.conn, c.sessions[s] = s.advance, c.loop.Open(socket, s), struct{}{}
 	if c.loop.Soon(&s.task); c.router.draining.Load() {

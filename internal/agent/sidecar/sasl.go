@@ -14,7 +14,7 @@ const saslSocket = "sasl.sock"
 // serveSASL answers Cyrus SASL, inside memcached, as saslauthd would. That works with every build of
 // memcached, needs no writable root, and refuses every login while the agent is down.
 func serveSASL(secrets secret.Keeper, mount string) error {
-	dir, login := secrets.Dir, &secret.Login{}
+	dir, login := secrets.Dir, &secret.Logins{}
 	config := fmt.Appendf(nil, "mech_list: PLAIN\npwcheck_method: saslauthd\nsaslauthd_path: %s\n", dir.Path(saslSocket))
 	if err := dir.Write("memcached.conf", config); err != nil {
 		return err
@@ -26,7 +26,7 @@ func serveSASL(secrets secret.Keeper, mount string) error {
 }
 
 // answerSASL reads four strings, each after its length in 16 bits, and replies with one.
-func answerSASL(conn io.ReadWriter, login *secret.Login) {
+func answerSASL(conn io.ReadWriter, login *secret.Logins) {
 	var fields [4]string
 	request := bufio.NewReaderSize(conn, 512)
 	for i := range fields {

@@ -19,7 +19,7 @@ func FuzzSASLRequest(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	checker := &secret.Login{}
+	checker := &secret.Logins{}
 	NewWithT(f).Expect(checker.Stage(credentials.Data{
 		credentials.UsernameKey: []byte("app"), credentials.PasswordKey: []byte("secret"),
 	})).To(Succeed())

@@ -37,7 +37,8 @@ func TestALoginThatCannotWorkIsRefusedWithItsCause(t *testing.T) {
 		for text, want := range map[bool]string{false: c.sasl, true: c.text} {
 			g := NewWithT(t)
 			got, err := credentials.ParseLogin(login(c.username, c.password), text)
-			g.Expect(got.Admits(c.username, c.password)).To(Equal(want == ""), "%+v, text %v", c, text)
+			g.Expect(err == nil && got == credentials.Login{Username: c.username, Password: c.password}).
+				To(Equal(want == ""), "%+v, text %v", c, text)
 			if want != "" {
 				g.Expect(err).To(MatchError(And(ContainSubstring(want), Not(ContainSubstring("hunter2")))))
 			}
@@ -51,7 +52,7 @@ func FuzzLogin(f *testing.F) {
 	f.Fuzz(func(t *testing.T, username, password, otherName, otherPassword string) {
 		got, err := credentials.ParseLogin(login(username, password), true)
 		g := NewWithT(t)
-		g.Expect(got.Admits(otherName, otherPassword)).
+		g.Expect(err == nil && got.Digest() == credentials.Login{Username: otherName, Password: otherPassword}.Digest()).
 			To(Equal(err == nil && otherName == username && otherPassword == password))
 		if err == nil {
 			// It must come back whole from a line of the password file, and from a client's two words.

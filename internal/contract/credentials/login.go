@@ -3,8 +3,6 @@
 package credentials
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"strings"
@@ -61,16 +59,6 @@ func (l Login) check(text bool) error {
 		return errors.New("password holds a space, which the Text protocol cannot send; remove it, or use SASL")
 	}
 	return nil
-}
-
-// Admits reports whether a client has presented this login, in a time that tells it nothing else.
-func (l Login) Admits(username, password string) bool {
-	return l.Password != "" && same(l.Username, username)&same(l.Password, password) == 1
-}
-
-func same(a, b string) int {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
-	return subtle.ConstantTimeCompare(x[:], y[:])
 }
 
 func missing(key string) error {

@@ -44,7 +44,7 @@ var invalidations = map[string]string{
 
 func TestInvalidations(t *testing.T) {
 	for input, want := range invalidations {
-		parser, got := NewParser(Login{}), ""
+		parser, got := NewParser(nil), ""
 		parser.Next([]byte(input), 1000)
 		if r := parser.Invalidation(); r != nil {
 			got = string(r.Head)
@@ -60,13 +60,13 @@ func FuzzAnInvalidationIsOneRequestForTheSameKey(f *testing.F) {
 		f.Add([]byte(input))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		parser := NewParser(Login{})
+		parser := NewParser(nil)
 		keys := keysOf(parser.Next(input, 1000))
 		r := parser.Invalidation()
 		if r == nil {
 			return
 		}
-		again := NewParser(Login{}).Next(r.Head, 0)
+		again := NewParser(nil).Next(r.Head, 0)
 		if again.Kind != r.Kind || again.Size != len(r.Head) || again.Value != 0 || !slices.Equal(keysOf(again), keys) {
 			t.Errorf("%q, for the keys %q, becomes %q", input, keys, r.Head)
 		}

@@ -2,18 +2,6 @@ package protocol
 
 import "bytes"
 
-// LoginProtocol is one of memcached's ways to log in.
-type LoginProtocol uint8
-
-const (
-	// NoLogin lets everyone in, with any protocol.
-	NoLogin LoginProtocol = iota
-	// SASL is memcached's -S with the mechanism PLAIN. Only the binary protocol is spoken.
-	SASL
-	// Text is memcached's -Y. Only the text and meta protocols are spoken.
-	Text
-)
-
 const maxMechanismLength = 32
 
 // saslState is how far a connection's SASL exchange has come.
@@ -23,16 +11,9 @@ type saslState struct {
 	succeeded bool
 }
 
-// Login says how a client must log in.
-type Login struct {
-	Protocol LoginProtocol
-	// Check judges a login. Without it every login fails.
-	Check func(username, password string) bool
-}
-
-func (l Login) accepts(username, password []byte) bool {
-	return l.Check != nil && l.Check(string(username), string(password))
-}
+// Login judges what a client presents: by SASL PLAIN in the binary protocol, as with memcached's -S, and else as with
+// its -Y. If it is nil, no client logs in.
+type Login func(username, password string) bool
 
 // parseTextLogin reads a set, of any key, whose value is "USERNAME PASSWORD". Nothing else is let through.
 func (p *Parser) parseTextLogin(input []byte) {
@@ -69,7 +50,7 @@ func (p *Parser) parseTextLogin(input []byte) {
 		p.answer("CLIENT_ERROR bad command line termination\r\n")
 	case len(tokens) < 2:
 		p.answer("CLIENT_ERROR bad authentication token format\r\n")
-	case p.login.accepts(tokens[0], tokens[1]):
+	case p.login(string(tokens[0]), string(tokens[1])):
 		p.loggedIn = true
 		p.answer("STORED\r\n")
 	default:
@@ -82,7 +63,7 @@ func (p *Parser) parseSASL(input []byte, valueLength int) {
 	r, h := &p.request, header(input)
 	mechanism := input[headerSize:r.Size]
 	switch {
-	case p.login.Protocol != SASL:
+	case p.login == nil:
 		p.reply(Answered, h, statusUnknownCommand)
 		r.Value = valueLength
 	case len(mechanism) > maxMechanismLength:
@@ -114,7 +95,7 @@ func (p *Parser) stepSASL(opcode byte, mechanism, message []byte) status {
 	}
 	parts := bytes.SplitN(message, []byte{0}, 4)
 	if !expected || p.sasl.succeeded || len(parts) != 3 ||
-		len(parts[0]) > 0 && !bytes.Equal(parts[0], parts[1]) || !p.login.accepts(parts[1], parts[2]) {
+		len(parts[0]) > 0 && !bytes.Equal(parts[0], parts[1]) || !p.login(string(parts[1]), string(parts[2])) {
 		return statusAuthFailure
 	}
 	p.loggedIn, p.sasl.succeeded = true, true

@@ -77,12 +77,7 @@ type Parser struct {
 
 // NewParser returns a parser that lets through only what memcached would before the given login.
 func NewParser(login Login) *Parser {
-	return &Parser{
-		login:      login,
-		loggedIn:   login.Protocol == NoLogin,
-		negotiated: login.Protocol != NoLogin,
-		binary:     login.Protocol == SASL,
-	}
+	return &Parser{login: login, loggedIn: login == nil}
 }
 
 // Binary reports whether the connection speaks the binary protocol. Its first byte decides, for good.

@@ -89,7 +89,7 @@ func isForServer(k Kind) bool { return Read <= k && k <= Flush }
 
 func TestRequests(t *testing.T) {
 	for _, test := range requestTests {
-		r := NewParser(Login{}).Next([]byte(test.input), 1000)
+		r := NewParser(nil).Next([]byte(test.input), 1000)
 		if r.Kind != test.kind || r.Value != test.value || !slices.Equal(keysOf(r), test.keys) {
 			t.Errorf("%.50q: kind %d, value %d, keys %q; want %d, %d, %q",
 				test.input, r.Kind, r.Value, keysOf(r), test.kind, test.value, test.keys)
@@ -107,7 +107,7 @@ func TestOnlyAnUnconditionalSetIsPlain(t *testing.T) {
 			"delete a", packet(opSet, "flagtime", "a", "v", 7), packet(0x02, "flagtime", "a", "v", 0)},
 	} {
 		for _, input := range inputs {
-			if got := NewParser(Login{}).Next([]byte(input+"\r\n"), 0).PlainSet; got != want {
+			if got := NewParser(nil).Next([]byte(input+"\r\n"), 0).PlainSet; got != want {
 				t.Errorf("%q is a plain set: %v", input, got)
 			}
 		}
@@ -120,7 +120,7 @@ func TestOnlyAChangeThatReadsIsATouch(t *testing.T) {
 		"mg a v": false, "touch a 5": false, "ma a N5 v": false, "md a I T5": false,
 		packet(opTouch, "time", "a", "", 0): false,
 	} {
-		if got := NewParser(Login{}).Next([]byte(input+"\r\n"), 0).Touch; got != want {
+		if got := NewParser(nil).Next([]byte(input+"\r\n"), 0).Touch; got != want {
 			t.Errorf("%q is a touch: %v", input, got)
 		}
 	}
@@ -128,7 +128,7 @@ func TestOnlyAChangeThatReadsIsATouch(t *testing.T) {
 
 func TestACommonRequestAllocatesNothing(t *testing.T) {
 	for _, input := range []string{"get a\r\n", "set a 0 0 1\r\n", "mg a v T10\r\n", packet(0x04, "", "a", "", 7)} {
-		parser, input := NewParser(Login{}), []byte(input)
+		parser, input := NewParser(nil), []byte(input)
 		if allocations := testing.AllocsPerRun(10, func() { parser.Next(input, 1000) }); allocations > 0 {
 			t.Errorf("%q: %v allocations", input, allocations)
 		}
@@ -160,7 +160,7 @@ func FuzzRequests(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, stream []byte, piece uint8, offset uint64) {
 		original := bytes.Clone(stream)
-		parser, inPieces := NewParser(Login{}), NewParser(Login{})
+		parser, inPieces := NewParser(nil), NewParser(nil)
 		parser.Dialect = Dialect{Swallows: piece&1 == 0, Strict: piece&2 == 0}
 		inPieces.Dialect = parser.Dialect
 		var whole, split []string
@@ -173,9 +173,9 @@ func FuzzRequests(f *testing.F) {
 				return
 			}
 			// What is passed on needs no more rewriting and means the same, also as the first request on a link.
-			next := NewParser(Login{})
+			next := NewParser(nil)
 			again := next.Next(r.Head, 0)
-			if shifted := NewParser(Login{}).Next(r.Head, 1000); !r.Token && !bytes.Equal(shifted.Head, r.Head) {
+			if shifted := NewParser(nil).Next(r.Head, 1000); !r.Token && !bytes.Equal(shifted.Head, r.Head) {
 				t.Fatalf("%q has a token that the relay would not translate", r.Head)
 			}
 			if !bytes.Equal(again.Head, r.Head) || again.Size != len(r.Head) || again.Kind != r.Kind ||
@@ -198,19 +198,16 @@ func FuzzRequests(f *testing.F) {
 
 func FuzzNothingPassesBeforeALogin(f *testing.F) {
 	for _, login := range []string{"alice right", "alice wrong"} {
-		f.Add([]byte("set x 0 0 11\r\n"+login+"\r\ndelete a\r\n"), false)
+		f.Add([]byte("set x 0 0 11\r\n" + login + "\r\ndelete a\r\n"))
 		message := "\x00" + strings.ReplaceAll(login, " ", "\x00")
-		f.Add([]byte(packet(opSASLAuth, "", "PLAIN", message, 0)+packet(0x04, "", "a", "", 0)), true)
+		f.Add([]byte(packet(opSASLAuth, "", "PLAIN", message, 0) + packet(0x04, "", "a", "", 0)))
 	}
-	f.Fuzz(func(t *testing.T, stream []byte, sasl bool) {
-		accepted := false
-		login := Login{Protocol: Text, Check: func(username, password string) bool {
+	f.Fuzz(func(t *testing.T, stream []byte) {
+		accepted, sasl := false, len(stream) > 0 && stream[0] == requestMagic
+		login := func(username, password string) bool {
 			right := username == "alice" && password == "right"
 			accepted = accepted || right
 			return right
-		}}
-		if sasl {
-			login.Protocol = SASL
 		}
 		walk(NewParser(login), stream, 7, 0, func(r *Request) {
 			isVersion := sasl && len(r.Head) == headerSize && r.Head[1] == opVersion && r.Value == 0

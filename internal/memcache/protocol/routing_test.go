@@ -27,7 +27,7 @@ func TestEachRequestHasItsRoute(t *testing.T) {
 		"stats cachedump 1 0\r\n":     {scope: Listing},
 		"lru_crawler mgdump hash\r\n": {scope: Listing},
 	} {
-		p := NewParser(Login{})
+		p := NewParser(nil)
 		p.Next([]byte(request), 0)
 		if got := p.Route(); got.Scope != want.scope || string(got.Command) != want.command || string(got.Key) != want.key {
 			t.Errorf("%q has scope %d, command %q and key %q", request, got.Scope, got.Command, got.Key)
@@ -44,7 +44,7 @@ func FuzzARequestGoesToTheShardOfItsKeys(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		p := NewParser(Login{})
+		p := NewParser(nil)
 		request := p.Next(input, 0)
 		if request.Kind == Incomplete || request.Kind >= Answered {
 			return
@@ -64,7 +64,7 @@ func FuzzARequestGoesToTheShardOfItsKeys(f *testing.F) {
 			Miss(p.Binary(), request.Head)
 		}
 		if route.Scope == OneKey && request.Value > 0 {
-			if resized := NewParser(Login{}).Next(p.Resized(1000), 0); resized.Value != 1000 {
+			if resized := NewParser(nil).Next(p.Resized(1000), 0); resized.Value != 1000 {
 				t.Fatalf("%q is resized to %d", input, resized.Value)
 			}
 		}

@@ -23,20 +23,23 @@ const (
 	maxReplyBytes = 1 << 20
 )
 
-// Dial connects to a port on a pod's loopback.
-type Dial func(ctx context.Context, pod types.NamespacedName, port int) (io.ReadWriteCloser, error)
-
-// client keeps its connection to one agent, since each costs the API server and the kubelet a handshake.
+// client keeps its connection to one agent, since a forwarded one costs the API server and the kubelet a handshake.
 type client struct {
-	dial Dial
-	conn io.ReadWriteCloser
+	ways  Ways
+	cache types.NamespacedName
+	// keys returns the cache's, the newest first.
+	keys     func() [][]byte
+	conn     io.ReadWriteCloser
+	refusals int
+	// wasDirect means that the direct way has worked.
+	wasDirect bool
 }
 
 func (c *client) ask(ctx context.Context, q rollout.Question) (report contract.Report, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if !q.Agent.TakesNotices() {
-		page, err := c.request(ctx, q.Pod, contract.HTTPPort, http.MethodGet, "/metrics", nil)
+		page, err := c.request(ctx, q, contract.HTTPPort, http.MethodGet, "/metrics", nil)
 		if err != nil {
 			return report, err
 		}
@@ -46,7 +49,7 @@ func (c *client) ask(ctx context.Context, q rollout.Question) (report contract.R
 	if err != nil {
 		return report, err
 	}
-	reply, err := c.request(ctx, q.Pod, contract.OperatorPort, http.MethodPost, contract.ReportPath, notice)
+	reply, err := c.request(ctx, q, contract.OperatorPort, http.MethodPost, contract.ReportPath, notice)
 	if err == nil {
 		err = json.Unmarshal(reply, &report)
 	}
@@ -54,10 +57,10 @@ func (c *client) ask(ctx context.Context, q rollout.Question) (report contract.R
 }
 
 func (c *client) request(
-	ctx context.Context, pod types.NamespacedName, port int, method, path string, body []byte,
+	ctx context.Context, q rollout.Question, port int, method, path string, body []byte,
 ) (reply []byte, err error) {
 	if c.conn == nil {
-		conn, err := c.dial(ctx, pod, port)
+		conn, err := c.dial(ctx, q, port)
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"bytes"
 	"context"
 	"sync"
 	"time"
@@ -28,11 +29,13 @@ const (
 // Poller puts questions to agents until it is told to stop. As a controller's source, it queues a cache whenever one of
 // its answers changes.
 type Poller struct {
-	dial Dial
+	ways Ways
 
 	mutex  sync.Mutex
 	start  func(types.NamespacedName, *poll)
 	caches map[types.NamespacedName]map[types.UID]*poll
+	// keys are each cache's present one and its last. They outlast the cache, for its last pods.
+	keys map[types.NamespacedName][][]byte
 	// caughtUp are the caches whose first questions have all been answered, or given up.
 	caughtUp sets.Set[types.NamespacedName]
 }
@@ -46,9 +49,10 @@ type poll struct {
 }
 
 // NewPoller returns one that asks nobody yet.
-func NewPoller(dial Dial) *Poller {
+func NewPoller(ways Ways) *Poller {
 	return &Poller{
-		dial: dial, caches: map[types.NamespacedName]map[types.UID]*poll{}, caughtUp: sets.New[types.NamespacedName](),
+		ways: ways, caches: map[types.NamespacedName]map[types.UID]*poll{}, keys: map[types.NamespacedName][][]byte{},
+		caughtUp: sets.New[types.NamespacedName](),
 	}
 }
 
@@ -59,7 +63,8 @@ func (p *Poller) Start(ctx context.Context, queue workqueue.TypedRateLimitingInt
 	p.start = func(cache types.NamespacedName, one *poll) {
 		asking, stop := context.WithCancel(ctx)
 		one.stop = stop
-		go p.run(asking, one, func() { queue.Add(reconcile.Request{NamespacedName: cache}) })
+		agent := &client{ways: p.ways, cache: cache, keys: func() [][]byte { return p.keysOf(cache) }}
+		go p.run(asking, agent, one, func() { queue.Add(reconcile.Request{NamespacedName: cache}) })
 	}
 	return nil
 }
@@ -67,10 +72,19 @@ func (p *Poller) Start(ctx context.Context, queue workqueue.TypedRateLimitingInt
 // String names the source in the controller's log.
 func (*Poller) String() string { return "agents" }
 
-// Ask replaces a cache's questions. With none, its agents are left alone.
-func (p *Poller) Ask(cache types.NamespacedName, questions map[types.UID]rollout.Question) {
+func (p *Poller) keysOf(cache types.NamespacedName) [][]byte {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	return p.keys[cache]
+}
+
+// Ask replaces a cache's questions. With none, its agents are left alone. key is its handover key, if it still has one.
+func (p *Poller) Ask(cache types.NamespacedName, key []byte, questions map[types.UID]rollout.Question) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if known := p.keys[cache]; key != nil && (len(known) == 0 || !bytes.Equal(known[0], key)) {
+		p.keys[cache] = append([][]byte{key}, known[:min(len(known), 1)]...)
+	}
 	polls := map[types.UID]*poll{}
 	for uid, question := range questions {
 		one := p.caches[cache][uid]
@@ -120,15 +134,16 @@ func (p *Poller) HasCaughtUp(cache types.NamespacedName, heardAll func() bool) b
 	return p.caughtUp.Has(cache)
 }
 
-// Forget is for a cache that has gone. Its last pods may still be asked.
-func (p *Poller) Forget(cache types.NamespacedName) {
+// Forget is for a cache that has gone. Its last pods may still be asked, if it has any.
+func (p *Poller) Forget(cache types.NamespacedName, hasPods bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.caughtUp.Delete(cache)
+	if p.caughtUp.Delete(cache); !hasPods {
+		delete(p.keys, cache)
+	}
 }
 
-func (p *Poller) run(ctx context.Context, one *poll, announce func()) {
-	agent := &client{dial: p.dial}
+func (p *Poller) run(ctx context.Context, agent *client, one *poll, announce func()) {
 	defer agent.close()
 	var failingSince time.Time
 	for failures, changedAt := 0, time.Now(); ctx.Err() == nil; {

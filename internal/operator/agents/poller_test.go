@@ -44,7 +44,7 @@ func (c counter) Add(reconcile.Request) { c.added.Add(1) }
 func begin(t *testing.T, reply func(contract.Notice) string) *trial {
 	t.Helper()
 	tr := &trial{WithT: NewWithT(t)}
-	tr.Poller = NewPoller(func(context.Context, types.NamespacedName, int) (io.ReadWriteCloser, error) {
+	tr.Poller = NewPoller(Ways{Forward: func(context.Context, types.NamespacedName, int) (io.ReadWriteCloser, error) {
 		if tr.dials.Add(1); reply == nil {
 			return nil, errors.New("forbidden")
 		}
@@ -63,13 +63,13 @@ func begin(t *testing.T, reply func(contract.Notice) string) *trial {
 			}
 		}()
 		return ours, nil
-	})
+	}})
 	tr.Expect(tr.Start(t.Context(), counter{added: &tr.queued})).To(Succeed())
 	return tr
 }
 
 func (tr *trial) ask(notice contract.Notice) {
-	tr.Ask(cache, map[types.UID]rollout.Question{"a": {Notice: notice}})
+	tr.Ask(cache, nil, map[types.UID]rollout.Question{"a": {Notice: notice}})
 	synctest.Wait()
 }
 
@@ -88,7 +88,7 @@ func TestAnAgentIsAskedUntilThereIsNoQuestion(t *testing.T) {
 		tr.Expect(tr.Heard(cache)["a"].Owner).To(BeFalse(), "a new notice is sent at once")
 		tr.Expect(tr.queued.Load()).To(BeEquivalentTo(2))
 
-		tr.Ask(cache, nil)
+		tr.Ask(cache, nil, nil)
 		asked := tr.asked.Load()
 		time.Sleep(time.Hour)
 		tr.Expect(tr.asked.Load()).To(Equal(asked))
@@ -97,12 +97,12 @@ func TestAnAgentIsAskedUntilThereIsNoQuestion(t *testing.T) {
 }
 
 func TestACacheIsCaughtUpWithOnce(t *testing.T) {
-	g, p := NewWithT(t), NewPoller(nil)
+	g, p := NewWithT(t), NewPoller(Ways{})
 	hasCaughtUp := func(heardAll bool) bool { return p.HasCaughtUp(cache, func() bool { return heardAll }) }
 	g.Expect(hasCaughtUp(false)).To(BeFalse())
 	g.Expect(hasCaughtUp(true)).To(BeTrue())
 	g.Expect(hasCaughtUp(false)).To(BeTrue(), "a later question holds up nothing")
-	p.Forget(cache)
+	p.Forget(cache, false)
 	g.Expect(hasCaughtUp(false)).To(BeFalse())
 }
 

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"context"
 	"errors"
 	"math/rand/v2"
 	"time"
@@ -10,6 +11,9 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
@@ -53,10 +57,35 @@ func Result(wait, period time.Duration, err error) (ctrl.Result, error) {
 	}
 	// Up to a tenth early, so that the objects of one start-up drift apart.
 	resync := period - rand.N(period/10+1)
+	result := ctrl.Result{RequeueAfter: resync, Priority: new(handler.LowPriority)}
 	if wait > 0 {
-		return ctrl.Result{RequeueAfter: min(wait, resync)}, nil
+		result.RequeueAfter = min(wait, resync)
 	}
-	return ctrl.Result{RequeueAfter: resync}, nil
+	// Resyncs and polls could otherwise keep every new object waiting.
+	if wait > 0 && !verdict.NeedsPolling(err) {
+		result.Priority = new(0)
+	}
+	return result, nil
+}
+
+// NewLast queues a new object behind those that have news, so that in a burst each is finished as the next is begun.
+type NewLast struct{ handler.EventHandler }
+
+// Create leaves the objects of a start-up to the handler, which ranks them with the resyncs.
+func (h NewLast) Create(ctx context.Context, e event.CreateEvent, q Queue) {
+	if ranked, is := q.(priorityqueue.PriorityQueue[ctrl.Request]); is && !e.IsInInitialList {
+		q = behindNews{q, ranked.AddWithOpts}
+	}
+	h.EventHandler.Create(ctx, e, q)
+}
+
+type behindNews struct {
+	Queue
+	add func(priorityqueue.AddOpts, ...ctrl.Request)
+}
+
+func (q behindNews) Add(request ctrl.Request) {
+	q.add(priorityqueue.AddOpts{Priority: new(-1)}, request)
 }
 
 // BackOffUpTo has an object whose reconciles fail tried again within the resync period, and soon after an outage ends.

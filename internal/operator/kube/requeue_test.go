@@ -10,6 +10,11 @@ import (
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
@@ -50,5 +55,25 @@ func TestAStalledCacheIsPolledLessOftenWithTime(t *testing.T) {
 			LastTransitionTime: metav1.NewTime(now.Add(-stalledFor)),
 		}}, now), DefaultResyncPeriod, nil)
 		NewWithT(t).Expect(result.RequeueAfter).To(BeNumerically("~", want*19/20, want/20), "after %v", stalledFor)
+	}
+}
+
+func TestANewObjectComesAfterNewsAndBeforeResyncs(t *testing.T) {
+	queue := priorityqueue.New[ctrl.Request]("")
+	defer queue.ShutDown()
+	named := func(name string) client.Object { return UntypedNamed(MemcachedKind, client.ObjectKey{Name: name}) }
+	h := NewLast{&handler.EnqueueRequestForObject{}}
+
+	resync, _ := Result(0, time.Minute, nil)
+	queue.AddWithOpts(priorityqueue.AddOpts{Priority: resync.Priority},
+		ctrl.Request{NamespacedName: client.ObjectKey{Name: "resync"}})
+	h.Create(t.Context(), event.CreateEvent{Object: named("new")}, queue)
+	h.Generic(t.Context(), event.GenericEvent{Object: named("news")}, queue)
+
+	g := NewWithT(t)
+	g.Eventually(queue.Len).Should(Equal(3))
+	for _, want := range []string{"news", "new", "resync"} {
+		got, _ := queue.Get()
+		g.Expect(got.Name).To(Equal(want))
 	}
 }

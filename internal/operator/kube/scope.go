@@ -6,6 +6,7 @@ import (
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
 	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -54,7 +55,10 @@ func (s Scope) CacheOptions() cache.Options {
 	}
 	byObject := map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: pods.AsSelector()}}
 	for _, kind := range resources.Kinds() {
-		byObject[kind.Object] = cache.ByObject{Label: managed}
+		// Others' policies decide what a cache's own may admit.
+		if _, isPolicy := kind.Object.(*networkingv1.NetworkPolicy); !isPolicy {
+			byObject[kind.Object] = cache.ByObject{Label: managed}
+		}
 	}
 	return cache.Options{
 		DefaultNamespaces: s.CacheNamespaces(),

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -49,6 +50,10 @@ func Strip(object any) (any, error) {
 	switch object := object.(type) {
 	case *corev1.Pod:
 		released.Keep(object, stripPod)
+	case *networkingv1.NetworkPolicy:
+		if !resources.IsForACache(object) {
+			object.Annotations, object.Spec.Ingress, object.Spec.Egress = nil, nil, nil
+		}
 	case *corev1.Namespace:
 		object.Labels, object.Status = nil, corev1.NamespaceStatus{}
 		object.Annotations = keepOnly(object.Annotations, cachev1.AllowDemosFromAnnotation)

@@ -36,20 +36,13 @@ type RetryCreation struct {
 	Deployment *appsv1.Deployment
 }
 
-// Hurry cuts the grace period short of pods that would wait for a successor, when none is coming.
-type Hurry struct{ Pods []*corev1.Pod }
-
 func (Retire) isAction()        {}
 func (Dismiss) isAction()       {}
 func (Remove) isAction()        {}
 func (RetryCreation) isAction() {}
-func (Hurry) isAction()         {}
 
 // actions are at most one for each shard.
-func actions(s *Snapshot, goal rollout.Goal, shards []rollout.Shard, remedies []rollout.Remedy) (all []Action) {
-	if goal.Mode == rollout.Stop && !s.Paused() {
-		return []Action{Hurry{rollout.Lingerers(s.allPods())}}
-	}
+func actions(s *Snapshot, shards []rollout.Shard, remedies []rollout.Remedy) (all []Action) {
 	for i, remedy := range remedies {
 		switch {
 		case len(remedy.Retire) > 0:

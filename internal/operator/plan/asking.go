@@ -8,24 +8,38 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/internal/operator/plan/rollout"
+	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 // Asking is which of a cache's agents the operator must hear.
 type Asking struct {
+	// Key is the cache's handover key, if it has one.
+	Key []byte
+
 	shards    []rollout.Observation
 	ofRouters map[types.UID]rollout.Question
+	logins    credentials.Record
 }
 
-// Asking covers the shards that are changing, and all of a cache that is scaling.
+// Asking covers the shards that are changing, and all of a cache whose keys are moving or whose logins have changed.
 func (p Plan) Asking(s *Snapshot) Asking {
-	a, newest := Asking{shards: s.observations()}, s.newest()
-	scales := newest != nil && newest.Endpoint.Routed && s.Layout().Valid() && !s.keys(p.wanted).AtRest()
-	if scales || s.awaitsRouters() {
-		a.ofRouters = s.routers().Questions(s.Layout())
+	a, keys := Asking{shards: s.observations(), logins: s.recordedLogins()}, s.keys(p.wanted)
+	if secret := s.ownedSecret(resources.HandoverSecretName(s.Cache)); secret != nil {
+		a.Key = secret.Data[resources.HandoverKey]
+	}
+	hasLayout := keys.Layout.Valid()
+	all := hasLayout && !keys.AtRest() ||
+		s.loginsSpreadFor(a.logins) > 0 && slices.ContainsFunc(s.servingPods(), takesLogins)
+	if all || s.awaitsRouters() {
+		a.ofRouters = s.routers().Questions(keys.Layout)
 	}
 	for i := range a.shards {
-		a.shards[i].Scaling = scales
+		a.shards[i].AskAll = all || hasLayout && s.awaitsRouters() && !s.isRouted()
+		if hasLayout && keys.ToClient && !keys.OneAddress && !keys.Layout.Moving() {
+			a.shards[i].Reconnect = keys.Generation
+		}
 	}
 	return a
 }
@@ -50,6 +64,10 @@ func (a Asking) Questions(namespaceEnding bool, now time.Time) map[types.UID]rol
 	for _, o := range a.shards {
 		o.NamespaceEnding = namespaceEnding
 		maps.Copy(questions, rollout.Questions(o, now))
+	}
+	for uid, question := range questions {
+		question.Notice.Logins = a.logins
+		questions[uid] = question
 	}
 	return questions
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"crypto/x509"
 	"fmt"
 	"net"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract/credentials"
+	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 // setCertificateIncomplete warns of servers that clients would refuse. It is no ERROR: they may use other names.
@@ -36,18 +38,33 @@ func setCertificateIncomplete(status *cachev1.MemcachedStatus, s *Snapshot) {
 // unnamedHosts checks the servers against the certificate that clients are told to expect, if that is usable.
 func (s *Snapshot) unnamedHosts(servers []string) (secretName string, hosts []string) {
 	newest := s.newest()
-	if newest == nil || s.secrets[newest.Published.TLSSecret] == nil {
+	if newest == nil {
 		return "", nil
 	}
 	secretName = newest.Published.TLSSecret
-	certificate, err := credentials.ParseCertificate(s.secrets[secretName].Data, false)
-	if err != nil {
-		return "", nil
-	}
+	leaf := s.certificate(secretName)
 	for _, server := range servers {
-		if host, _, _ := net.SplitHostPort(server); certificate.Pair.Leaf.VerifyHostname(host) != nil {
+		if host, _, _ := net.SplitHostPort(server); leaf != nil && leaf.VerifyHostname(host) != nil {
 			hosts = append(hosts, host)
 		}
 	}
 	return secretName, hosts
+}
+
+// certifies reports whether the certificate in a Secret names one of the cache's Services.
+func (s *Snapshot) certifies(secretName, service string) bool {
+	leaf := s.certificate(secretName)
+	return leaf != nil && leaf.VerifyHostname(service+"."+resources.Domain(s.Cache, s.Defaults.ClusterDomain)) == nil
+}
+
+// certificate is nil unless the Secret has been read, and is usable.
+func (s *Snapshot) certificate(secretName string) *x509.Certificate {
+	if s.secrets[secretName] == nil {
+		return nil
+	}
+	certificate, err := credentials.ParseCertificate(s.secrets[secretName].Data, false)
+	if err != nil {
+		return nil
+	}
+	return certificate.Pair.Leaf
 }

@@ -15,12 +15,13 @@ import (
 	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
-// goal follows the spec, or freezes the cache and says in fault why.
+// goal follows the spec, or says in fault why not. Any fault but a refusal to scale freezes the cache.
 func (s *Snapshot) goal() (_ rollout.Goal, fault error) {
 	if fault = s.fault(); fault == nil {
 		target, _ := s.target()
 		pause := time.Duration(s.Cache.Spec.Rollout.PauseSeconds) * time.Second
-		return rollout.Goal{Target: target, Replicas: resources.Replicas(s.Cache), Pause: pause}, nil
+		replicas, refusal := s.refuseScaling()
+		return rollout.Goal{Target: target, Replicas: replicas, Pause: pause}, refusal
 	}
 	goal := rollout.Goal{Target: s.newest(), Mode: rollout.Freeze}
 	if goal.Target != nil {
@@ -34,16 +35,32 @@ func (s *Snapshot) fault() error {
 	if err := cmp.Or(errors.Join(s.invalid, s.Refusal), s.unusableSecrets); err != nil {
 		return err
 	}
-	return cmp.Or(s.checkNames(), s.checkSelectors())
+	return cmp.Or(s.checkLayoutPorts(), s.checkExposure(), s.checkNames(), s.checkSelectors())
+}
+
+// checkLayoutPorts spares a cache of an earlier release until its next rollout.
+func (s *Snapshot) checkLayoutPorts() error {
+	err := resources.ValidateForLayout(s.Cache)
+	if err == nil || s.sharding() != cachev1.ShardingServer {
+		return nil
+	}
+	if target, _ := s.target(); !target.Closed {
+		return nil
+	}
+	return invalidSpec(err)
 }
 
 func validate(cache *cachev1.Memcached, unreadable error) error {
 	_, badAnnotation := isPaused(cache)
-	if faults := errors.Join(unreadable, badAnnotation, resources.Validate(cache)); faults != nil {
-		oneLine := strings.ReplaceAll(faults.Error(), "\n", ". ")
-		return verdict.Stall(diagnosis.Problemf(cachev1.ReasonInvalidSpec, "%.8000s", oneLine))
+	return invalidSpec(errors.Join(unreadable, badAnnotation, resources.Validate(cache)))
+}
+
+func invalidSpec(faults error) error {
+	if faults == nil {
+		return nil
 	}
-	return nil
+	oneLine := strings.ReplaceAll(faults.Error(), "\n", ". ")
+	return verdict.Stall(diagnosis.Problemf(cachev1.ReasonInvalidSpec, "%.8000s", oneLine))
 }
 
 // target is the revision of a valid spec.
@@ -56,7 +73,8 @@ func (s *Snapshot) target() (target *resources.Revision, untried bool) {
 // today is what this operator builds from the spec. A stored revision of that name may have older defaults.
 func (s *Snapshot) today() *resources.Revision {
 	if s.built == nil {
-		s.built = resources.NewRevision(rollout.WithLastRestart(s.Cache, s.revisions, s.allPods()), s.Defaults)
+		cache := rollout.WithLastRestart(s.withDistrust(s.specForNow()), s.revisions, s.allPods())
+		s.built = resources.NewRevision(cache, s.Defaults)
 	}
 	return s.built
 }

@@ -20,7 +20,7 @@ import (
 func (s *Snapshot) UnreadSecrets() []string {
 	var names []string
 	if s.invalid == nil {
-		names = resources.EndpointOf(s.Cache).SecretNames()
+		names = s.secretsOfSpec()
 	}
 	if newest := s.newest(); newest != nil {
 		names = slices.Concat(names, newest.Published.SecretNames(), newest.Endpoint.SecretNames())
@@ -108,11 +108,18 @@ func (s *Snapshot) revisionStub(name string) client.Object {
 	return &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Namespace: s.Cache.Namespace, Name: name}}
 }
 
-// stubs have only the kind and the name of each object that the cache needs at this size, revisions aside.
+// stubs have only the kind and the name of each object that the cache needs at this size, before or after it is
+// published anew. Revisions are not among them.
 func (s *Snapshot) stubs(replicas int, target *resources.Revision) []client.Object {
-	stubs := resources.Needed(s.Cache, replicas, target, s.revisions, s.HasPodMonitors)
-	for i, object := range stubs {
-		stubs[i] = resources.Blank(object)
+	var stubs []client.Object
+	seen := sets.New[resources.Key]()
+	for _, published := range slices.Compact([]resources.Endpoint{target.Endpoint, target.Published}) {
+		desired := s.surroundings(resources.Desired{Target: target, Earlier: s.revisions, Published: published})
+		for _, object := range resources.Needed(s.Cache, replicas, desired) {
+			if key := resources.KeyOf(object); !seen.Has(key) {
+				seen, stubs = seen.Insert(key), append(stubs, resources.Blank(object))
+			}
+		}
 	}
 	return stubs
 }

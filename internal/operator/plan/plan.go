@@ -34,7 +34,7 @@ type Plan struct {
 	Goal  rollout.Goal
 	Fault error
 
-	// wanted is the number of shards that a routed cache is to scale to.
+	// wanted is the number of shards that a cache with a layout is to scale to.
 	wanted  int
 	desired resources.Desired
 }
@@ -46,7 +46,7 @@ func For(s *Snapshot) Plan {
 	p.Goal, p.wanted = s.fitToKeys(p.Goal)
 	shards, remedies := s.assess(p.Goal.Replicas, p.Goal)
 	p.desired, p.Wait = rollout.Plan(shards, p.Goal, s.revisions, s.Now)
-	p.Actions = actions(s, p.Goal, shards, remedies)
+	p.Actions = actions(s, shards, remedies)
 	if !s.Paused() {
 		p.Damaged = s.damagedRevision()
 	}
@@ -56,8 +56,9 @@ func For(s *Snapshot) Plan {
 	}
 
 	s.complete(&p.desired, remedies)
+	p.Wait = rollout.Sooner(p.Wait, s.loginsSpreadFor(p.desired.Logins))
 	objects := resources.Build(s.Cache, p.desired)
-	p.Surplus = surplus(s, p.Goal, objects)
+	p.Surplus = surplus(s, p.Goal, p.desired, objects)
 	p.Objects = slices.DeleteFunc(objects, func(o client.Object) bool {
 		return s.foreign[resources.KeyOf(o)] != nil || s.Paused() && s.isUnnamedKey(o)
 	})
@@ -66,11 +67,20 @@ func For(s *Snapshot) Plan {
 
 // complete adds what no rollout decides.
 func (s *Snapshot) complete(desired *resources.Desired, remedies []rollout.Remedy) {
-	desired.Credentials, desired.HandoverKey = s.credentials(desired.Published), s.handoverKey()
-	desired.HasPodMonitors, desired.ClusterDomain = s.HasPodMonitors, s.Defaults.ClusterDomain
+	if desired.Target == nil {
+		return
+	}
+	desired.Logins = s.nextLogins(desired.Target, desired.Published)
+	desired.Credentials, desired.HandoverKey = s.credentials(desired.Published, desired.Logins), s.handoverKey()
+	*desired = s.surroundings(*desired)
+	desired.ClusterDomain, desired.Pods = s.Defaults.ClusterDomain, s.guardedPods(len(desired.Shards))
+	desired.Trusted, desired.Answering = s.trusted(desired.Target), map[int]string{}
+	for shard, next := range desired.Shards {
+		desired.Answering[shard] = s.observation(shard, rollout.Goal{}).Answering(next, s.Now)
+	}
 	desired.Fenced = slices.Clone(s.fenced)
-	for i := 0; i < len(remedies) && !desired.Stopped; i++ {
-		desired.Fenced = append(desired.Fenced, remedies[i].Fence...)
+	for _, remedy := range remedies {
+		desired.Fenced = append(desired.Fenced, remedy.Fence...)
 	}
 	if routers := s.routers().Deployment; routers != nil {
 		desired.Routers = ptr.Deref(routers.Spec.Replicas, 0)
@@ -87,15 +97,20 @@ func (p Plan) CredentialsOnly(s *Snapshot) *corev1.Secret {
 }
 
 // surplus returns the owned objects that are no longer needed.
-func surplus(s *Snapshot, goal rollout.Goal, objects []client.Object) []client.Object {
+func surplus(s *Snapshot, goal rollout.Goal, desired resources.Desired, objects []client.Object) []client.Object {
 	if goal.Mode == rollout.Freeze {
 		return nil
 	}
 	rest := maps.Clone(s.owned)
-	for _, needed := range slices.Concat(objects, s.stubs(goal.Replicas, goal.Target)) {
-		if key := resources.KeyOf(needed); goal.Mode != rollout.Stop || key.Kind != "Deployment" {
-			delete(rest, key)
-		}
+	for _, needed := range objects {
+		delete(rest, resources.KeyOf(needed))
+	}
+	// A Deployment may be needed as it is.
+	for shard := range goal.Replicas {
+		delete(rest, resources.Key{Kind: "Deployment", Name: resources.ShardName(s.Cache, shard)})
+	}
+	if desired.HasRouters() {
+		delete(rest, resources.Key{Kind: "Deployment", Name: resources.RouterName(s.Cache)})
 	}
 	maps.DeleteFunc(rest, func(_ resources.Key, object client.Object) bool { return object.GetDeletionTimestamp() != nil })
 	return slices.SortedFunc(maps.Values(rest), func(a, b client.Object) int {

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
@@ -20,37 +19,40 @@ import (
 	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
-// fitToKeys fits the goal to a routed cache, whose shards come and go only with their keys, and to one whose router is
-// being turned on or off. wanted is the number of shards that the keys are to be spread over next.
+// fitToKeys fits the goal to a cache with a layout, whose shards come and go only with their keys. wanted is the number
+// of shards that the keys are to be spread over next.
 func (s *Snapshot) fitToKeys(goal rollout.Goal) (_ rollout.Goal, wanted int) {
-	if goal.Target == nil || !goal.Target.Endpoint.Routed && !s.hasBeenRouted() {
+	if goal.Target == nil || !s.needsLayout(goal.Target) {
 		return goal, 0
 	}
-	shards := s.observations()
 	goal.Routing, wanted = s.Layout(), goal.Replicas
-	if goal.Mode == rollout.Freeze {
+	if goal.Mode == rollout.Freeze || s.rollsBeforeShrinking(goal, wanted) {
 		wanted = goal.Routing.To
-	} else if rollout.MustStop(shards, s.routers(), goal.Target, s.revisions, s.Now) {
-		goal.Mode = rollout.Stop
-		return goal, wanted
 	}
-	if !goal.Target.Endpoint.Routed {
-		goal.Routing = contract.Layout{}
-		return goal, wanted
-	}
-	if rollout.AnyBehind(shards, goal.Target, s.Now) {
-		goal.RouterHold = s.routers().Hold(goal.Target, s.revisions)
-	}
-	if s.rollsBeforeShrinking(goal, wanted) {
-		wanted = goal.Routing.To
+	keys := s.keys(wanted)
+	// A change of sharding begins only when the pods that are on record are those that the spec calls for.
+	keys.Replacing = keys.Replacing || goal.Mode == rollout.Freeze ||
+		s.newest() == nil || s.newest().Name != goal.Target.Name
+	decision := scaling.Decide(keys, s.Now)
+	goal.Routing, goal.OneAddress, goal.Scaling = decision.Layout, decision.OneAddress, keys.HoldsRollouts()
+	if goal.Mode == rollout.Follow {
+		goal.Replicas = decision.Shards
+	} else if goal.Routing.Valid() && keys.Layout.Valid() {
+		goal.OneAddress = keys.OneAddress
 	}
 
-	keys := s.keys(wanted)
-	decision := scaling.Decide(keys, s.Now)
-	if goal.Routing, goal.Scaling = decision.Layout, !keys.AtRest(); goal.Mode == rollout.Follow {
-		goal.Replicas = decision.Shards
+	routers := s.routers()
+	goal.RoutersLeaving = !goal.Target.Endpoint.Routed && routers.Remain(s.Now)
+	switch {
+	case goal.Target.Endpoint.Routed:
+		if rollout.AnyBehind(s.observations(), goal.Target, s.Now) {
+			goal.RouterHold = routers.Hold(goal.Target, s.revisions)
+		}
+		goal.RoutersRolling = !routers.Assess(goal.Target, s.Now).Complete
+		goal.Scaling = goal.Scaling || !goal.Target.Published.Routed
+	case goal.Target.Published.Routed:
+		goal.RouterHold = routers.Stay(s.revisions)
 	}
-	goal.RoutersRolling = !s.routers().Assess(goal.Target, s.Now).Complete
 	return goal, wanted
 }
 
@@ -62,10 +64,8 @@ func (s *Snapshot) rollsBeforeShrinking(goal rollout.Goal, wanted int) bool {
 	return rollout.RollsBeforeShrinking(shards, wanted, goal.Target, s.startsEmpty())
 }
 
-func (s *Snapshot) hasBeenRouted() bool {
-	return s.Layout().Valid() || len(s.RouterPods) > 0 || s.routers().Deployment != nil ||
-		slices.ContainsFunc(s.revisions, func(r *resources.Revision) bool { return r.Endpoint.Routed })
-}
+// isRouted means that clients are sent to the routers' own pods.
+func (s *Snapshot) isRouted() bool { return s.newest() != nil && s.newest().Published.Routed }
 
 // Layout is the one on record. The ConfigMap is only a copy for the pods, unless the revisions are lost.
 func (s *Snapshot) Layout() (layout contract.Layout) {
@@ -88,13 +88,34 @@ func (s *Snapshot) routers() rollout.Routers {
 
 func (s *Snapshot) keys(wanted int) scaling.Observation {
 	o := scaling.Observation{
-		Layout: s.Layout(), Replicas: wanted, Routers: s.routers().Reports(), StartEmpty: s.startsEmpty(),
+		Layout: s.Layout(), Replicas: wanted, StartEmpty: s.startsEmpty(),
 		Timeout: cmp.Or(time.Duration(s.Cache.Spec.Rollout.TimeoutSeconds)*time.Second, contract.DefaultTimeout),
 	}
-	for shard := range max(s.size(), o.Layout.Shards()) {
-		o.Shards = append(o.Shards, s.observation(shard, rollout.Goal{}).Keys(s.Now))
+	shards := make([]rollout.Observation, max(s.size(), o.Layout.Shards()))
+	for i := range shards {
+		shards[i] = s.observation(i, rollout.Goal{})
+		o.Shards = append(o.Shards, shards[i].Keys(s.Now))
 	}
+	for _, answer := range s.routerAnswers() {
+		o.Routers = append(o.Routers, answer.Router)
+	}
+	o.Conversion = s.conversion(shards)
 	return o
+}
+
+// routerAnswers include those of the shards' own routers. Behind others they have no clients to fail, and cannot reach
+// a shard of an earlier release, so only what they know counts.
+func (s *Snapshot) routerAnswers() rollout.RouterAnswers {
+	answers := s.routers().Answers()
+	for _, o := range s.observations() {
+		for _, answer := range o.RouterAnswers(s.Now) {
+			if s.isRouted() && answer.Router != nil {
+				answer.Router = &contract.RouterReport{Layout: answer.Router.Layout}
+			}
+			answers = append(answers, answer)
+		}
+	}
+	return answers
 }
 
 // Taken sums up what the shards have said of the last move.
@@ -103,49 +124,62 @@ func (s *Snapshot) Taken() contract.Outcome { return s.keys(s.Layout().To).Taken
 // awaitsRouters has them asked until the cache is ready, which it is only once each reaches every shard.
 func (s *Snapshot) awaitsRouters() bool {
 	status := s.Cache.Status
-	return status.ServiceState == cachev1.StatePending || status.ObservedGeneration != s.Cache.Generation
+	return status.ServiceState == cachev1.StatePending || s.isRouted() && status.ObservedGeneration != s.Cache.Generation
 }
 
 // routingTrouble is what keeps a cache from being ready, besides its shards.
 func (p Plan) routingTrouble(s *Snapshot) (pending *verdict.Summary, problem error) {
 	goal := p.Goal
-	switch {
-	case goal.Mode == rollout.Stop:
-		return new(verdict.Pending(cachev1.ReasonRollingOut,
-			"The router is being turned on or off. Every shard stops first, and the cache starts again empty.")), nil
-	case goal.Target == nil || !goal.Target.Endpoint.Routed:
+	if goal.Target == nil || !goal.Routing.Valid() {
 		return nil, nil
 	}
-	routers := s.routers().Assess(goal.Target, s.Now)
-	problem = troubleOf("The routers", routers)
+	keys, routers, fronts := s.keys(p.wanted), rollout.Shard{Complete: true}, s.routerAnswers()
+	if goal.Target.Endpoint.Routed {
+		routers, fronts = s.routers().Assess(goal.Target, s.Now), s.routers().Answers()
+		problem = troubleOf("The routers", routers)
+	}
 	if hold := goal.RouterHold; hold != nil && hold.Revision != nil {
 		if held := s.routers().Assess(hold.Revision, s.Now); held.Problem != nil {
-			problem = troubleOf("The routers, which get the current spec once every shard has", held)
+			problem = troubleOf("The routers, which stay as they are until every shard has the current spec", held)
 		}
 	}
-	switch keys := s.keys(p.wanted); {
+	switch {
 	case !keys.AtRest():
-		d, to := scaling.Decide(keys, s.Now), keys.Replicas
-		from := keys.Layout.To
-		if keys.Layout.Moving() || from == to {
-			from, to = keys.Layout.From, keys.Layout.To
-		}
-		message := fmt.Sprintf("Scaling from %d to %d shards waits for %s.", from, to, cmp.Or(d.WaitsFor, "its next step"))
-		pending = new(verdict.Pending(cachev1.ReasonScaling, "%s", message))
-		stalled := diagnosis.Problemf(cachev1.ReasonMoveStalled, "%s", message)
-		if rollout.AnyUnheard(slices.Concat(s.allPods(), s.RouterPods), s.Heard) && d.WaitsFor != "" {
-			problem = cmp.Or(problem, verdict.Stall(
-				stalled.Advising("The operator must be able to forward ports to each of the cache's pods.")))
-		} else if d.Stalled {
-			problem = cmp.Or(problem, verdict.Stall(stalled.Advising("Read that pod's log, and delete the pod if it hangs.")))
-		}
+		summary, stalled := s.moveTrouble(keys)
+		return &summary, cmp.Or(problem, stalled)
 	case routers.Replacing:
 		pending = new(verdict.Pending(cachev1.ReasonRollingOut, "The routers are being restarted."))
 	case !routers.Complete && keys.Replicas > 0:
 		pending = new(verdict.Pending(cachev1.ReasonStarting, "Not every router is serving."))
-	case s.awaitsRouters() && !s.routers().ReachAll(keys.Layout):
+	case goal.Mode == rollout.Follow &&
+		(s.isRouted() != (s.Cache.Spec.Router != nil) || s.sharding() != s.shardingInForce()):
+		pending = new(verdict.Pending(cachev1.ReasonRollingOut, "The routers are being turned on or off."))
+	case s.awaitsRouters() && !fronts.ReachAll(keys.Layout):
 		pending = new(verdict.Pending(cachev1.ReasonStarting, "Not every router reaches every shard, on port %d.",
 			contract.LinkPort))
+	}
+	return pending, problem
+}
+
+// moveTrouble is for a cache whose keys are not at rest.
+func (s *Snapshot) moveTrouble(keys scaling.Observation) (pending verdict.Summary, problem error) {
+	d := scaling.Decide(keys, s.Now)
+	waitsFor := cmp.Or(d.WaitsFor, "its next step")
+	if keys.Layout.Converting() || !keys.OneAddress || keys.ToClient {
+		pending = verdict.Pending(cachev1.ReasonConverting,
+			"The change to sharding: %s waits for %s.", s.sharding(), waitsFor)
+	} else {
+		from, to := keys.Layout.To, keys.Replicas
+		if keys.Layout.Moving() || from == to {
+			from, to = keys.Layout.From, keys.Layout.To
+		}
+		pending = verdict.Pending(cachev1.ReasonScaling, "Scaling from %d to %d shards waits for %s.", from, to, waitsFor)
+	}
+	switch stalled := diagnosis.Problemf(cachev1.ReasonMoveStalled, "%s", pending.Message); {
+	case d.WaitsFor != "" && rollout.AnyUnheard(slices.Concat(s.allPods(), s.RouterPods), s.Heard):
+		problem = verdict.Stall(stalled.Advising(rollout.HowToBeHeard))
+	case d.Stalled:
+		problem = verdict.Stall(stalled.Advising("Read that pod's log, and delete the pod if it hangs."))
 	}
 	return pending, problem
 }
@@ -156,12 +190,16 @@ func (p Plan) setMovedKeys(status *cachev1.MemcachedStatus, s *Snapshot) {
 		return
 	}
 	keys := s.keys(p.wanted)
+	moving := keys.Layout.Moving() && !keys.Layout.ClientsHash()
 	for i := range min(len(status.Shards), len(keys.Shards)) {
 		shard, layout, heard := &status.Shards[i], keys.Layout, keys.Shards[i].Holdings
 		switch since := metav1.Unix(layout.Since, 0); {
-		case layout.Moving() && shard.State == cachev1.ShardServing && i < layout.Shards():
+		case moving && shard.State == cachev1.ShardServing && i < layout.Shards():
 			shard.State = cachev1.ShardMoving
-		case layout.Moving() || heard == nil || heard.Layout.Epoch != layout.Epoch || heard.Taken.Result == "":
+		case layout.ClientsHash() && keys.ToClient && shard.LastMove != nil && wasEmptied(s.Cache.Status, i):
+			// The handover that follows has only what was stored since.
+			shard.LastMove.Result, shard.LastMove.Reason = cachev1.MoveEmpty, string(contract.ShardingChanged)
+		case moving || heard == nil || heard.Layout.Epoch != layout.Epoch || heard.Taken.Result == "":
 		case shard.LastMove == nil || !since.Before(&shard.LastMove.Time):
 			shard.LastMove = &cachev1.Move{
 				Result: cachev1.MoveResult(heard.Taken.Result), Reason: string(heard.Taken.Reason), Items: heard.Taken.Items,
@@ -169,4 +207,9 @@ func (p Plan) setMovedKeys(status *cachev1.MemcachedStatus, s *Snapshot) {
 			}
 		}
 	}
+}
+
+func wasEmptied(status cachev1.MemcachedStatus, shard int) bool {
+	return shard < len(status.Shards) && status.Shards[shard].LastMove != nil &&
+		status.Shards[shard].LastMove.Reason == string(contract.ShardingChanged)
 }

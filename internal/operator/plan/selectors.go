@@ -39,7 +39,7 @@ func (s *Snapshot) checkSelectors() error {
 	return nil
 }
 
-// howToJoin differs with routers: common labels would also bring in the shards, which then take no clients.
+// howToJoin differs with routers: common labels would also bring in the shards.
 func howToJoin(cache *cachev1.Memcached) string {
 	if cache.Spec.Router != nil {
 		return "have it select only " + resources.RouterSelector(cache).String()

@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,6 +39,10 @@ type Snapshot struct {
 	// Orphans bear the cache's name, and have no owner.
 	Orphans []client.Object
 
+	// NamesAShard means that another cache has a shard of this one's name, or may get one.
+	NamesAShard bool
+	// Policies are the namespace's NetworkPolicies that no cache owns.
+	Policies []*networkingv1.NetworkPolicy
 	// Services are the others in the namespace, if it NeedsServices.
 	Services []corev1.Service
 	// Refusal is the API server's, of the Trial or of a read that the spec called for.
@@ -94,6 +99,10 @@ func (s *Snapshot) Add(object client.Object) {
 			slices.SortFunc(s.revisions, func(a, b *resources.Revision) int {
 				return cmp.Or(cmp.Compare(b.Number, a.Number), cmp.Compare(a.Name, b.Name))
 			})
+		}
+	case *appsv1.Deployment:
+		if s.newest() == nil { // it may be all that shows the cache's sharding
+			s.built = nil
 		}
 	case *corev1.Secret:
 		if stored.Name == resources.HandoverSecretName(s.Cache) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -26,13 +27,14 @@ func (p Plan) Status(s *Snapshot, trouble error) (_ cachev1.MemcachedStatus, mov
 	status.Replicas, status.ReadyReplicas = int32(progress.Existing), int32(progress.Serving)
 	moves = setShards(status, s, shards, goal)
 	p.setMovedKeys(status, s)
-	setAddresses(status, s, goal, trouble)
+	setAddresses(status, s, trouble)
 	setCertificateIncomplete(status, s)
+	setAgentsUnheard(status, s)
 
 	pending, problem := p.routingTrouble(s)
 	summary := summarize(s.Cache, shards, goal, errors.Join(trouble, problem))
 	if pending != nil && summary.State != cachev1.StateError && trouble == nil &&
-		(summary.State == cachev1.StateReady || goal.Mode == rollout.Stop || goal.Routing.Moving()) {
+		(summary.State == cachev1.StateReady || goal.Routing.Moving() && !goal.Routing.ClientsHash()) {
 		summary = *pending
 	}
 	status.ServiceState = summary.State
@@ -56,19 +58,39 @@ func setShards(
 }
 
 // setAddresses keeps the last list of servers while a shard may have no address.
-func setAddresses(status *cachev1.MemcachedStatus, s *Snapshot, goal rollout.Goal, trouble error) {
-	shards := s.size()
-	if goal.Mode == rollout.Stop && !s.Paused() {
-		shards = goal.Replicas
-	}
+func setAddresses(status *cachev1.MemcachedStatus, s *Snapshot, trouble error) {
 	if newest := s.newest(); !LacksAddress(trouble) && verdict.Retriable(trouble) == nil {
 		if status.Servers = nil; newest != nil {
-			status.Servers = resources.Servers(s.Cache, shards, newest.Published, s.Defaults.ClusterDomain)
+			status.Servers = resources.Servers(s.Cache, s.size(), newest.Published, s.Defaults.ClusterDomain)
+			status.Sharding = newest.Published.Sharding()
 		}
 	}
 	status.Binding = nil
 	if name := resources.BindingName(s.Cache); s.ownedSecret(name) != nil {
 		status.Binding = &corev1.LocalObjectReference{Name: name}
+	}
+}
+
+// setAgentsUnheard leaves the condition as it is while no agent is asked, as at rest.
+func setAgentsUnheard(status *cachev1.MemcachedStatus, s *Snapshot) {
+	var unheard *corev1.Pod
+	for _, pod := range s.servingPods() {
+		switch heard, asked := s.Heard[pod.UID]; {
+		case asked && heard.Err == nil:
+			meta.RemoveStatusCondition(&status.Conditions, cachev1.ConditionAgentsUnheard)
+			return
+		case asked && diagnosis.IsReady(pod):
+			unheard = pod
+		}
+	}
+	if unheard != nil && !meta.IsStatusConditionTrue(status.Conditions, cachev1.ConditionAgentsUnheard) {
+		problem := diagnosis.Problemf(cachev1.ReasonUnreachable, "The operator cannot ask the cache's agents, so it cannot "+
+			"scale the cache, change its sharding, fence a lost pod or carry out StartEmpty. %s", rollout.HowToBeHeard).
+			Quoting("The last attempt", s.Heard[unheard.UID].Err.Error())
+		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+			Type: cachev1.ConditionAgentsUnheard, Status: metav1.ConditionTrue, ObservedGeneration: s.Cache.Generation,
+			Reason: problem.Reason, Message: problem.Message,
+		})
 	}
 }
 
@@ -115,18 +137,36 @@ func upToDate(s *Snapshot, p rollout.Progress, goal rollout.Goal) metav1.Conditi
 	switch {
 	case goal.Mode == rollout.Freeze, s.Paused() && p.Shards != goal.Replicas:
 		return no(cachev1.ReasonSpecNotApplied, "The current spec has not been applied.")
-	case p.Arrived < p.Shards, goal.Mode == rollout.Stop,
+	case p.Arrived < p.Shards, s.sharding() != s.shardingInForce(),
 		goal.RoutersRolling && s.routers().Assess(goal.Target, s.Now).Replacing:
 		return no(cachev1.ReasonRollingOut, "Some shards still run an earlier pod.")
 	}
-	today := s.today()
-	if goal.Target.Matches(today.Template.Annotations) {
+	news := s.newDefaults(goal.Target)
+	if len(news) == 0 {
 		return metav1.Condition{Status: metav1.ConditionTrue, Reason: cachev1.ReasonCurrent}
 	}
-	news := "This version of the operator builds a newer pod than the shards run."
-	if goal.Target.Image() != today.Image() {
-		news = fmt.Sprintf("The shards run %s, and the default image is now %s.", goal.Target.Image(), today.Image())
-	}
 	return no(cachev1.ReasonRestartNeeded, fmt.Sprintf(
-		"%s To restart them, one at a time, set the annotation %s to a new value.", news, cachev1.RestartedAtAnnotation))
+		"%s To restart the shards, one at a time, set the annotation %s to a new value.",
+		strings.Join(news, " "), cachev1.RestartedAtAnnotation))
+}
+
+// newDefaults says what the cache's next rollout will change, whatever that is for.
+func (s *Snapshot) newDefaults(running *resources.Revision) (news []string) {
+	switch today := s.today(); {
+	case running.Image() != today.Image():
+		news = append(news,
+			fmt.Sprintf("The shards run %s, and the default image is now %s.", running.Image(), today.Image()))
+	case !running.Matches(today.Template.Annotations):
+		news = append(news, "This version of the operator builds a newer pod than the shards run.")
+	}
+	switch {
+	case running.Closed || s.Cache.Spec.Access != nil || running.Endpoint.IsGuarded():
+	case s.isOpenToTheWorld():
+		news = append(news, fmt.Sprintf("The next rollout needs spec.access or a login, since the cache is a %s.",
+			s.Cache.Spec.Service.Type))
+	default:
+		news = append(news,
+			"After the next rollout only the cache's own namespace can connect, unless spec.access says more.")
+	}
+	return news
 }

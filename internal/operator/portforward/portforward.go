@@ -12,11 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
 )
-
-const protocol = "portforward.k8s.io"
 
 // Conn is one connection.
 type Conn struct {
@@ -25,22 +24,25 @@ type Conn struct {
 	tunnel        httpstream.Connection
 }
 
-// Dial needs the right to create pods/portforward. The context is for the dialling alone.
+// Dial needs the right to create pods/portforward. It tries WebSocket first, as kubectl does, since some gateways pass
+// nothing else. That also needs the right to get them. The context is for the dialling alone.
 func Dial(ctx context.Context, config *rest.Config, pod types.NamespacedName, port int) (*Conn, error) {
-	transport, upgrader, err := spdy.RoundTripperFor(config)
-	if err != nil {
-		return nil, err
-	}
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err
 	}
 	url := server.JoinPath("api/v1/namespaces", pod.Namespace, "pods", pod.Name, "portforward")
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url.String(), nil)
+	overWebSocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(url, config)
 	if err != nil {
 		return nil, err
 	}
-	tunnel, err := negotiate(upgrader, transport, request)
+	transport, upgrader, err := spdy.RoundTripperFor(config)
+	if err != nil {
+		return nil, err
+	}
+	tunnel, err := negotiate(ctx, portforward.NewFallbackDialerForStreaming(overWebSocket,
+		spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, url),
+		func(err error) bool { return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err) }))
 	if err != nil {
 		return nil, err
 	}
@@ -64,17 +66,17 @@ func Dial(ctx context.Context, config *rest.Config, pod types.NamespacedName, po
 	return &Conn{Writer: data, data: data, failure: failure, tunnel: tunnel}, nil
 }
 
-// negotiate ends with the request's context, as client-go's does not once it is connected. For a lost node, the API
-// server can take minutes to answer.
-func negotiate(upgrader spdy.Upgrader, transport http.RoundTripper, r *http.Request) (httpstream.Connection, error) {
+// negotiate ends with the context, as client-go's dialers do not. For a lost node, the API server can take minutes to
+// answer.
+func negotiate(ctx context.Context, dialer httpstream.Dialer) (httpstream.Connection, error) {
 	var tunnel httpstream.Connection
 	result := make(chan error)
 	go func() {
 		var err error
-		tunnel, _, err = spdy.NegotiateStreaming(upgrader, &http.Client{Transport: transport}, r, protocol)
+		tunnel, _, err = dialer.Dial(portforward.PortForwardProtocolV1Name)
 		select {
 		case result <- err:
-		case <-r.Context().Done():
+		case <-ctx.Done():
 			if err == nil {
 				_ = tunnel.Close()
 			}
@@ -83,8 +85,8 @@ func negotiate(upgrader spdy.Upgrader, transport http.RoundTripper, r *http.Requ
 	select {
 	case err := <-result:
 		return tunnel, err
-	case <-r.Context().Done():
-		return nil, r.Context().Err()
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 

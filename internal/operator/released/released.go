@@ -48,6 +48,16 @@ func (a Agent) OlderThan(other Agent) bool { return a.age > other.age }
 // TakesNotices is false for an agent that only ReportFromMetrics can hear.
 func (a Agent) TakesNotices() bool { return a != v010 }
 
+// FindsAnyService is false for an agent that knows only one way to its shard: the link's Service if it has a layout,
+// and else the clients'.
+func (a Agent) FindsAnyService() bool { return a == Agent{} }
+
+// TakesCalls is false for an agent that the operator reaches only through a forwarded port.
+func (a Agent) TakesCalls() bool { return a == Agent{} }
+
+// RoutesInShards is false for an agent that has no router and no client port in a shard with a layout.
+func (a Agent) RoutesInShards() bool { return a == Agent{} }
+
 // SaysItsUID is false for an agent that its peers know only by its address.
 func (a Agent) SaysItsUID() bool { return a != v010 }
 

@@ -114,9 +114,13 @@ func mount(pod *corev1.PodSpec, agent *corev1.Container, volume string, source c
 }
 
 // reachPeers is for an agent that calls others, and is ready only once it has.
-func reachPeers(cache *cachev1.Memcached, pod *corev1.PodSpec, agent *corev1.Container, options *contract.Options) {
+func reachPeers(
+	cache *cachev1.Memcached, pod *corev1.PodSpec, agent *corev1.Container, options *contract.Options, defaults Defaults,
+) {
+	options.Peers.Linger = cmp.Or(defaults.Linger, options.Peers.Linger)
 	options.Peers.KeyFile = path.Join(mountSecret(pod, agent, "handover", HandoverSecretName(cache)), HandoverKey)
-	agent.Env = append(agent.Env, fromPod(contract.PodNamespaceVariable, "metadata.namespace"))
+	agent.Env = append(agent.Env, fromPod(contract.PodNamespaceVariable, "metadata.namespace"),
+		fromPod(contract.PodIPVariable, "status.podIP"), fromPod(contract.PodUIDVariable, "metadata.uid"))
 	agent.ReadinessProbe = &corev1.Probe{
 		ProbeHandler: askAgent(contract.ReadyPath), PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 5,
 	}

@@ -133,3 +133,14 @@ func TestALimitThatAReleaseAcceptedIsStillValid(t *testing.T) {
 	pod := podOf(t, "{rollout: {strategy: Handover}, agent: {resources: {limits: {memory: 232Mi}}}}")
 	NewWithT(t).Expect(pod.Containers[0].Env[0]).To(HaveField("Value", "216MiB"))
 }
+
+func TestAnEmptySpecRequestsLittleMoreMemoryThanBareMemcached(t *testing.T) {
+	requested := func(spec string) (bytes float64) {
+		pod := podOf(t, spec)
+		for _, container := range append(pod.InitContainers, pod.Containers...) {
+			bytes += container.Resources.Requests.Memory().AsApproximateFloat64()
+		}
+		return bytes
+	}
+	NewWithT(t).Expect(requested("{rollout: {strategy: Handover}}") / requested("{}")).To(BeNumerically("~", 1.2, 0.15))
+}

@@ -50,7 +50,7 @@ func binding(cache *cachev1.Memcached, desired Desired) *corev1.Secret {
 		"port":     []byte(strconv.Itoa(int(endpoint.preferredPort()))),
 	}
 	// With more shards, a client that reads only host would quietly use one of them.
-	if shards == 1 || endpoint.Routed {
+	if shards == 1 || endpoint.HasOneAddress() {
 		data["host"], _, _ = bytes.Cut(data["servers"], []byte(":"))
 	}
 	if endpoint.TLSPort != 0 {

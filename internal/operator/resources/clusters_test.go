@@ -80,8 +80,8 @@ func TestCommonMetadataIsOnEverything(t *testing.T) {
 		}
 		_, annotated := object.GetAnnotations()["lb"]
 		g.Expect(annotated).To(Equal(forClients), object.GetName())
-		if forClients && service.Spec.ClusterIP != corev1.ClusterIPNone {
-			g.Expect(service.Spec.Type).To(Equal(corev1.ServiceTypeLoadBalancer))
+		if forClients {
+			g.Expect(resources.IsExposed(service.Spec.Type)).To(Equal(service.Name == "pages"), service.Name)
 		}
 	}
 }

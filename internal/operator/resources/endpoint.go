@@ -29,10 +29,29 @@ type Endpoint struct {
 
 	// Routed means that routers stand in front of the shards, and are what clients get into.
 	Routed bool `json:"routed,omitempty"`
+	// Hashed means that clients get into any shard, whose own router finds their keys.
+	Hashed bool `json:"hashed,omitempty"`
+	// FirstShard gives the one address of either the name of shard 0, in place of the cache's. Only what is published has
+	// it.
+	FirstShard bool `json:"firstShard,omitempty"`
 }
 
+// HasOneAddress is the same as sharding: Server.
+func (e Endpoint) HasOneAddress() bool { return e.Routed || e.Hashed }
+
+// Sharding says who hashes.
+func (e Endpoint) Sharding() cachev1.Sharding {
+	if e.HasOneAddress() {
+		return cachev1.ShardingServer
+	}
+	return cachev1.ShardingClient
+}
+
+// IsGuarded reports whether every port asks for a login or a certificate.
+func (e Endpoint) IsGuarded() bool { return e.AuthSecret != "" || e.Port == 0 && e.RequireClientCert }
+
 func (s settings) endpoint() Endpoint {
-	e := Endpoint{Routed: s.Router != nil}
+	e := Endpoint{Routed: s.Router != nil, Hashed: s.Hashed}
 	if s.TLS == nil || s.TLS.AllowPlaintext {
 		e.Port = s.Port
 	}

@@ -3,10 +3,10 @@ package resources
 import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // HandoverKey is the key of the Secret with which a cache's agents know each other.
@@ -19,10 +19,7 @@ const MadeForKey = "cache"
 // Identity is the same for a cache that is restored in its own place.
 func Identity(cache *cachev1.Memcached) string { return cache.Namespace + "/" + cache.Name }
 
-const (
-	peerPortName = "handover"
-	peerSuffix   = "-peer"
-)
+const peerSuffix = "-peer"
 
 // HandoverSecretName is the name of that Secret.
 func HandoverSecretName(cache *cachev1.Memcached) string { return cache.Name + "-handover" }
@@ -36,6 +33,9 @@ func handoverSecret(cache *cachev1.Memcached, desired Desired) *corev1.Secret {
 	data := map[string][]byte{HandoverKey: desired.HandoverKey, MadeForKey: []byte(Identity(cache))}
 	if fenced := desired.Fenced; len(fenced) > 0 {
 		data[contract.FencedKey] = encode(fenced[max(len(fenced)-remembered, 0):])
+	}
+	if desired.Logins.Version > 0 {
+		data[credentials.RecordKey] = encode(desired.Logins)
 	}
 	return &corev1.Secret{
 		ObjectMeta: objectMeta(cache, HandoverSecretName(cache)), Type: corev1.SecretTypeOpaque, Data: data,
@@ -54,14 +54,7 @@ func peerService(cache *cachev1.Memcached, shard int) *corev1.Service {
 			// An agent looks for its pod's first address, which may not be of the Services' first family.
 			IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack),
 			Selector:       labels.Merge(ShardSelector(cache, shard), handoverLabel),
-			Ports:          []corev1.ServicePort{peerPort()},
+			Ports:          []corev1.ServicePort{servicePort(peerPortName, contract.PeerPort)},
 		},
-	}
-}
-
-func peerPort() corev1.ServicePort {
-	return corev1.ServicePort{
-		Name: peerPortName, Protocol: corev1.ProtocolTCP, Port: contract.PeerPort,
-		TargetPort: intstr.FromString(peerPortName),
 	}
 }

@@ -43,6 +43,11 @@ func OwnerOf(object metav1.Object) string {
 	return uid
 }
 
+// IsForACache reports whether the operator has made an object, for any cache.
+func IsForACache(object metav1.Object) bool {
+	return object.GetAnnotations()[ownerAnnotation] != "" && OwnerOf(object) != ""
+}
+
 // IsOrphanOf reports whether an object was made for a cache of this name, and has lost its owner, as in a restore.
 func IsOrphanOf(cache *cachev1.Memcached, object metav1.Object) bool {
 	return metav1.GetControllerOfNoCopy(object) == nil && OwnerOf(object) != "" && object.GetDeletionTimestamp() == nil &&
@@ -60,6 +65,11 @@ func ShardName(cache *cachev1.Memcached, shard int) string {
 	return fmt.Sprintf("%s-%d", cache.Name, shard)
 }
 
+// CacheOfShardName returns the cache that would give one of its shards this name.
+func CacheOfShardName(name string) (cache string, is bool) {
+	return strings.CutSuffix(strings.TrimRight(name, "0123456789"), "-")
+}
+
 // ShardNameOf is the ShardName of a pod's shard.
 func ShardNameOf(pod metav1.Object) string {
 	return pod.GetLabels()[cachev1.NameLabel] + "-" + pod.GetLabels()[cachev1.ShardLabel]
@@ -73,10 +83,6 @@ func headlessName(cache *cachev1.Memcached) string { return cache.Name + "-headl
 // Domain holds a cache's Services.
 func Domain(cache *cachev1.Memcached, clusterDomain string) string {
 	return strings.TrimSuffix(cache.Namespace+".svc."+clusterDomain, ".")
-}
-
-func shardHost(cache *cachev1.Memcached, shard int, clusterDomain string) string {
-	return ShardName(cache, shard) + "." + Domain(cache, clusterDomain)
 }
 
 // Selector matches a cache's pods. It uses only our own label, so a chart's pods never match.

@@ -3,6 +3,7 @@ package resources
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,9 @@ const DefaultImage = "docker.io/library/memcached:1.6.45"
 // TemplateAnnotation identifies a pod's template. Unlike a revision's name, it stays the same when a
 // spec change leaves the pod as it was, so such a change restarts nothing.
 const TemplateAnnotation = "cache.example.com/template"
+
+// DistrustAnnotation restarts the shards as the users' own annotation does, when an authority leaves their Secret.
+const DistrustAnnotation = "cache.example.com/distrust"
 
 // memcacheUser is the official image's user. The image gives only its name, and runAsNonRoot needs
 // the number.
@@ -37,6 +41,8 @@ type Defaults struct {
 	AgentImage string
 	// PlatformPicksUser leaves the user and group unset, as OpenShift requires.
 	PlatformPicksUser bool
+	// Linger, if set, is how long a leaving pod routes on.
+	Linger time.Duration
 	// ClusterDomain, if set, makes the servers' names full ones. It is no part of a pod.
 	ClusterDomain string
 }
@@ -52,7 +58,14 @@ func podTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) (_ cor
 	}
 	exemptOwnShard(&template, ShardSelector(cache, 0))
 	template.Spec, err = applyPatch(template.Spec, s.PodTemplate.Patch)
-	finishPod(&template, s, Selector(cache))
+	for key, value := range map[string]string{
+		cachev1.RestartedAtAnnotation: s.RestartedAt, DistrustAnnotation: s.Distrust,
+	} {
+		if value != "" {
+			metav1.SetMetaDataAnnotation(&template.ObjectMeta, key, value)
+		}
+	}
+	finishPod(&template, Selector(cache))
 	return template, err
 }
 
@@ -82,13 +95,10 @@ func basePod(cache *cachev1.Memcached, s settings, defaults Defaults) corev1.Pod
 }
 
 // finishPod takes the selector of the pods that it is spread among.
-func finishPod(template *corev1.PodTemplateSpec, s settings, peers labels.Set) {
+func finishPod(template *corev1.PodTemplateSpec, peers labels.Set) {
 	for i := range template.Spec.TopologySpreadConstraints {
 		spread := &template.Spec.TopologySpreadConstraints[i]
 		spread.LabelSelector = cmp.Or(spread.LabelSelector, &metav1.LabelSelector{MatchLabels: peers})
-	}
-	if s.RestartedAt != "" {
-		metav1.SetMetaDataAnnotation(&template.ObjectMeta, cachev1.RestartedAtAnnotation, s.RestartedAt)
 	}
 	metav1.SetMetaDataAnnotation(&template.ObjectMeta, TemplateAnnotation, digest(template))
 }

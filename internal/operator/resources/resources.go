@@ -15,6 +15,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // Kind is a kind of object that Build returns.
@@ -50,6 +51,10 @@ type Desired struct {
 	Earlier []*Revision
 	// Waiting are the shards whose Deployment is left as it is for now.
 	Waiting []int
+	// Answering has, for each shard that changes to or from a bare pod, the pod-template-hash of the one that may answer.
+	Answering map[int]string
+	// Trusted are the fingerprints of the authorities that the target's pods may have been given, if they are bare.
+	Trusted []string
 	// Published is how clients are told to get in, and Credentials is what they need for it.
 	Published   Endpoint
 	Credentials Credentials
@@ -57,23 +62,37 @@ type Desired struct {
 	Down int
 	// HasPodMonitors means that the cluster has that kind.
 	HasPodMonitors bool
-	// HandoverKey and Fenced go into the agents' Secret, if the cache needs one.
+	// HandoverKey, Logins and Fenced go into the agents' Secret, if the cache needs one.
+	Logins      credentials.Record
 	HandoverKey []byte
 	Fenced      contract.Fenced
-	// Routing says which shard of a routed cache holds which key.
+	// Routing says which shard holds which key, if the cache has a layout.
 	Routing contract.Layout
 	// Routers is how many there are now, which holds while a spec without them cannot be followed.
 	Routers int32
 	// RouterHold, if set, keeps them off the target.
 	RouterHold *RouterHold
-	// Stopped means that no pod is to run.
-	Stopped bool
+	// Exposed are the cache's Services that can now be reached from outside the cluster.
+	Exposed []string
+	// Others are the namespace's NetworkPolicies that are not the cache's. Guests are the further namespaces that it
+	// admits by default.
+	Others []*networkingv1.NetworkPolicy
+	Guests []string
+	// Pods are those that the cache's own policies must outlive.
+	Pods []*corev1.Pod
 	// ClusterDomain is as in Defaults.
 	ClusterDomain string
 }
 
 // revisions are all those that a pod may be running.
 func (d Desired) revisions() []*Revision { return slices.Concat([]*Revision{d.Target}, d.Earlier) }
+
+func (d Desired) anyRevision(holds func(*Revision) bool) bool {
+	return slices.ContainsFunc(d.revisions(), holds)
+}
+
+// HasRouters holds from before clients are sent to them, until they no longer are.
+func (d Desired) HasRouters() bool { return d.Target.Endpoint.Routed || d.Published.Routed }
 
 // Build is the one list of what a cache owns, in the order to write it. The revisions come first, so that
 // an operator that dies halfway is followed by one that knows what was meant. No pod starts before
@@ -82,48 +101,30 @@ func Build(cache *cachev1.Memcached, desired Desired) []client.Object {
 	if desired.Target == nil {
 		return nil
 	}
-	ports := servicePorts(desired.Published, desired.Target.Endpoint)
-	objects, routed := records(cache, desired), desired.Target.Endpoint.Routed
-	if cache.Spec.Access != nil {
-		objects = append(objects, networkPolicies(cache, desired)...)
-	}
+	objects := slices.Concat(records(cache, desired), networkPolicies(cache, desired))
 	if anyHandsOver(desired.revisions()) {
 		objects = append(objects, handoverSecret(cache, desired))
 	}
-	clientsReach := Selector(cache)
-	if routed {
-		objects, clientsReach = append(objects, layoutConfigMap(cache, desired.Routing)), RouterSelector(cache)
+	if desired.Routing.Valid() || desired.Target.Endpoint.HasOneAddress() {
+		objects = append(objects, layoutConfigMap(cache, desired.Routing))
 	}
-	for shard := range desired.Shards {
-		objects = append(objects, shardObjects(cache, desired, shard, ports)...)
+	for shard, revision := range desired.Shards {
+		objects = append(objects, shardServices(cache, desired, shard)...)
+		if revision != nil && !slices.Contains(desired.Waiting, shard) {
+			objects = append(objects, Deployment(cache, shard, revision))
+		}
 	}
-	if routed {
-		objects = append(objects, routerObjects(cache, desired, ports)...)
+	if desired.HasRouters() {
+		objects = append(objects, routerObjects(cache, desired)...)
 	}
-	objects = append(objects, headlessService(cache, clientsReach, ports),
+	// With no shard, there is no Service of the first.
+	if published := desired.Published; published.HasOneAddress() && (!published.FirstShard || len(desired.Shards) == 0) {
+		objects = append(objects, desired.clientService(cache, objectMeta(cache, AddressName(cache, published)), nil))
+	}
+	objects = append(objects, headlessService(cache, desired),
 		disruptionBudget(objectMeta(cache, cache.Name), Selector(cache), desired.Down), binding(cache, desired))
 	if cache.Spec.Monitoring.Enabled && desired.HasPodMonitors {
-		objects = append(objects, podMonitors(cache, routed)...)
-	}
-	return objects
-}
-
-func shardObjects(cache *cachev1.Memcached, desired Desired, shard int, ports []corev1.ServicePort) []client.Object {
-	var objects []client.Object
-	revision, handsOver, selector := desired.Shards[shard], anyHandsOver(desired.revisions()), ShardSelector(cache, shard)
-	switch {
-	case desired.Target.Endpoint.Routed:
-		objects, selector = append(objects, linkService(cache, shard)), RouterSelector(cache)
-	case handsOver && (revision == nil || HandsOver(revision.Template.Labels)):
-		// An old agent that could still reach itself here would not know that a plain pod has replaced it.
-		ports = withPort(ports, peerPort())
-	}
-	objects = append(objects, clientService(cache, shardMeta(cache, shard), selector, ports))
-	if handsOver {
-		objects = append(objects, peerService(cache, shard))
-	}
-	if revision != nil && !slices.Contains(desired.Waiting, shard) {
-		objects = append(objects, Deployment(cache, shard, revision))
+		objects = append(objects, podMonitors(cache, desired.HasRouters())...)
 	}
 	return objects
 }
@@ -142,24 +143,23 @@ func WaitsFor(cache *cachev1.Memcached, deployment *appsv1.Deployment, isNew boo
 }
 
 // Needed is what Build returns for so many shards of the target, whatever a rollout holds back, but for the
-// ControllerRevisions. Pods of the other revisions may still run.
-func Needed(
-	cache *cachev1.Memcached, shards int, target *Revision, others []*Revision, hasPodMonitors bool,
-) []client.Object {
-	objects := Build(cache, Desired{
-		Target: target, Shards: slices.Repeat([]*Revision{target}, shards), Earlier: others, HasPodMonitors: hasPodMonitors,
-	})
-	return objects[1+len(others):]
+// ControllerRevisions.
+func Needed(cache *cachev1.Memcached, shards int, desired Desired) []client.Object {
+	desired.Shards = slices.Repeat([]*Revision{desired.Target}, shards)
+	return Build(cache, desired)[len(desired.revisions()):]
 }
 
-// Servers returns the shards' addresses, in shard order, or the routers' one.
-func Servers(cache *cachev1.Memcached, shards int, endpoint Endpoint, clusterDomain string) []string {
-	if endpoint.Routed {
-		return []string{fmt.Sprintf("%s.%s:%d", cache.Name, Domain(cache, clusterDomain), endpoint.preferredPort())}
+// Servers returns the one address, or those of the shards in their order.
+func Servers(cache *cachev1.Memcached, shards int, endpoint Endpoint, clusterDomain string) (servers []string) {
+	add := func(name string) {
+		servers = append(servers, fmt.Sprintf("%s.%s:%d", name, Domain(cache, clusterDomain), endpoint.preferredPort()))
 	}
-	var servers []string
+	if endpoint.HasOneAddress() {
+		add(AddressName(cache, endpoint))
+		return servers
+	}
 	for shard := range shards {
-		servers = append(servers, fmt.Sprintf("%s:%d", shardHost(cache, shard, clusterDomain), endpoint.preferredPort()))
+		add(ShardName(cache, shard))
 	}
 	return servers
 }

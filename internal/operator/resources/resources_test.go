@@ -30,9 +30,10 @@ func load[T any](t *testing.T, file string) *T {
 	return object
 }
 
+// withSpec is bare memcached, unless the spec says otherwise.
 func withSpec(t *testing.T, spec string) *cachev1.Memcached {
 	t.Helper()
-	cache := load[cachev1.Memcached](t, "defaults.yaml")
+	cache := load[cachev1.Memcached](t, "bare.yaml")
 	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(spec), &cache.Spec)).To(Succeed())
 	return cache
 }
@@ -46,7 +47,7 @@ func build(cache *cachev1.Memcached) []client.Object {
 	revision.Number = 1
 	shards := slices.Repeat([]*resources.Revision{revision}, resources.Replicas(cache))
 	var routing contract.Layout
-	if revision.Endpoint.Routed {
+	if revision.Endpoint.HasOneAddress() {
 		routing = contract.Layout{Epoch: 1, Step: contract.Done, From: len(shards), To: len(shards)}
 	}
 	return resources.Build(cache, resources.Desired{
@@ -57,7 +58,7 @@ func build(cache *cachev1.Memcached) []client.Object {
 }
 
 func TestGolden(t *testing.T) {
-	for _, name := range []string{"defaults", "everything", "secure", "handover", "routed", "storage"} {
+	for _, name := range []string{"defaults", "bare", "everything", "secure", "handover", "routed", "storage"} {
 		g := NewWithT(t)
 		cache := load[cachev1.Memcached](t, name+".yaml")
 		original := cache.DeepCopy()
@@ -91,8 +92,8 @@ func TestEveryObjectIsNeededAndOfAWatchedKind(t *testing.T) {
 	for _, name := range []string{"defaults", "secure", "handover"} {
 		cache := load[cachev1.Memcached](t, name+".yaml")
 		g, target := NewWithT(t), resources.NewRevision(cache, resources.Defaults{})
-		g.Expect(keys(resources.Needed(cache, resources.Replicas(cache), target, []*resources.Revision{target}, true))).
-			To(ConsistOf(keys(build(cache)[1:])))
+		desired := resources.Desired{Target: target, Published: target.Endpoint, HasPodMonitors: true}
+		g.Expect(keys(resources.Needed(cache, resources.Replicas(cache), desired))).To(ConsistOf(keys(build(cache)[1:])))
 		for _, object := range build(cache) {
 			g.Expect(append(resources.Kinds(), resources.PodMonitorKind())).
 				To(ContainElement(HaveField("Object", BeAssignableToTypeOf(object))))

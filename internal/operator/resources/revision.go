@@ -23,7 +23,9 @@ const (
 	portAnnotation   = "cache.example.com/published-port"
 	// endpointAnnotation is set if the published Endpoint is more than a plaintext port.
 	endpointAnnotation = "cache.example.com/published-entry"
-	// layoutAnnotation holds the layout of a routed cache.
+	// trustedAnnotation lists Revision.Trusted.
+	trustedAnnotation = "cache.example.com/trusted"
+	// layoutAnnotation holds the layout, if the cache has one.
 	layoutAnnotation = "cache.example.com/layout"
 )
 
@@ -45,6 +47,11 @@ type Revision struct {
 	Template corev1.PodTemplateSpec
 	// Router is the routers' pod, if the Endpoint is routed.
 	Router *corev1.PodTemplateSpec
+	// Closed means that a cache with no access admits only its own namespace. A default reaches a cache only with a
+	// rollout, so the revisions of earlier releases lack it.
+	Closed bool
+	// Trusted is as in Desired.
+	Trusted []string
 	// Routing is the layout that was last recorded with it, or zero.
 	Routing contract.Layout
 
@@ -58,6 +65,7 @@ type record struct {
 	// Endpoint is left out for a pod that is memcached alone, whose one port says it all.
 	Endpoint Endpoint                `json:"entry,omitzero"`
 	Router   *corev1.PodTemplateSpec `json:"router,omitempty"`
+	Closed   bool                    `json:"closed,omitempty"`
 }
 
 // isWhole reports whether a record has every part that is taken for granted later.
@@ -74,7 +82,7 @@ func isServer(c corev1.Container) bool { return c.Name == ServerContainer }
 func NewRevision(cache *cachev1.Memcached, defaults Defaults) *Revision {
 	s := newSettings(cache)
 	name := cache.Name + "-" + digest(s) // first, because podTemplate fills defaults into s
-	var r record
+	r := record{Closed: true}
 	r.Template, _ = podTemplate(cache, s, defaults) // Validate reports a bad patch
 	if s.Agent {
 		r.Endpoint = s.endpoint()
@@ -82,7 +90,9 @@ func NewRevision(cache *cachev1.Memcached, defaults Defaults) *Revision {
 	if s.Router != nil {
 		r.Router = routerTemplate(cache, newSettings(cache), defaults)
 	}
-	return &Revision{Name: name, Endpoint: s.endpoint(), Template: r.Template, Router: r.Router, data: encode(r)}
+	return &Revision{
+		Name: name, Endpoint: s.endpoint(), Template: r.Template, Router: r.Router, Closed: r.Closed, data: encode(r),
+	}
 }
 
 // Renewed is the same revision under a second name, for when a stored one has its first, and can no longer be used.
@@ -102,7 +112,8 @@ func ReadRevision(stored *appsv1.ControllerRevision) (*Revision, error) {
 		return nil, fmt.Errorf("ControllerRevision %s holds no memcached pod", stored.Name)
 	}
 	revision := &Revision{
-		Name: stored.Name, Number: stored.Revision, Template: r.Template, Router: r.Router, data: stored.Data.Raw,
+		Name: stored.Name, Number: stored.Revision, Template: r.Template, Router: r.Router, Closed: r.Closed,
+		data: stored.Data.Raw,
 	}
 	if text, routed := stored.Annotations[layoutAnnotation]; routed {
 		_ = json.Unmarshal([]byte(text), &revision.Routing) // one that is spoilt is not Valid
@@ -110,6 +121,7 @@ func ReadRevision(stored *appsv1.ControllerRevision) (*Revision, error) {
 	if revision.Endpoint = r.Endpoint; r.Endpoint == (Endpoint{}) {
 		revision.Endpoint.Port = r.Template.Spec.Containers[0].Ports[0].ContainerPort
 	}
+	revision.Trusted = strings.Fields(stored.Annotations[trustedAnnotation])
 	revision.Published = cmp.Or(readPublished(stored.Annotations), revision.Endpoint)
 	for word := range strings.SplitSeq(stored.Annotations[shardsAnnotation], ",") {
 		if shard, err := strconv.ParseUint(word, 10, 8); err == nil {
@@ -166,6 +178,9 @@ func records(cache *cachev1.Memcached, desired Desired) []client.Object {
 		meta.Annotations[portAnnotation] = strconv.Itoa(int(desired.Published.Port))
 		if desired.Published != (Endpoint{Port: desired.Published.Port}) {
 			meta.Annotations[endpointAnnotation] = string(encode(desired.Published))
+		}
+		if revision == desired.Target && len(desired.Trusted) > 0 {
+			meta.Annotations[trustedAnnotation] = strings.Join(desired.Trusted, " ")
 		}
 		if desired.Routing.Valid() {
 			meta.Annotations[layoutAnnotation] = string(encode(desired.Routing))

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
@@ -19,13 +18,11 @@ import (
 // RouterContainer is the name of a router pod's one container.
 const RouterContainer = "router"
 
-const linkPortName = "link"
+var layoutLabel = labels.Set{"cache.example.com/routed": "true"}
 
-var routedLabel = labels.Set{"cache.example.com/routed": "true"}
-
-// IsRouted reports whether a shard's pod with these labels takes commands only from routers.
-func IsRouted(podLabels map[string]string) bool {
-	return routedLabel.AsSelector().Matches(labels.Set(podLabels))
+// HasLayout reports whether a shard's pod with these labels follows one.
+func HasLayout(podLabels map[string]string) bool {
+	return layoutLabel.AsSelector().Matches(labels.Set(podLabels))
 }
 
 // RouterName is that of the routers' Deployment.
@@ -39,10 +36,11 @@ func RouterSelector(cache *cachev1.Memcached) labels.Set {
 	return labels.Set{cachev1.RouterLabel: cache.Name}
 }
 
-// shard is what is left of the settings for a shard's pod: routers end TLS and logins, and hold the connections.
+// shard has the settings for a shard's pod. Behind routers it needs no room for their many connections, and is
+// otherwise the same, so that turning them on or off restarts no shard of a usual cache.
 func (s settings) shard() settings {
 	if s.Router != nil {
-		s.TLS, s.Auth, s.MaxConnections = nil, nil, sizing.RoutedConnections
+		s.MaxConnections = min(s.MaxConnections, defaultConnections)
 	}
 	return s
 }
@@ -63,7 +61,7 @@ func routerTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) *co
 	pod.Affinity.PodAntiAffinity = preferApart(metav1.LabelSelector{MatchLabels: RouterSelector(cache)})
 
 	router, options := newAgent(contract.Router, pod, s, defaults)
-	reachPeers(cache, pod, &router, &options)
+	reachPeers(cache, pod, &router, &options, defaults)
 	serveClients(s, &router, &options)
 	options.Peers.Cache, options.Clients.MaxItemBytes = cache.Name, int(s.MaxItemBytes)
 	options.Peers.LayoutFile = joinRouting(cache, pod, &router)
@@ -71,11 +69,12 @@ func routerTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) *co
 	_, limited := s.Router.Resources.Limits[corev1.ResourceCPU]
 	giveMemory(&router, s.routerMemory(), limited, s.Router.Resources)
 	pod.Containers = []corev1.Container{router}
-	finishPod(&template, s, RouterSelector(cache))
+	pod.TerminationGracePeriodSeconds = new(int64((options.Peers.Linger + contract.GraceAfterLinger).Seconds()))
+	finishPod(&template, RouterSelector(cache))
 	return &template
 }
 
-// joinRouting is for a router, or the agent of a shard behind them. It returns the file that has the layout.
+// joinRouting is for a router, or the agent of a shard with a layout. It returns the file that has the layout.
 func joinRouting(cache *cachev1.Memcached, pod *corev1.PodSpec, agent *corev1.Container) string {
 	source := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: LayoutName(cache)}}
 	return path.Join(mount(pod, agent, "layout", corev1.VolumeSource{ConfigMap: source}), contract.LayoutKey)
@@ -93,17 +92,13 @@ type RouterHold struct {
 	Revision *Revision
 }
 
-// routerObjects are those that only a routed cache has, and that come once for all its shards.
-func routerObjects(cache *cachev1.Memcached, desired Desired, ports []corev1.ServicePort) []client.Object {
-	objects := []client.Object{
-		clientService(cache, objectMeta(cache, cache.Name), RouterSelector(cache), ports),
-		disruptionBudget(objectMeta(cache, RouterName(cache)), RouterSelector(cache), 0),
-	}
+func routerObjects(cache *cachev1.Memcached, desired Desired) []client.Object {
+	objects := []client.Object{disruptionBudget(objectMeta(cache, RouterName(cache)), RouterSelector(cache), 0)}
 	revision := desired.Target
 	if desired.RouterHold != nil {
 		revision = desired.RouterHold.Revision
 	}
-	if !desired.Stopped && revision != nil {
+	if revision != nil && revision.Router != nil {
 		objects = append(objects, routerDeployment(cache, revision, desired.Routers))
 	}
 	return objects
@@ -114,19 +109,4 @@ func routerDeployment(cache *cachev1.Memcached, revision *Revision, present int3
 	replicas := cmp.Or(cmp.Or(cache.Spec.Router, &cachev1.Router{}).Replicas, present, usual)
 	return deployment(objectMeta(cache, RouterName(cache)), revision, replicas, RouterSelector(cache),
 		*revision.Router.DeepCopy())
-}
-
-// linkService leads to a shard's own pods, where its usual Service leads to the routers.
-func linkService(cache *cachev1.Memcached, shard int) *corev1.Service {
-	link := corev1.ServicePort{
-		Name: linkPortName, Protocol: corev1.ProtocolTCP, Port: contract.LinkPort,
-		TargetPort: intstr.FromString(linkPortName),
-	}
-	return &corev1.Service{
-		ObjectMeta: objectMeta(cache, ShardName(cache, shard)+contract.LinkSuffix),
-		Spec: corev1.ServiceSpec{
-			Type: corev1.ServiceTypeClusterIP, Selector: ShardSelector(cache, shard),
-			Ports: []corev1.ServicePort{peerPort(), link},
-		},
-	}
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/example/memcached-operator/internal/operator/sizing"
 )
 
+const defaultConnections = 1024
+
 // settings is all that users choose about a pod, in normal form. Its JSON names a revision, so a new
 // field must be left out while unset: otherwise an upgrade of the operator restarts every shard.
 type settings struct {
@@ -38,19 +40,27 @@ type settings struct {
 	// Router lacks its replicas, which are no part of a pod.
 	Router  *cachev1.Router  `json:"router,omitempty"`
 	Storage *cachev1.Storage `json:"storage,omitempty"`
+	// Hashed stands for sharding: Server. It is unset with a Router, which says as much.
+	Hashed bool `json:"hashed,omitempty"`
+	// Distrust is the value of DistrustAnnotation.
+	Distrust string `json:"distrust,omitempty"`
+	// KnowsLogins is all that further logins, or an overlap, ask of a pod: an agent that reads the operator's record.
+	KnowsLogins bool `json:"knowsLogins,omitempty"`
 }
 
-// newSettings repeats the schema's defaults, so that it also serves objects that no API server has seen.
+// newSettings repeats the schema's defaults, so that it also serves objects that no API server has seen. It takes a
+// spec with no sharding for that of a new cache.
 func newSettings(cache *cachev1.Memcached) settings {
 	spec := cache.Spec.DeepCopy()
 	memoryMiB := cmp.Or(spec.Memory, mebibytes(64)).Value() / sizing.MiB
 	if spec.TLS != nil {
 		spec.TLS.Port = cmp.Or(spec.TLS.Port, 11212)
 	}
-	if spec.Auth != nil {
-		spec.Auth.Protocol = cmp.Or(spec.Auth.Protocol, cachev1.AuthSASL)
+	handover, knowsLogins := spec.Rollout.Strategy != cachev1.RolloutReplace, false
+	if auth := spec.Auth; auth != nil {
+		knowsLogins = handover && (len(auth.AdditionalSecretNames) > 0 || auth.OverlapSeconds != nil)
+		spec.Auth = &cachev1.Auth{SecretName: auth.SecretName, Protocol: cmp.Or(auth.Protocol, cachev1.AuthSASL)}
 	}
-	handover := spec.Rollout.Strategy == cachev1.RolloutHandover
 	if !handover || float64(spec.Rollout.TimeoutSeconds) == contract.DefaultTimeout.Seconds() {
 		spec.Rollout.TimeoutSeconds = 0
 	}
@@ -72,7 +82,7 @@ func newSettings(cache *cachev1.Memcached) settings {
 		Image:          spec.Image,
 		MemoryMiB:      memoryMiB,
 		Port:           cmp.Or(spec.Port, 11211),
-		MaxConnections: cmp.Or(spec.MaxConnections, 1024),
+		MaxConnections: cmp.Or(spec.MaxConnections, defaultConnections),
 		Threads:        cmp.Or(spec.Threads, 4),
 		MaxItemBytes:   sizing.ItemBytes(cmp.Or(spec.MaxItemSize, mebibytes(1)).Value(), memoryMiB),
 		ExtraArgs:      cmdline.Words(spec.ExtraArgs),
@@ -87,6 +97,9 @@ func newSettings(cache *cachev1.Memcached) settings {
 		Handover:       handover,
 		Router:         spec.Router,
 		Storage:        spec.Storage,
+		KnowsLogins:    knowsLogins,
+		Distrust:       cache.Annotations[DistrustAnnotation],
+		Hashed:         handover && spec.Router == nil && spec.Sharding != cachev1.ShardingClient,
 		TimeoutSeconds: spec.Rollout.TimeoutSeconds,
 	}
 }

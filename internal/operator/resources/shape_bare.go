@@ -15,11 +15,8 @@ import (
 	"github.com/example/memcached-operator/internal/operator/sizing"
 )
 
-// drainSeconds keeps a stopping server up until kube-proxy has stopped sending to it. Any longer only
-// widens the moment in which both pods of a shard answer.
-const drainSeconds = 3
-
-// bare is a memcached that clients connect to. It has the agent beside it only for TLS, a login, metrics or storage.
+// bare is a memcached that clients connect to. It has the agent beside it only for TLS, a login, metrics or storage. It
+// stops as soon as it is told to, since its successor must not answer beside it.
 type bare struct{ settings }
 
 func (s bare) addContainers(template *corev1.PodTemplateSpec, _ *cachev1.Memcached, defaults Defaults) {
@@ -89,9 +86,6 @@ func (s bare) server(defaults Defaults) corev1.Container {
 		PeriodSeconds:    2,
 		TimeoutSeconds:   5,
 		FailureThreshold: 5,
-	}
-	server.Lifecycle = &corev1.Lifecycle{
-		PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: drainSeconds}},
 	}
 	if s.TLS != nil || s.Auth != nil {
 		server.VolumeMounts = []corev1.VolumeMount{{Name: sharedVolume, MountPath: contract.SharedDir, ReadOnly: true}}

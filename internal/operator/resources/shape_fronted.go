@@ -39,18 +39,14 @@ func (s fronted) addContainers(template *corev1.PodTemplateSpec, cache *cachev1.
 
 	options.Memcached, options.Clients.MaxItemBytes = serverSocket, int(s.MaxItemBytes)
 	options.Peers.Timeout = cmp.Or(time.Duration(s.TimeoutSeconds)*time.Second, contract.DefaultTimeout)
-	reachPeers(cache, pod, &agent, &options)
+	reachPeers(cache, pod, &agent, &options, defaults)
 	agent.Ports = append(agent.Ports, containerPort(peerPortName, contract.PeerPort))
-	if s.Router == nil {
-		serveClients(s.settings, &agent, &options)
-	} else {
-		template.Labels = labels.Merge(template.Labels, routedLabel)
-		options.Peers.LayoutFile, options.Clients.MaxConnections = joinRouting(cache, pod, &agent), int(s.MaxConnections)
+	if serveClients(s.settings, &agent, &options); s.endpoint().HasOneAddress() {
+		template.Labels = labels.Merge(template.Labels, layoutLabel)
+		options.Peers.LayoutFile = joinRouting(cache, pod, &agent)
 		agent.Ports = append(agent.Ports, containerPort(linkPortName, contract.LinkPort))
 	}
 	agent.Args = options.Args()
-	agent.Env = append(agent.Env,
-		fromPod(contract.PodIPVariable, "status.podIP"), fromPod(contract.PodUIDVariable, "metadata.uid"))
 
 	// The relay works as hard as the server.
 	if request, given := s.Resources.Requests[corev1.ResourceCPU]; given {

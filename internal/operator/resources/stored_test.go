@@ -45,6 +45,9 @@ func readSample(g Gomega, file string) *sample {
 			s.deployments = append(s.deployments, deployment)
 		}
 	}
+	if s.cache.Spec.Rollout.Strategy == "" { // the API server stored the default of that time
+		s.cache.Spec.Rollout.Strategy = cachev1.RolloutReplace
+	}
 	return s
 }
 
@@ -83,6 +86,7 @@ func TestAnUpgradeReadsAllThatAReleaseStoredAndRestartsNoPod(t *testing.T) {
 			g.Expect(resources.Validate(&s.cache)).To(Succeed())
 			revision, err := resources.ReadRevision(&s.revision)
 			g.Expect(err).NotTo(HaveOccurred())
+			s.cache.Spec.Sharding = revision.Published.Sharding() // which stays in force
 			g.Expect(resources.NewRevision(&s.cache, resources.Defaults{Image: "newer", AgentImage: "newer"})).
 				To(And(HaveField("Name", revision.Name), HaveField("Endpoint", revision.Endpoint),
 					HaveField("Endpoint", revision.Published)))

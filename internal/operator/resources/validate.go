@@ -26,11 +26,24 @@ func Validate(cache *cachev1.Memcached) error {
 	_, badPatch := podTemplate(cache, newSettings(cache), Defaults{})
 	return errors.Join(s.validateExtraArgs(), misplaced, s.asMeant().shard().validateMemory(), s.validateRouter(),
 		s.validateStorage(),
-		validateResources("agent", s.AgentResources, s.shard().shape().agentMemory().Least), s.validatePorts(), badPatch,
+		validateResources("agent", s.AgentResources, s.leastAgentMiB()), s.validatePorts(contract.PrivatePort), badPatch,
 		validateLabels(cache, "spec.podTemplate.labels", s.PodTemplate.Labels),
 		validateLabels(cache, "spec.monitoring.labels", cache.Spec.Monitoring.Labels),
 		validateMetadata("spec.commonMetadata", cache.Spec.CommonMetadata),
 		validateMetadata("spec.service", cache.Spec.Service.Metadata))
+}
+
+// ValidateForLayout finds what only a cache with sharding: Server cannot have.
+func ValidateForLayout(cache *cachev1.Memcached) error {
+	return newSettings(cache).validatePorts(contract.LinkPort)
+}
+
+// leastAgentMiB counts no clients for a shard behind routers.
+func (s settings) leastAgentMiB() int64 {
+	if s.Router != nil {
+		s.TLS, s.MaxConnections = nil, 0
+	}
+	return s.shape().agentMemory().Least
 }
 
 func (s settings) validateRouter() (faults error) {
@@ -107,11 +120,11 @@ func (s settings) validateStorage() error {
 	return s.store().validate(s.MemoryMiB, s.MaxItemBytes)
 }
 
-func (s settings) validatePorts() error {
+func (s settings) validatePorts(lastOfAgent int32) error {
 	check := func(field string, port int32) error {
-		if s.Agent && port >= contract.HTTPPort && port <= contract.PrivatePort {
+		if s.Agent && port >= contract.HTTPPort && port <= lastOfAgent {
 			return fmt.Errorf("%s is %d, but the agent needs the ports %d to %d; choose another",
-				field, port, contract.HTTPPort, contract.PrivatePort)
+				field, port, contract.HTTPPort, lastOfAgent)
 		}
 		return nil
 	}
@@ -122,7 +135,7 @@ func (s settings) validatePorts() error {
 func validateLabels(cache *cachev1.Memcached, field string, theirs map[string]string) (faults error) {
 	ours := labels.Merge(Managed, Selector(cache))
 	for _, key := range slices.Sorted(maps.Keys(theirs)) {
-		if key == cachev1.ShardLabel || key == cachev1.RouterLabel || routedLabel.Has(key) ||
+		if key == cachev1.ShardLabel || key == cachev1.RouterLabel || layoutLabel.Has(key) ||
 			ours.Has(key) && ours[key] != theirs[key] {
 			faults = errors.Join(faults, fmt.Errorf("%s: the operator sets %s; remove it", field, key))
 		}

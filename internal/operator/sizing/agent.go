@@ -3,9 +3,6 @@ package sizing
 import "github.com/example/memcached-operator/internal/contract"
 
 const (
-	// RoutedConnections is the number of clients for which to size the agent of a shard that has only routers' links.
-	RoutedConnections = 256
-
 	// ClientBytes is the agent's allowance for a client that sends small requests, and reads their replies.
 	ClientBytes = 8 * KiB
 	// TLSBytes comes on top for each connection with TLS.

@@ -85,7 +85,7 @@ func (s *Shard) askAgents() {
 // ask returns nothing if the agent does not answer.
 func (p *Pod) ask(notice contract.Notice) (report contract.Report) {
 	body, _ := json.Marshal(notice)
-	url := "http://" + p.address(contract.OperatorPort) + contract.ReportPath
+	url := "http://" + p.address(forwardedPort) + contract.ReportPath
 	response, err := kubelet.Post(url, "", bytes.NewReader(body))
 	if err != nil {
 		return report

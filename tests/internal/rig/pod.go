@@ -27,6 +27,9 @@ import (
 
 const restartDelay = 300 * time.Millisecond
 
+// forwardedPort stands for the operator's port on a pod's own loopback.
+const forwardedPort = contract.OperatorPort + 10
+
 // CoresVariable gives every agent that GOMAXPROCS, and so as many loops and links as it has on a larger machine.
 const CoresVariable = "AGENT_GOMAXPROCS"
 
@@ -194,7 +197,7 @@ func (p *Pod) options() contract.Options {
 	h.KeyFile, h.Shard, h.GracePeriod = s.options.KeyFile, s.name, s.options.Grace
 	o.Clients.Listen, h.ListenPeers = p.address(ClientPort), p.address(s.peerPort())
 	h.DNSServer, h.DNSTTL, h.OutcomeFile = s.dns.address, dnsTTL, p.path("outcome")
-	h.ServiceDomain, h.Timeout, h.ListenOperator = serviceDomain, s.options.Grace*3/4, p.address(contract.OperatorPort)
+	h.ServiceDomain, h.Timeout, h.ListenOperator = serviceDomain, s.options.Grace*3/4, p.address(forwardedPort)
 	if h.Linger = min(3*time.Second, s.options.Grace/10); s.cache != nil && !p.spec.Unhashed {
 		h.LayoutFile, h.ListenLinks = p.path("layout"), p.address(s.linkPort())
 	}

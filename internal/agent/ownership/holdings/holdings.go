@@ -87,6 +87,11 @@ func (m *Machine) Confirm(current contract.Layout) {
 	}
 }
 
+// leadsToLatest reports whether the next move starts from what the shard holds.
+func (s *State) leadsToLatest() bool {
+	return s.Latest.From == s.Layout.To && (!s.Latest.Converts || s.Confirmed)
+}
+
 // advance follows Latest for as far as it can without a sweep.
 func (m *Machine) advance() {
 	for s := &m.state; s.Latest.After(s.Layout); {
@@ -101,7 +106,7 @@ func (m *Machine) advance() {
 			m.enter(s.Latest)
 		case s.Layout.ClientsHash() && s.Latest.ClientsHash() && s.Layout.To == s.Latest.To:
 			s.Layout = s.Latest
-		case distance > 1, distance == 1 && (s.Latest.From != s.Layout.To || s.Latest.Converts && !s.Confirmed):
+		case distance > 1, distance == 1 && !s.leadsToLatest():
 			s.Void = true
 			m.soil()
 		case distance == 0 && s.Latest.Moving():
@@ -118,6 +123,7 @@ func (m *Machine) advance() {
 				Epoch: s.Latest.Epoch, Step: contract.Announced, From: s.Latest.From, To: s.Latest.To, Converts: true,
 			})
 			m.mix()
+			s.Taken = contract.Outcome{Result: contract.Empty, Reason: contract.ShardingChanged}
 		case s.Latest.Moving():
 			m.enter(s.Latest)
 		default:

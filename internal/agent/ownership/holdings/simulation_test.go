@@ -263,7 +263,8 @@ func (w *world) advance(breaks bool) {
 		last := w.IntN(2) == 0
 		for key, h := range simHashes {
 			route := h.Route(t.layout, t.giver)
-			if route.Giver == t.giver && route.Taker == t.taker && (last || w.IntN(2) == 0) && (giver.items[key] != 0 || t.copied[key]) {
+			if route.Giver == t.giver && route.Taker == t.taker && (last || w.IntN(2) == 0) &&
+				(giver.items[key] != 0 || t.copied[key]) {
 				taker.items[key], t.copied[key] = giver.items[key], true
 			}
 		}

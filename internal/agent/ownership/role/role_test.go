@@ -9,9 +9,11 @@ import (
 
 var (
 	low, me, high = netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("10.0.0.2"), netip.MustParseAddr("10.0.0.3")
-	usual         = Timing{Scale: 120 * time.Second, Timeout: 300 * time.Second, DNSTTL: 30 * time.Second, Linger: 3 * time.Second}
-	epoch         = time.Unix(1_000_000, 0)
-	never         = time.Duration(-1)
+	usual         = Timing{
+		Scale: 120 * time.Second, Timeout: 300 * time.Second, DNSTTL: 30 * time.Second, Linger: 3 * time.Second,
+	}
+	epoch = time.Unix(1_000_000, 0)
+	never = time.Duration(-1)
 )
 
 func pods(ips ...netip.Addr) []netip.Addr { return ips }

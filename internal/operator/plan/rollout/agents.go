@@ -20,6 +20,7 @@ import (
 // Question is what the operator puts to one pod's agent.
 type Question struct {
 	Pod types.NamespacedName
+	IP  netip.Addr
 	// Version is the pod's, so that an answer shows whether it is newer than the pod's last change.
 	Version string
 	Notice  contract.Notice
@@ -52,10 +53,10 @@ func (h Heard) findsNoOwner() bool { return h.Failure.Result != "" && !h.Serving
 
 // Questions are for the agents of a shard that is changing. One at rest has none.
 func Questions(o Observation, now time.Time) map[types.UID]Question {
-	if o.atRest(now) && !o.Scaling {
+	if o.atRest(now) && !o.AskAll {
 		return nil
 	}
-	list := contract.Notice{Layout: o.Routing}
+	list := contract.Notice{Layout: o.Routing, Reconnect: o.Reconnect}
 	for _, pod := range o.Pods {
 		if i := slices.IndexFunc(o.Fenced, func(f contract.FencedPod) bool { return f.UID == string(pod.UID) }); i >= 0 {
 			list.Fenced = append(list.Fenced, o.Fenced[i])
@@ -81,12 +82,18 @@ func Questions(o Observation, now time.Time) map[types.UID]Question {
 			notice.GraceSeconds = ptr.Deref(pod.DeletionGracePeriodSeconds, 0)
 			notice.NoSuccessor = o.noSuccessor() || isRetired(pod) && o.justRetired(now)
 		}
-		questions[pod.UID] = Question{
-			Pod: types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, Version: pod.ResourceVersion,
-			Notice: notice, Agent: released.AgentOf(pod),
-		}
+		questions[pod.UID] = questionFor(pod, notice)
 	}
 	return questions
+}
+
+func questionFor(pod *corev1.Pod, notice contract.Notice) Question {
+	ip, _ := netip.ParseAddr(pod.Status.PodIP)
+	notice.UID = string(pod.UID)
+	return Question{
+		Pod: types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, IP: ip, Version: pod.ResourceVersion,
+		Notice: notice, Agent: released.AgentOf(pod),
+	}
 }
 
 // atRest reports whether the shard's only pod is ready, and the one that the status has as serving.

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -93,7 +94,7 @@ func (s *Shard) addAnswers(o Observation, pod *corev1.Pod, now time.Time) {
 }
 
 func (s *Shard) addProblem(o Observation, pod *corev1.Pod, now time.Time) {
-	heard, problem := o.Heard[pod.UID], cmp.Or(diagnosis.Pod(pod, now), diagnosis.StorageFailed(pod))
+	heard, problem := o.Heard[pod.UID], cmp.Or(podProblem(pod, now), diagnosis.StorageFailed(pod))
 	if problem != nil && s.Problem == nil {
 		s.AwaitsNode = !s.isDue(diagnosis.NodeDue(pod), now)
 	}
@@ -106,12 +107,27 @@ func (s *Shard) addProblem(o Observation, pod *corev1.Pod, now time.Time) {
 			problem, s.receiving = nil, true // a copy has a deadline of its own
 		case heard.Err != nil && canBeAsked(pod) && !AgentStatus(pod).Ready && !leaving(pod):
 			if s.isDue(AgentStatus(pod).State.Running.StartedAt.Add(contract.ResumeWithin), now) {
-				problem = diagnosis.Problemf(cachev1.ReasonNotReady, "The pod is not ready, and its agent cannot be asked "+
-					"why. The operator must be able to forward ports to it.").Quoting("The last attempt", heard.Err.Error())
+				problem = diagnosis.Problemf(cachev1.ReasonNotReady, "The pod is not ready, and its agent cannot be asked why. %s",
+					HowToBeHeard).Quoting("The last attempt", heard.Err.Error())
 			}
 		}
 	}
 	s.Problem = cmp.Or(s.Problem, problem)
+}
+
+// podProblem knows that no field of the spec names the agent's image.
+func podProblem(pod *corev1.Pod, now time.Time) *diagnosis.Problem {
+	problem := diagnosis.Pod(pod, now)
+	if problem == nil || problem.Reason != cachev1.ReasonImagePullFailed ||
+		!slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
+			return (c.Name == resources.AgentContainer || c.Name == resources.RouterContainer) &&
+				strings.HasPrefix(problem.Message, "Image "+c.Image+" ")
+		}) {
+		return problem
+	}
+	return problem.Advising("It is the operator's own. Push it where the nodes can pull it, as with `make docker-build " +
+		"docker-push IMG=...`, give the operator that name in RELATED_IMAGE_AGENT, and set the annotation " +
+		cachev1.RestartedAtAnnotation + " to a new value.")
 }
 
 func observed(deployment *appsv1.Deployment) bool {

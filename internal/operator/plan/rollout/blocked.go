@@ -131,7 +131,7 @@ func quantities(list string) map[string]resource.Quantity {
 }
 
 var remedies = map[contract.Reason]string{
-	contract.Unreachable:     "The pods must reach DNS, and each other on port 9151, as spec.access.egress allows.",
+	contract.Unreachable:     "The pods must reach DNS, and each other on port 9151.",
 	contract.WrongKey:        "The pods hold different keys, until the kubelet has given both the handover Secret.",
 	contract.OtherVersion:    "The two agents have no protocol in common.",
 	contract.Unsupported:     "Both pods need memcached 1.6.19 or later, with its key listing on.",

@@ -23,8 +23,6 @@ const (
 	Follow Mode = iota
 	// Freeze keeps the cache in repair as it is, since its spec cannot be followed.
 	Freeze
-	// Stop ends every pod first, as the router is turned on or off.
-	Stop
 )
 
 // Goal is what a rollout works toward.
@@ -36,11 +34,16 @@ type Goal struct {
 	// Pause is how long a restarted shard has to warm up before the next goes.
 	Pause time.Duration
 
-	// Routing is a routed cache's next layout. While it is Scaling, a rollout only replaces pods that fail.
+	// Routing is the cache's next layout, if it has one. While it is Scaling, or waits for its first routers, a rollout
+	// only replaces pods that fail.
 	Routing contract.Layout
 	Scaling bool
+	// OneAddress means that clients may be given that, and not a list.
+	OneAddress bool
 	// RoutersRolling means that not all routers are the target's yet.
 	RoutersRolling bool
+	// RoutersLeaving means that the target has none, and some still serve.
+	RoutersLeaving bool
 	// RouterHold, if set, keeps them as they are.
 	RouterHold *resources.RouterHold
 }
@@ -57,11 +60,6 @@ func Plan(
 	desired.Earlier = slices.DeleteFunc(slices.Clone(recorded), func(r *resources.Revision) bool {
 		return r.Name == g.Target.Name
 	})
-	if g.Mode == Stop {
-		desired.Shards, desired.Stopped = make([]*resources.Revision, len(shards)), true
-		desired.Published = g.Target.Endpoint
-		return desired, recheckInterval
-	}
 	shards = slices.Clone(shards)
 	var next []int
 	if g.Mode == Follow {
@@ -96,14 +94,10 @@ func describe(desired *resources.Desired, shards []Shard, g Goal) (wait time.Dur
 		}
 		wait = Sooner(wait, s.RecheckIn)
 	}
-	// Until every shard has arrived, clients keep their way in, and a reverted spec must find the pod that it
-	// had before.
-	desired.Published = g.Target.Published
-	if done && !slices.ContainsFunc(shards, func(s Shard) bool { return s.NoService }) ||
-		desired.Published.Routed != g.Target.Endpoint.Routed {
-		desired.Published = g.Target.Endpoint
-	}
-	if done {
+	desired.Published = published(g, done && !slices.ContainsFunc(shards, func(s Shard) bool { return s.NoService }))
+	// Until every shard has arrived, a reverted spec must find the pod that it had before. Routers keep their
+	// policy, and their way to the shards, by their revision.
+	if done && !g.RoutersLeaving {
 		desired.Earlier = nil
 	}
 	if g.Scaling || g.RoutersRolling {
@@ -112,12 +106,28 @@ func describe(desired *resources.Desired, shards []Shard, g Goal) (wait time.Dur
 	return wait
 }
 
+// published leaves clients their way in until every shard has arrived. Routers come first and go last, since a shard
+// behind them may have no room for their clients.
+func published(g Goal, arrived bool) resources.Endpoint {
+	e := g.Target.Published
+	if arrived {
+		e = g.Target.Endpoint
+	}
+	e.Routed = g.OneAddress && (e.Routed || g.Target.Endpoint.Routed && !g.RoutersRolling)
+	e.Hashed = g.OneAddress && !e.Routed
+	return e
+}
+
 // withoutLingering holds back new shards from the first that still has a pod from before it was scaled away. That
-// pod would hand over values which clients have since written to other shards.
+// pod would hand over values which clients have since written to other shards. A cache with no shard starts them all
+// together.
 func withoutLingering(shards []Shard) ([]Shard, time.Duration) {
 	first := slices.IndexFunc(shards, func(s Shard) bool { return s.Lingering })
 	if first < 0 || slices.ContainsFunc(shards[first:], func(s Shard) bool { return s.Exists || s.Revision != nil }) {
 		return shards, 0
+	}
+	if !shards[0].Exists && shards[0].Revision == nil {
+		return nil, shards[first].RecheckIn
 	}
 	return shards[:first], shards[first].RecheckIn
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
 	"github.com/example/memcached-operator/internal/operator/plan/scaling"
+	"github.com/example/memcached-operator/internal/operator/released"
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
@@ -37,7 +38,7 @@ func (r Routers) Assess(target *resources.Revision, now time.Time) (s Shard) {
 		if !target.MatchesRouter(pod.Annotations) {
 			s.Replacing = true
 		} else if s.Problem == nil {
-			s.Problem = diagnosis.Pod(pod, now)
+			s.Problem = podProblem(pod, now)
 			s.AwaitsNode = s.Problem != nil && !s.isDue(diagnosis.NodeDue(pod), now)
 		}
 	}
@@ -63,29 +64,78 @@ func (r Routers) mayServe() []*corev1.Pod {
 func (r Routers) Questions(layout contract.Layout) map[types.UID]Question {
 	questions := map[types.UID]Question{}
 	for _, pod := range r.mayServe() {
-		questions[pod.UID] = Question{
-			Pod: types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, Notice: contract.Notice{Layout: layout},
-		}
+		questions[pod.UID] = questionFor(pod, contract.Notice{Layout: layout})
 	}
 	return questions
 }
 
-// Reports are their answers. A router that is deleted and silent is lost with its node, and holds up no move.
-func (r Routers) Reports() (reports []*contract.RouterReport) {
-	for _, pod := range r.mayServe() {
-		if heard := r.Heard[pod.UID]; heard.Err == nil || !leaving(pod) || diagnosis.IsReady(pod) {
-			reports = append(reports, heard.Router)
+// Answers are those of their pods.
+func (r Routers) Answers() RouterAnswers { return answersOf(r.mayServe(), r.Heard) }
+
+// RouterAnswers are those of the routers in the shard's own pods.
+func (o Observation) RouterAnswers(now time.Time) RouterAnswers {
+	return answersOf(slices.DeleteFunc(o.running(now), func(pod *corev1.Pod) bool {
+		return !canBeAsked(pod) || !resources.HasLayout(pod.Labels) || !released.AgentOf(pod).RoutesInShards()
+	}), o.Heard)
+}
+
+// RouterAnswers have one entry for each router that may be serving.
+type RouterAnswers []Heard
+
+// answersOf leaves out a pod that is deleted and silent. It is lost with its node, and holds up no move.
+func answersOf(pods []*corev1.Pod, heard map[types.UID]Heard) (answers RouterAnswers) {
+	for _, pod := range pods {
+		if answer := heard[pod.UID]; answer.Err == nil || !leaving(pod) || diagnosis.IsReady(pod) {
+			answers = append(answers, answer)
 		}
 	}
-	return reports
+	return answers
 }
 
 // ReachAll reports whether every router that can be asked has a link to each shard of the layout.
-func (r Routers) ReachAll(layout contract.Layout) bool {
-	return !slices.ContainsFunc(r.mayServe(), func(pod *corev1.Pod) bool {
-		heard := r.Heard[pod.UID]
+func (answers RouterAnswers) ReachAll(layout contract.Layout) bool {
+	return !slices.ContainsFunc(answers, func(heard Heard) bool {
 		return heard.Err == nil && (heard.Router == nil || layout.After(heard.Router.Layout) || heard.Router.Unreached > 0)
 	})
+}
+
+// Stay keeps the routers as they are.
+func (r Routers) Stay(recorded []*resources.Revision) *resources.RouterHold {
+	for _, revision := range recorded {
+		if revision.Router != nil && (r.Deployment == nil || revision.MatchesRouter(r.Deployment.Spec.Template.Annotations)) {
+			return &resources.RouterHold{Revision: revision}
+		}
+	}
+	return &resources.RouterHold{}
+}
+
+// Remain reports whether any of them may still be serving.
+func (r Routers) Remain(now time.Time) bool {
+	return r.Deployment != nil || len(Observation{Pods: r.Pods}.running(now)) > 0
+}
+
+// Layouts says whether a shard has, or may yet get, pods with a layout and pods without one.
+func (o Observation) Layouts(now time.Time) (with, without bool) {
+	note := func(labels map[string]string) {
+		with, without = with || resources.HasLayout(labels), without || !resources.HasLayout(labels)
+	}
+	for _, template := range o.templates() {
+		note(template.Labels)
+	}
+	if with || without { // or else its pods only linger, and none comes before they have gone
+		for _, pod := range o.running(now) {
+			note(pod.Labels)
+		}
+	}
+	return with, without
+}
+
+// IsReplacing reports whether a shard has, or is yet to get, a second pod on its way to the target.
+func (o Observation) IsReplacing(target *resources.Revision, now time.Time) bool {
+	pods := o.running(now)
+	return len(pods) > 1 ||
+		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return leaving(pod) || !target.Matches(pod.Annotations) }) ||
+		slices.ContainsFunc(o.templates(), func(t *corev1.PodTemplateSpec) bool { return !target.Matches(t.Annotations) })
 }
 
 // Keys says what a move needs to know of a shard.
@@ -93,39 +143,11 @@ func (o Observation) Keys(now time.Time) scaling.Shard {
 	s := scaling.Shard{Absent: true}
 	for _, pod := range o.Pods {
 		if !diagnosis.Ended(pod) && !o.isFenced(pod) && !startsOver(pod, now) && (!isUnstarted(pod) || o.isLost(pod)) {
-			s.Absent, s.Holdings = false, cmp.Or(s.Holdings, o.Heard[pod.UID].Holdings)
+			heard := o.Heard[pod.UID]
+			s.Absent, s.Holdings, s.Leftovers = false, cmp.Or(s.Holdings, heard.Holdings), s.Leftovers || heard.Leftovers
 		}
 	}
 	return s
-}
-
-// kubeletLag is how long past its deadline a pod may still run, since a kubelet counts the grace period from when it
-// sees the deletion.
-const kubeletLag = 30 * time.Second
-
-// MustStop reports whether anything is left of the other way into the cache, with routers or without. All of that ends
-// before any pod of the target starts, or two clients could each have a shard of their own for one key.
-func MustStop(
-	shards []Observation, routers Routers, target *resources.Revision, recorded []*resources.Revision, now time.Time,
-) bool {
-	routed, kubeletsNow := target.Endpoint.Routed, now.Add(-kubeletLag)
-	otherWay := func(pod *corev1.Pod) bool { return resources.IsRouted(pod.Labels) != routed }
-	// A change that is taken back goes through too, so that all shards start together.
-	if slices.ContainsFunc(recorded, func(r *resources.Revision) bool { return r.Endpoint.Routed != routed }) &&
-		!slices.ContainsFunc(shards, func(o Observation) bool { return o.Deployment != nil || o.Revision != nil }) {
-		otherWay = func(*corev1.Pod) bool { return true }
-	}
-	return !routed && (routers.Deployment != nil || len(Observation{Pods: routers.Pods}.running(kubeletsNow)) > 0) ||
-		slices.ContainsFunc(shards, func(o Observation) bool {
-			return o.Revision != nil && o.Revision.Endpoint.Routed != routed ||
-				o.Deployment != nil && resources.IsRouted(o.Deployment.Spec.Template.Labels) != routed ||
-				slices.ContainsFunc(o.running(kubeletsNow), otherWay)
-		})
-}
-
-// Lingerers are the pods that a stop need not wait for, since no successor is coming.
-func Lingerers(pods []*corev1.Pod) []*corev1.Pod {
-	return slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return !leaving(pod) || isRetired(pod) })
 }
 
 // RollsBeforeShrinking reports whether the shards that stay are on their way to the target, which may give them the

@@ -17,6 +17,9 @@ import (
 // HowToResume ends a message about a paused cache.
 const HowToResume = "Remove the annotation " + cachev1.PausedAnnotation + " to resume."
 
+// HowToBeHeard ends one about agents that cannot be asked.
+const HowToBeHeard = "The operator must reach port 9152 of the cache's pods, or be able to forward ports to them."
+
 // Observation is all that is known of one shard.
 type Observation struct {
 	// Revision is what it is on record as running, and Deployment is its own. Either may be nil.
@@ -31,9 +34,11 @@ type Observation struct {
 	RetiredAt time.Time
 	// Fenced are the cache's pods that are on record as lost.
 	Fenced contract.Fenced
-	// Routing is a routed cache's layout. Scaling has the agents of a shard asked even if that is at rest.
-	Routing contract.Layout
-	Scaling bool
+	// Routing is the cache's layout, if any. AskAll has the agents of a shard asked even if that is at rest, and
+	// Reconnect is as in their notice.
+	Routing   contract.Layout
+	AskAll    bool
+	Reconnect int64
 	// Last is its entry in the status.
 	Last cachev1.ShardStatus
 	// MayRetire means that Revision is what the user wants now. StartEmpty is the spec's onFailure.
@@ -52,6 +57,27 @@ func (o Observation) running(now time.Time) []*corev1.Pod {
 func (o Observation) isCurrent(pod *corev1.Pod) bool {
 	return o.Revision == nil || o.Revision.Matches(pod.Annotations)
 }
+
+// Answering is the pod-template-hash of the pod that a shard's Service must stay with, or empty. Without a handover,
+// nothing else keeps two pods from both answering, each with values of its own.
+func (o Observation) Answering(next *resources.Revision, now time.Time) string {
+	pods := o.running(now)
+	ready := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return !diagnosis.IsReady(pod) })
+	if len(ready) == 0 || next == nil || resources.HandsOver(next.Template.Labels) && !slices.ContainsFunc(pods, isBare) {
+		return ""
+	}
+	hash := func(pod *corev1.Pod) string { return pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] }
+	first := slices.MinFunc(ready, func(a, b *corev1.Pod) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
+	if next.Matches(first.Annotations) &&
+		!slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return hash(p) != hash(first) }) {
+		return ""
+	}
+	return hash(first)
+}
+
+func isBare(pod *corev1.Pod) bool { return !handsOver(pod) }
 
 // Shard is how one shard stands.
 type Shard struct {

@@ -76,14 +76,10 @@ func (r Routers) Hold(target *resources.Revision, recorded []*resources.Revision
 	if r.Deployment != nil && !isOlder(&r.Deployment.Spec.Template) {
 		return nil
 	}
-	for _, revision := range recorded {
-		if isOlder(revision.Router) &&
-			(r.Deployment == nil || revision.MatchesRouter(r.Deployment.Spec.Template.Annotations)) {
-			return &resources.RouterHold{Revision: revision}
-		}
-	}
-	if r.Deployment == nil {
+	older := slices.DeleteFunc(slices.Clone(recorded), func(r *resources.Revision) bool { return !isOlder(r.Router) })
+	hold := r.Stay(older)
+	if hold.Revision == nil && r.Deployment == nil {
 		return nil
 	}
-	return &resources.RouterHold{}
+	return hold
 }

@@ -43,6 +43,12 @@ func (o Observation) mayHaveOneAddress() bool {
 	return !o.ToClient && !o.Layout.Converting() && (o.OneAddress || !o.Layout.Converts || o.unawareShards() == "")
 }
 
+// HoldsRollouts is true while keys move, or are about to. A change of sharding has rollouts among its steps.
+func (o Observation) HoldsRollouts() bool {
+	return !o.AtRest() && !o.Layout.ClientsHash() && (o.Layout.Moving() || !o.ToClient) &&
+		(o.Layout.Valid() || !o.Unhashed)
+}
+
 // convert gives the next layout on the way between the two, and what that waits for.
 func (o Observation) convert(overdue bool) (next contract.Layout, waitsFor string) {
 	switch next = o.Layout; {

@@ -35,6 +35,8 @@ func TestEachStepOfAConversionWaitsForWhatMakesItSafe(t *testing.T) {
 		closedOnce = func(o *Observation) { o.Routers[0].Reconnected = 2 }
 		published  = func(o *Observation) { o.OneAddress = true }
 		routerPods = func(o *Observation) { o.RouterPods = true }
+		shrunk     = func(o *Observation) { o.Layout.Converts, o.Layout.From, o.Shards = false, 3, append(o.Shards, Shard{}) }
+		unaware    = func(o *Observation) { o.Routers[0].Layout.Step = contract.Begun }
 	)
 	const announced, begun, done = contract.Announced, contract.Begun, contract.Done
 	for name, c := range map[string]struct {
@@ -60,6 +62,8 @@ func TestEachStepOfAConversionWaitsForWhatMakesItSafe(t *testing.T) {
 		"or not begin":                     {announced, 0, []change{toClient}, "7 Announced 0 2 false"},
 		"going back, the address closes":   {done, 0, []change{toClient, closed, published}, "7 Done 0 2 false"},
 		"and the routers' pods end":        {done, 0, []change{toClient, closed, routerPods}, "7 Done 0 2 false"},
+		"and shards that were scaled away": {done, 0, []change{toClient, closed, shrunk}, "7 Done 0 2 false"},
+		"once no router looks for them":    {done, 0, []change{toClient, closed, shrunk, unaware}, "7 Done 0 3 false"},
 		"and the connections":              {done, 0, []change{toClient}, "7 Done 0 2 false"},
 		"for this change of the spec":      {done, 0, []change{toClient, closedOnce}, "7 Done 0 2 false"},
 		"then clients hash, at that size":  {done, 0, []change{toClient, closed, scaled}, "8 Announced 0 2 false"},

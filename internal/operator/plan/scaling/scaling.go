@@ -1,4 +1,5 @@
-// Package scaling decides a cache's next layout: as it scales, and as it changes who hashes. It is pure: no client, and no clock.
+// Package scaling decides a cache's next layout: as it scales, and as it changes who hashes. It is pure: no client, and
+// no clock.
 package scaling
 
 import (
@@ -93,12 +94,20 @@ func Decide(o Observation, now time.Time) Decision {
 		d.Layout, d.Layout.Since = next, now.Unix()
 	}
 	d.Stalled = o.Layout.Moving() && !o.Layout.ClientsHash() && d.WaitsFor != "" && age >= 2*o.Timeout
-
-	// A shard goes only once no router would look for it.
-	if d.Shards = max(d.Layout.Shards(), o.Replicas); o.Replicas > 0 && (d.WaitsFor != "" || d.Layout != o.Layout) {
-		d.Shards = max(d.Shards, min(len(o.Shards), max(o.Layout.From, o.Layout.To)))
-	}
+	d.Shards = o.shardsFor(d)
 	return d
+}
+
+// shardsFor lets a shard go only once no router would look for it.
+func (o Observation) shardsFor(d Decision) int {
+	needed, sought := max(d.Layout.Shards(), o.Replicas), d.WaitsFor != "" || d.Layout != o.Layout
+	if o.ToClient && !o.Layout.Moving() { // which waits for that shard to go
+		sought = o.unawareRouters(false) != ""
+	}
+	if o.Replicas == 0 || !sought {
+		return needed
+	}
+	return max(needed, min(len(o.Shards), max(o.Layout.From, o.Layout.To)))
 }
 
 // Taken sums up what the takers of the last move have said of it.

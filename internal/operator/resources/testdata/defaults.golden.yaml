@@ -1,14 +1,20 @@
---- # ControllerRevision pages-a6cbac68673a5000
+--- # ControllerRevision pages-e243e76fb03e5134
 data:
+  closed: true
+  entry:
+    hashed: true
+    port: 11211
   template:
     metadata:
       annotations:
-        cache.example.com/template: a48cb16deedc7593
+        cache.example.com/template: 32350bd814c52698
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
         app.kubernetes.io/name: memcached
+        cache.example.com/handover: "true"
         cache.example.com/name: pages
+        cache.example.com/routed: "true"
     spec:
       affinity:
         podAntiAffinity:
@@ -38,36 +44,60 @@ data:
       automountServiceAccountToken: false
       containers:
       - args:
-        - --port=11211
-        - --memory-limit=64
-        - --conn-limit=1063
-        - --threads=4
-        - --max-item-size=1048576
-        - --extended=read_buf_mem_limit=64
+        - shard
+        - --handover-key-file=/etc/agent/handover/key
+        - --layout-file=/etc/agent/layout/layout
+        - --listen=:11211
+        - --max-connections=1024
+        - --memcached=/run/agent/memcached.sock
         command:
-        - memcached
-        image: docker.io/library/memcached:1.6.45
+        - /agent
+        env:
+        - name: GOMEMLIMIT
+          value: 412MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
+        - name: POD_IP
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: status.podIP
+        - name: POD_UID
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.uid
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 3
-        name: memcached
+        name: agent
         ports:
         - containerPort: 11211
           name: memcache
           protocol: TCP
+        - containerPort: 9150
+          name: metrics
+          protocol: TCP
+        - containerPort: 9151
+          name: handover
+          protocol: TCP
+        - containerPort: 9153
+          name: link
+          protocol: TCP
         readinessProbe:
           failureThreshold: 5
-          periodSeconds: 2
-          tcpSocket:
-            port: memcache
+          httpGet:
+            path: /readyz
+            port: 9150
+          periodSeconds: 1
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 188Mi
+            memory: 620Mi
           requests:
-            memory: 188Mi
+            memory: 60Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -75,7 +105,45 @@ data:
             - ALL
           readOnlyRootFilesystem: true
         terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /run/agent
+          name: agent
+        - mountPath: /etc/agent/handover
+          name: handover
+          readOnly: true
+        - mountPath: /etc/agent/layout
+          name: layout
+          readOnly: true
       enableServiceLinks: false
+      initContainers:
+      - args:
+        - --unix-socket=/run/agent/memcached.sock
+        - --memory-limit=64
+        - --conn-limit=565
+        - --threads=4
+        - --max-item-size=1048576
+        - --extended=read_buf_mem_limit=48
+        command:
+        - memcached
+        image: docker.io/library/memcached:1.6.45
+        imagePullPolicy: IfNotPresent
+        name: memcached
+        resources:
+          limits:
+            memory: 172Mi
+          requests:
+            memory: 172Mi
+        restartPolicy: Always
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /run/agent
+          name: agent
       securityContext:
         runAsGroup: 11211
         runAsNonRoot: true
@@ -83,14 +151,28 @@ data:
         seccompProfile:
           type: RuntimeDefault
       subdomain: pages-headless
+      terminationGracePeriodSeconds: 630
       tolerations:
       - effect: NoExecute
         key: node.kubernetes.io/unreachable
         operator: Exists
         tolerationSeconds: 10
+      volumes:
+      - emptyDir:
+          medium: Memory
+          sizeLimit: 16Mi
+        name: agent
+      - name: handover
+        secret:
+          secretName: pages-handover
+      - configMap:
+          name: pages-layout
+        name: layout
 metadata:
   annotations:
-    cache.example.com/owner: the-uid/pages-a6cbac68673a5000
+    cache.example.com/layout: '{"epoch":1,"step":"Done","from":1,"to":1,"since":0}'
+    cache.example.com/owner: the-uid/pages-e243e76fb03e5134
+    cache.example.com/published-entry: '{"port":11211,"hashed":true}'
     cache.example.com/published-port: "11211"
     cache.example.com/shards: "0"
   labels:
@@ -98,7 +180,7 @@ metadata:
     app.kubernetes.io/managed-by: memcached-operator
     app.kubernetes.io/name: memcached
     cache.example.com/name: pages
-  name: pages-a6cbac68673a5000
+  name: pages-e243e76fb03e5134
   namespace: shop
   ownerReferences:
   - apiVersion: cache.example.com/v1
@@ -108,6 +190,95 @@ metadata:
     name: pages
     uid: the-uid
 revision: 1
+--- # NetworkPolicy pages-default
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/pages-default
+  labels:
+    app.kubernetes.io/instance: pages
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: pages
+  name: pages-default
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: pages
+    uid: the-uid
+spec:
+  ingress:
+  - from:
+    - podSelector: {}
+    ports:
+    - port: 11211
+      protocol: TCP
+  - ports:
+    - port: 9152
+      protocol: TCP
+  - from:
+    - podSelector:
+        matchLabels:
+          cache.example.com/name: pages
+    ports:
+    - port: 9151
+      protocol: TCP
+  - from:
+    - podSelector:
+        matchLabels:
+          cache.example.com/name: pages
+    ports:
+    - port: 9153
+      protocol: TCP
+  podSelector:
+    matchLabels:
+      cache.example.com/name: pages
+  policyTypes:
+  - Ingress
+--- # Secret pages-handover
+data:
+  cache: c2hvcC9wYWdlcw==
+  key: a2V5
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/pages-handover
+  labels:
+    app.kubernetes.io/instance: pages
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: pages
+  name: pages-handover
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: pages
+    uid: the-uid
+type: Opaque
+--- # ConfigMap pages-layout
+data:
+  layout: '{"epoch":1,"step":"Done","from":1,"to":1,"since":0}'
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/pages-layout
+  labels:
+    app.kubernetes.io/instance: pages
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: pages
+  name: pages-layout
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: pages
+    uid: the-uid
 --- # Service pages-0
 metadata:
   annotations:
@@ -133,7 +304,49 @@ spec:
     port: 11211
     protocol: TCP
     targetPort: memcache
+  - name: handover
+    port: 9151
+    protocol: TCP
+    targetPort: handover
+  - name: link
+    port: 9153
+    protocol: TCP
+    targetPort: link
   selector:
+    cache.example.com/name: pages
+    cache.example.com/shard: "0"
+  type: ClusterIP
+status:
+  loadBalancer: {}
+--- # Service pages-0-peer
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/pages-0-peer
+  labels:
+    app.kubernetes.io/instance: pages
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: pages
+  name: pages-0-peer
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: pages
+    uid: the-uid
+spec:
+  clusterIP: None
+  ipFamilyPolicy: PreferDualStack
+  ports:
+  - name: handover
+    port: 9151
+    protocol: TCP
+    targetPort: handover
+  publishNotReadyAddresses: true
+  selector:
+    cache.example.com/handover: "true"
     cache.example.com/name: pages
     cache.example.com/shard: "0"
   type: ClusterIP
@@ -143,7 +356,7 @@ status:
 metadata:
   annotations:
     cache.example.com/owner: the-uid/pages-0
-    cache.example.com/revision: pages-a6cbac68673a5000
+    cache.example.com/revision: pages-e243e76fb03e5134
   labels:
     app.kubernetes.io/instance: pages
     app.kubernetes.io/managed-by: memcached-operator
@@ -174,12 +387,14 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: a48cb16deedc7593
+        cache.example.com/template: 32350bd814c52698
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
         app.kubernetes.io/name: memcached
+        cache.example.com/handover: "true"
         cache.example.com/name: pages
+        cache.example.com/routed: "true"
         cache.example.com/shard: "0"
     spec:
       affinity:
@@ -210,36 +425,60 @@ spec:
       automountServiceAccountToken: false
       containers:
       - args:
-        - --port=11211
-        - --memory-limit=64
-        - --conn-limit=1063
-        - --threads=4
-        - --max-item-size=1048576
-        - --extended=read_buf_mem_limit=64
+        - shard
+        - --handover-key-file=/etc/agent/handover/key
+        - --layout-file=/etc/agent/layout/layout
+        - --listen=:11211
+        - --max-connections=1024
+        - --memcached=/run/agent/memcached.sock
         command:
-        - memcached
-        image: docker.io/library/memcached:1.6.45
+        - /agent
+        env:
+        - name: GOMEMLIMIT
+          value: 412MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
+        - name: POD_IP
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: status.podIP
+        - name: POD_UID
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.uid
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 3
-        name: memcached
+        name: agent
         ports:
         - containerPort: 11211
           name: memcache
           protocol: TCP
+        - containerPort: 9150
+          name: metrics
+          protocol: TCP
+        - containerPort: 9151
+          name: handover
+          protocol: TCP
+        - containerPort: 9153
+          name: link
+          protocol: TCP
         readinessProbe:
           failureThreshold: 5
-          periodSeconds: 2
-          tcpSocket:
-            port: memcache
+          httpGet:
+            path: /readyz
+            port: 9150
+          periodSeconds: 1
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 188Mi
+            memory: 620Mi
           requests:
-            memory: 188Mi
+            memory: 60Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -247,8 +486,46 @@ spec:
             - ALL
           readOnlyRootFilesystem: true
         terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /run/agent
+          name: agent
+        - mountPath: /etc/agent/handover
+          name: handover
+          readOnly: true
+        - mountPath: /etc/agent/layout
+          name: layout
+          readOnly: true
       enableServiceLinks: false
       hostname: pages-0
+      initContainers:
+      - args:
+        - --unix-socket=/run/agent/memcached.sock
+        - --memory-limit=64
+        - --conn-limit=565
+        - --threads=4
+        - --max-item-size=1048576
+        - --extended=read_buf_mem_limit=48
+        command:
+        - memcached
+        image: docker.io/library/memcached:1.6.45
+        imagePullPolicy: IfNotPresent
+        name: memcached
+        resources:
+          limits:
+            memory: 172Mi
+          requests:
+            memory: 172Mi
+        restartPolicy: Always
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /run/agent
+          name: agent
       securityContext:
         runAsGroup: 11211
         runAsNonRoot: true
@@ -256,12 +533,53 @@ spec:
         seccompProfile:
           type: RuntimeDefault
       subdomain: pages-headless
+      terminationGracePeriodSeconds: 630
       tolerations:
       - effect: NoExecute
         key: node.kubernetes.io/unreachable
         operator: Exists
         tolerationSeconds: 10
+      volumes:
+      - emptyDir:
+          medium: Memory
+          sizeLimit: 16Mi
+        name: agent
+      - name: handover
+        secret:
+          secretName: pages-handover
+      - configMap:
+          name: pages-layout
+        name: layout
 status: {}
+--- # Service pages
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/pages
+  labels:
+    app.kubernetes.io/instance: pages
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: pages
+  name: pages
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: pages
+    uid: the-uid
+spec:
+  ports:
+  - name: memcache
+    port: 11211
+    protocol: TCP
+    targetPort: memcache
+  selector:
+    cache.example.com/name: pages
+  type: ClusterIP
+status:
+  loadBalancer: {}
 --- # Service pages-headless
 metadata:
   annotations:
@@ -323,10 +641,10 @@ status:
   expectedPods: 0
 --- # Secret pages-binding
 data:
-  host: cGFnZXMtMC5zaG9wLnN2Yw==
+  host: cGFnZXMuc2hvcC5zdmM=
   port: MTEyMTE=
   provider: bWVtY2FjaGVkLW9wZXJhdG9y
-  servers: cGFnZXMtMC5zaG9wLnN2YzoxMTIxMQ==
+  servers: cGFnZXMuc2hvcC5zdmM6MTEyMTE=
   type: bWVtY2FjaGVk
 metadata:
   annotations:

@@ -1,10 +1,11 @@
 --- # ControllerRevision pages-7724accf579bad76
 data:
+  closed: true
   template:
     metadata:
       annotations:
         cache.example.com/restarted-at: "2026-01-01T00:00:00Z"
-        cache.example.com/template: 3b8d179a984d69c3
+        cache.example.com/template: ca23ba1e14de1e83
         sidecar.istio.io/inject: "false"
       labels:
         app.kubernetes.io/instance: pages
@@ -61,10 +62,6 @@ data:
         - memcached
         image: registry.example.com:5000/memcached@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
         imagePullPolicy: IfNotPresent
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 3
         name: memcached
         ports:
         - containerPort: 11311
@@ -137,6 +134,36 @@ metadata:
     name: pages
     uid: the-uid
 revision: 1
+--- # NetworkPolicy pages-default
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/pages-default
+  labels:
+    app.kubernetes.io/instance: pages
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: pages
+  name: pages-default
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: pages
+    uid: the-uid
+spec:
+  ingress:
+  - from:
+    - podSelector: {}
+    ports:
+    - port: 11311
+      protocol: TCP
+  podSelector:
+    matchLabels:
+      cache.example.com/name: pages
+  policyTypes:
+  - Ingress
 --- # Service pages-0
 metadata:
   annotations:
@@ -204,7 +231,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/restarted-at: "2026-01-01T00:00:00Z"
-        cache.example.com/template: 3b8d179a984d69c3
+        cache.example.com/template: ca23ba1e14de1e83
         sidecar.istio.io/inject: "false"
       labels:
         app.kubernetes.io/instance: pages
@@ -262,10 +289,6 @@ spec:
         - memcached
         image: registry.example.com:5000/memcached@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
         imagePullPolicy: IfNotPresent
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 3
         name: memcached
         ports:
         - containerPort: 11311
@@ -387,7 +410,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/restarted-at: "2026-01-01T00:00:00Z"
-        cache.example.com/template: 3b8d179a984d69c3
+        cache.example.com/template: ca23ba1e14de1e83
         sidecar.istio.io/inject: "false"
       labels:
         app.kubernetes.io/instance: pages
@@ -445,10 +468,6 @@ spec:
         - memcached
         image: registry.example.com:5000/memcached@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
         imagePullPolicy: IfNotPresent
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 3
         name: memcached
         ports:
         - containerPort: 11311

@@ -29,3 +29,4 @@ spec:
     imagePullSecrets: [{name: pull}]
     serviceAccountName: cache
     securityContext: {runAsUser: 2000}
+  rollout: {strategy: Replace}

@@ -1,5 +1,6 @@
 --- # ControllerRevision pages-27c00af157f30954
 data:
+  closed: true
   entry:
     authProtocol: Text
     authSecret: pages-auth
@@ -8,7 +9,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: e0ad812119b4b748
+        cache.example.com/template: 6af73c9aed8f05b7
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -46,7 +47,6 @@ data:
       - args:
         - shard
         - --auth-dir=/etc/agent/auth
-        - --auth-protocol=Text
         - --handover-key-file=/etc/agent/handover/key
         - --listen-tls=:11212
         - --max-connections=1024
@@ -222,6 +222,9 @@ spec:
     ports:
     - port: 11212
       protocol: TCP
+  - ports:
+    - port: 9152
+      protocol: TCP
   - from:
     - podSelector:
         matchLabels:
@@ -360,7 +363,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: e0ad812119b4b748
+        cache.example.com/template: 6af73c9aed8f05b7
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -399,7 +402,6 @@ spec:
       - args:
         - shard
         - --auth-dir=/etc/agent/auth
-        - --auth-protocol=Text
         - --handover-key-file=/etc/agent/handover/key
         - --listen-tls=:11212
         - --max-connections=1024

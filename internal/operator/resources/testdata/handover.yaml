@@ -1,6 +1,6 @@
 metadata: {name: pages, namespace: shop, uid: the-uid}
 spec:
-  rollout: {strategy: Handover}
+  sharding: Client
   resources:
     requests: {cpu: 500m}
   tls: {secretName: pages-tls}

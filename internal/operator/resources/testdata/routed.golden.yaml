@@ -1,5 +1,6 @@
 --- # ControllerRevision pages-38ac82887f2398e2
 data:
+  closed: true
   entry:
     authProtocol: SASL
     authSecret: login
@@ -9,7 +10,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: 80791701c83d5a9d
+        cache.example.com/template: d66ebb138d7dda9f
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -52,6 +53,16 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.namespace
+        - name: POD_IP
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: status.podIP
+        - name: POD_UID
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: router
@@ -106,6 +117,7 @@ data:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      terminationGracePeriodSeconds: 30
       tolerations:
       - effect: NoExecute
         key: node.kubernetes.io/unreachable
@@ -131,7 +143,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: ab9169e029a72cc3
+        cache.example.com/template: a5b43dcd25c213ab
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -169,15 +181,18 @@ data:
       containers:
       - args:
         - shard
+        - --auth-dir=/etc/agent/auth
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
-        - --max-connections=256
+        - --listen-tls=:11212
+        - --max-connections=1024
         - --memcached=/run/agent/memcached.sock
+        - --tls-dir=/etc/agent/tls
         command:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 346MiB
+          value: 476MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -197,6 +212,9 @@ data:
         imagePullPolicy: IfNotPresent
         name: agent
         ports:
+        - containerPort: 11212
+          name: memcache-tls
+          protocol: TCP
         - containerPort: 9150
           name: metrics
           protocol: TCP
@@ -215,9 +233,9 @@ data:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 458Mi
+            memory: 684Mi
           requests:
-            memory: 54Mi
+            memory: 124Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -228,6 +246,12 @@ data:
         volumeMounts:
         - mountPath: /run/agent
           name: agent
+        - mountPath: /etc/agent/tls
+          name: tls
+          readOnly: true
+        - mountPath: /etc/agent/auth
+          name: auth
+          readOnly: true
         - mountPath: /etc/agent/handover
           name: handover
           readOnly: true
@@ -242,7 +266,7 @@ data:
         - --conn-limit=565
         - --threads=4
         - --max-item-size=1048576
-        - --extended=read_buf_mem_limit=40
+        - --extended=read_buf_mem_limit=48
         command:
         - memcached
         image: docker.io/library/memcached:1.6.45
@@ -284,6 +308,12 @@ data:
           medium: Memory
           sizeLimit: 16Mi
         name: agent
+      - name: tls
+        secret:
+          secretName: tls
+      - name: auth
+        secret:
+          secretName: login
       - name: handover
         secret:
           secretName: pages-handover
@@ -361,8 +391,18 @@ spec:
         matchLabels:
           cache.example.com/name: pages
   ingress:
+  - from:
+    - podSelector:
+        matchLabels:
+          app: shop
+    ports:
+    - port: 11212
+      protocol: TCP
   - ports:
     - port: 9150
+      protocol: TCP
+  - ports:
+    - port: 9152
       protocol: TCP
   - from:
     - podSelector:
@@ -442,6 +482,9 @@ spec:
       protocol: TCP
   - ports:
     - port: 9150
+      protocol: TCP
+  - ports:
+    - port: 9152
       protocol: TCP
   podSelector:
     matchLabels:
@@ -624,7 +667,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: ab9169e029a72cc3
+        cache.example.com/template: a5b43dcd25c213ab
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -663,15 +706,18 @@ spec:
       containers:
       - args:
         - shard
+        - --auth-dir=/etc/agent/auth
         - --handover-key-file=/etc/agent/handover/key
         - --layout-file=/etc/agent/layout/layout
-        - --max-connections=256
+        - --listen-tls=:11212
+        - --max-connections=1024
         - --memcached=/run/agent/memcached.sock
+        - --tls-dir=/etc/agent/tls
         command:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 346MiB
+          value: 476MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -691,6 +737,9 @@ spec:
         imagePullPolicy: IfNotPresent
         name: agent
         ports:
+        - containerPort: 11212
+          name: memcache-tls
+          protocol: TCP
         - containerPort: 9150
           name: metrics
           protocol: TCP
@@ -709,9 +758,9 @@ spec:
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 458Mi
+            memory: 684Mi
           requests:
-            memory: 54Mi
+            memory: 124Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -722,6 +771,12 @@ spec:
         volumeMounts:
         - mountPath: /run/agent
           name: agent
+        - mountPath: /etc/agent/tls
+          name: tls
+          readOnly: true
+        - mountPath: /etc/agent/auth
+          name: auth
+          readOnly: true
         - mountPath: /etc/agent/handover
           name: handover
           readOnly: true
@@ -737,7 +792,7 @@ spec:
         - --conn-limit=565
         - --threads=4
         - --max-item-size=1048576
-        - --extended=read_buf_mem_limit=40
+        - --extended=read_buf_mem_limit=48
         command:
         - memcached
         image: docker.io/library/memcached:1.6.45
@@ -779,6 +834,12 @@ spec:
           medium: Memory
           sizeLimit: 16Mi
         name: agent
+      - name: tls
+        secret:
+          secretName: tls
+      - name: auth
+        secret:
+          secretName: login
       - name: handover
         secret:
           secretName: pages-handover
@@ -786,35 +847,6 @@ spec:
           name: pages-layout
         name: layout
 status: {}
---- # Service pages
-metadata:
-  annotations:
-    cache.example.com/owner: the-uid/pages
-  labels:
-    app.kubernetes.io/instance: pages
-    app.kubernetes.io/managed-by: memcached-operator
-    app.kubernetes.io/name: memcached
-    cache.example.com/name: pages
-  name: pages
-  namespace: shop
-  ownerReferences:
-  - apiVersion: cache.example.com/v1
-    blockOwnerDeletion: true
-    controller: true
-    kind: Memcached
-    name: pages
-    uid: the-uid
-spec:
-  ports:
-  - name: memcache-tls
-    port: 11212
-    protocol: TCP
-    targetPort: memcache-tls
-  selector:
-    cache.example.com/router: pages
-  type: ClusterIP
-status:
-  loadBalancer: {}
 --- # PodDisruptionBudget pages-router
 metadata:
   annotations:
@@ -877,7 +909,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 80791701c83d5a9d
+        cache.example.com/template: d66ebb138d7dda9f
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -920,6 +952,16 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.namespace
+        - name: POD_IP
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: status.podIP
+        - name: POD_UID
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
         name: router
@@ -974,6 +1016,7 @@ spec:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      terminationGracePeriodSeconds: 30
       tolerations:
       - effect: NoExecute
         key: node.kubernetes.io/unreachable
@@ -997,6 +1040,35 @@ spec:
           name: pages-layout
         name: layout
 status: {}
+--- # Service pages
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/pages
+  labels:
+    app.kubernetes.io/instance: pages
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: pages
+  name: pages
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: pages
+    uid: the-uid
+spec:
+  ports:
+  - name: memcache-tls
+    port: 11212
+    protocol: TCP
+    targetPort: memcache-tls
+  selector:
+    cache.example.com/router: pages
+  type: ClusterIP
+status:
+  loadBalancer: {}
 --- # Service pages-headless
 metadata:
   annotations:

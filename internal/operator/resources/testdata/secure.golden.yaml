@@ -1,5 +1,6 @@
 --- # ControllerRevision pages-6e2fc0b0fbcb1c3a
 data:
+  closed: true
   entry:
     authProtocol: SASL
     authSecret: pages-auth
@@ -10,7 +11,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 9c95993c1014c395
+        cache.example.com/template: 6269f90ca92c3c7b
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -63,10 +64,6 @@ data:
           value: /run/agent
         image: docker.io/library/memcached:1.6.45
         imagePullPolicy: IfNotPresent
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 3
         name: memcached
         ports:
         - containerPort: 11211
@@ -298,7 +295,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 9c95993c1014c395
+        cache.example.com/template: 6269f90ca92c3c7b
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -352,10 +349,6 @@ spec:
           value: /run/agent
         image: docker.io/library/memcached:1.6.45
         imagePullPolicy: IfNotPresent
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 3
         name: memcached
         ports:
         - containerPort: 11211

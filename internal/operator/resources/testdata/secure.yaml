@@ -1,6 +1,7 @@
 metadata: {name: pages, namespace: shop, uid: the-uid}
 spec:
   replicas: 1
+  rollout: {strategy: Replace}
   resources:
     requests: {cpu: 500m}
   tls: {secretName: pages-tls, allowPlaintext: true, requireClientCert: true}

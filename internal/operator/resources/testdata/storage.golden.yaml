@@ -1,16 +1,20 @@
---- # ControllerRevision chunks-1d6b8d263b44a396
+--- # ControllerRevision chunks-7e14a7590f6b6714
 data:
+  closed: true
   entry:
+    hashed: true
     port: 11211
   template:
     metadata:
       annotations:
-        cache.example.com/template: fcecda39d77cf79b
+        cache.example.com/template: cb9543b11ba02ce4
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
         app.kubernetes.io/name: memcached
+        cache.example.com/handover: "true"
         cache.example.com/name: chunks
+        cache.example.com/routed: "true"
         team: logs
     spec:
       affinity:
@@ -41,41 +45,62 @@ data:
       automountServiceAccountToken: false
       containers:
       - args:
-        - --port=11211
-        - --memory-limit=8192
-        - --conn-limit=1069
-        - --threads=4
-        - --max-item-size=5242880
-        - --extended=read_buf_mem_limit=64
-        - --listen=*:11211,127.0.0.1:9152
-        - --extended=ext_page_size=64,ext_wbuf_size=32,ext_path=/var/lib/memcached/extstore:9216m,ext_max_sleep=10000,slab_automove_freeratio=0.10,ext_recache_rate=0
-        - -u
-        - "11211"
-        - --extended=ext_wbuf_size=32,ext_threads=10
+        - shard
+        - --handover-key-file=/etc/agent/handover/key
+        - --layout-file=/etc/agent/layout/layout
+        - --listen=:11211
+        - --max-connections=1024
+        - --max-item-bytes=5242880
+        - --memcached=/run/agent/memcached.sock
+        - --storage-dir=/var/lib/memcached
         command:
-        - memcached
-        image: docker.io/library/memcached:1.6.45
+        - /agent
+        env:
+        - name: GOMEMLIMIT
+          value: 412MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
+        - name: POD_IP
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: status.podIP
+        - name: POD_UID
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.uid
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 3
-        name: memcached
+        name: agent
         ports:
         - containerPort: 11211
           name: memcache
           protocol: TCP
+        - containerPort: 9150
+          name: metrics
+          protocol: TCP
+        - containerPort: 9151
+          name: handover
+          protocol: TCP
+        - containerPort: 9153
+          name: link
+          protocol: TCP
         readinessProbe:
           failureThreshold: 5
-          periodSeconds: 2
-          tcpSocket:
-            port: memcache
+          httpGet:
+            path: /readyz
+            port: 9150
+          periodSeconds: 1
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 10067Mi
+            memory: 620Mi
           requests:
-            memory: 10067Mi
+            memory: 60Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -84,30 +109,39 @@ data:
           readOnlyRootFilesystem: true
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
+        - mountPath: /run/agent
+          name: agent
+        - mountPath: /etc/agent/handover
+          name: handover
+          readOnly: true
+        - mountPath: /etc/agent/layout
+          name: layout
+          readOnly: true
         - mountPath: /var/lib/memcached
           name: storage
       enableServiceLinks: false
       initContainers:
       - args:
-        - sidecar
-        - --storage-dir=/var/lib/memcached
+        - --unix-socket=/run/agent/memcached.sock
+        - --memory-limit=8192
+        - --conn-limit=565
+        - --threads=4
+        - --max-item-size=5242880
+        - --extended=read_buf_mem_limit=48
+        - --extended=ext_page_size=64,ext_wbuf_size=32,ext_path=/var/lib/memcached/extstore:9216m,ext_max_sleep=10000,slab_automove_freeratio=0.10,ext_recache_rate=0
+        - -u
+        - "11211"
+        - --extended=ext_wbuf_size=32,ext_threads=10
         command:
-        - /agent
-        env:
-        - name: GOMEMLIMIT
-          value: 32MiB
-        image: example.com/memcached-operator:v0.3.0
+        - memcached
+        image: docker.io/library/memcached:1.6.45
         imagePullPolicy: IfNotPresent
-        name: agent
-        ports:
-        - containerPort: 9150
-          name: metrics
-          protocol: TCP
+        name: memcached
         resources:
           limits:
-            memory: 48Mi
+            memory: 10051Mi
           requests:
-            memory: 48Mi
+            memory: 10051Mi
         restartPolicy: Always
         securityContext:
           allowPrivilegeEscalation: false
@@ -115,13 +149,6 @@ data:
             drop:
             - ALL
           readOnlyRootFilesystem: true
-        startupProbe:
-          failureThreshold: 120
-          httpGet:
-            path: /startupz
-            port: 9150
-          periodSeconds: 1
-          timeoutSeconds: 5
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /run/agent
@@ -136,6 +163,7 @@ data:
         seccompProfile:
           type: RuntimeDefault
       subdomain: chunks-headless
+      terminationGracePeriodSeconds: 630
       tolerations:
       - effect: NoExecute
         key: node.kubernetes.io/unreachable
@@ -146,6 +174,12 @@ data:
           medium: Memory
           sizeLimit: 16Mi
         name: agent
+      - name: handover
+        secret:
+          secretName: chunks-handover
+      - configMap:
+          name: chunks-layout
+        name: layout
       - ephemeral:
           volumeClaimTemplate:
             metadata:
@@ -162,7 +196,9 @@ data:
         name: storage
 metadata:
   annotations:
-    cache.example.com/owner: the-uid/chunks-1d6b8d263b44a396
+    cache.example.com/layout: '{"epoch":1,"step":"Done","from":1,"to":1,"since":0}'
+    cache.example.com/owner: the-uid/chunks-7e14a7590f6b6714
+    cache.example.com/published-entry: '{"port":11211,"hashed":true}'
     cache.example.com/published-port: "11211"
     cache.example.com/shards: "0"
   labels:
@@ -171,7 +207,7 @@ metadata:
     app.kubernetes.io/name: memcached
     cache.example.com/name: chunks
     team: logs
-  name: chunks-1d6b8d263b44a396
+  name: chunks-7e14a7590f6b6714
   namespace: shop
   ownerReferences:
   - apiVersion: cache.example.com/v1
@@ -181,6 +217,98 @@ metadata:
     name: chunks
     uid: the-uid
 revision: 1
+--- # NetworkPolicy chunks-default
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/chunks-default
+  labels:
+    app.kubernetes.io/instance: chunks
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: chunks
+    team: logs
+  name: chunks-default
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: chunks
+    uid: the-uid
+spec:
+  ingress:
+  - from:
+    - podSelector: {}
+    ports:
+    - port: 11211
+      protocol: TCP
+  - ports:
+    - port: 9152
+      protocol: TCP
+  - from:
+    - podSelector:
+        matchLabels:
+          cache.example.com/name: chunks
+    ports:
+    - port: 9151
+      protocol: TCP
+  - from:
+    - podSelector:
+        matchLabels:
+          cache.example.com/name: chunks
+    ports:
+    - port: 9153
+      protocol: TCP
+  podSelector:
+    matchLabels:
+      cache.example.com/name: chunks
+  policyTypes:
+  - Ingress
+--- # Secret chunks-handover
+data:
+  cache: c2hvcC9jaHVua3M=
+  key: a2V5
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/chunks-handover
+  labels:
+    app.kubernetes.io/instance: chunks
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: chunks
+    team: logs
+  name: chunks-handover
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: chunks
+    uid: the-uid
+type: Opaque
+--- # ConfigMap chunks-layout
+data:
+  layout: '{"epoch":1,"step":"Done","from":1,"to":1,"since":0}'
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/chunks-layout
+  labels:
+    app.kubernetes.io/instance: chunks
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: chunks
+    team: logs
+  name: chunks-layout
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: chunks
+    uid: the-uid
 --- # Service chunks-0
 metadata:
   annotations:
@@ -207,7 +335,50 @@ spec:
     port: 11211
     protocol: TCP
     targetPort: memcache
+  - name: handover
+    port: 9151
+    protocol: TCP
+    targetPort: handover
+  - name: link
+    port: 9153
+    protocol: TCP
+    targetPort: link
   selector:
+    cache.example.com/name: chunks
+    cache.example.com/shard: "0"
+  type: ClusterIP
+status:
+  loadBalancer: {}
+--- # Service chunks-0-peer
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/chunks-0-peer
+  labels:
+    app.kubernetes.io/instance: chunks
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: chunks
+    team: logs
+  name: chunks-0-peer
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: chunks
+    uid: the-uid
+spec:
+  clusterIP: None
+  ipFamilyPolicy: PreferDualStack
+  ports:
+  - name: handover
+    port: 9151
+    protocol: TCP
+    targetPort: handover
+  publishNotReadyAddresses: true
+  selector:
+    cache.example.com/handover: "true"
     cache.example.com/name: chunks
     cache.example.com/shard: "0"
   type: ClusterIP
@@ -217,7 +388,7 @@ status:
 metadata:
   annotations:
     cache.example.com/owner: the-uid/chunks-0
-    cache.example.com/revision: chunks-1d6b8d263b44a396
+    cache.example.com/revision: chunks-7e14a7590f6b6714
   labels:
     app.kubernetes.io/instance: chunks
     app.kubernetes.io/managed-by: memcached-operator
@@ -249,12 +420,14 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: fcecda39d77cf79b
+        cache.example.com/template: cb9543b11ba02ce4
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
         app.kubernetes.io/name: memcached
+        cache.example.com/handover: "true"
         cache.example.com/name: chunks
+        cache.example.com/routed: "true"
         cache.example.com/shard: "0"
         team: logs
     spec:
@@ -286,41 +459,62 @@ spec:
       automountServiceAccountToken: false
       containers:
       - args:
-        - --port=11211
-        - --memory-limit=8192
-        - --conn-limit=1069
-        - --threads=4
-        - --max-item-size=5242880
-        - --extended=read_buf_mem_limit=64
-        - --listen=*:11211,127.0.0.1:9152
-        - --extended=ext_page_size=64,ext_wbuf_size=32,ext_path=/var/lib/memcached/extstore:9216m,ext_max_sleep=10000,slab_automove_freeratio=0.10,ext_recache_rate=0
-        - -u
-        - "11211"
-        - --extended=ext_wbuf_size=32,ext_threads=10
+        - shard
+        - --handover-key-file=/etc/agent/handover/key
+        - --layout-file=/etc/agent/layout/layout
+        - --listen=:11211
+        - --max-connections=1024
+        - --max-item-bytes=5242880
+        - --memcached=/run/agent/memcached.sock
+        - --storage-dir=/var/lib/memcached
         command:
-        - memcached
-        image: docker.io/library/memcached:1.6.45
+        - /agent
+        env:
+        - name: GOMEMLIMIT
+          value: 412MiB
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
+        - name: POD_IP
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: status.podIP
+        - name: POD_UID
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.uid
+        image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 3
-        name: memcached
+        name: agent
         ports:
         - containerPort: 11211
           name: memcache
           protocol: TCP
+        - containerPort: 9150
+          name: metrics
+          protocol: TCP
+        - containerPort: 9151
+          name: handover
+          protocol: TCP
+        - containerPort: 9153
+          name: link
+          protocol: TCP
         readinessProbe:
           failureThreshold: 5
-          periodSeconds: 2
-          tcpSocket:
-            port: memcache
+          httpGet:
+            path: /readyz
+            port: 9150
+          periodSeconds: 1
           timeoutSeconds: 5
         resources:
           limits:
-            memory: 10067Mi
+            memory: 620Mi
           requests:
-            memory: 10067Mi
+            memory: 60Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -329,31 +523,40 @@ spec:
           readOnlyRootFilesystem: true
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
+        - mountPath: /run/agent
+          name: agent
+        - mountPath: /etc/agent/handover
+          name: handover
+          readOnly: true
+        - mountPath: /etc/agent/layout
+          name: layout
+          readOnly: true
         - mountPath: /var/lib/memcached
           name: storage
       enableServiceLinks: false
       hostname: chunks-0
       initContainers:
       - args:
-        - sidecar
-        - --storage-dir=/var/lib/memcached
+        - --unix-socket=/run/agent/memcached.sock
+        - --memory-limit=8192
+        - --conn-limit=565
+        - --threads=4
+        - --max-item-size=5242880
+        - --extended=read_buf_mem_limit=48
+        - --extended=ext_page_size=64,ext_wbuf_size=32,ext_path=/var/lib/memcached/extstore:9216m,ext_max_sleep=10000,slab_automove_freeratio=0.10,ext_recache_rate=0
+        - -u
+        - "11211"
+        - --extended=ext_wbuf_size=32,ext_threads=10
         command:
-        - /agent
-        env:
-        - name: GOMEMLIMIT
-          value: 32MiB
-        image: example.com/memcached-operator:v0.3.0
+        - memcached
+        image: docker.io/library/memcached:1.6.45
         imagePullPolicy: IfNotPresent
-        name: agent
-        ports:
-        - containerPort: 9150
-          name: metrics
-          protocol: TCP
+        name: memcached
         resources:
           limits:
-            memory: 48Mi
+            memory: 10051Mi
           requests:
-            memory: 48Mi
+            memory: 10051Mi
         restartPolicy: Always
         securityContext:
           allowPrivilegeEscalation: false
@@ -361,13 +564,6 @@ spec:
             drop:
             - ALL
           readOnlyRootFilesystem: true
-        startupProbe:
-          failureThreshold: 120
-          httpGet:
-            path: /startupz
-            port: 9150
-          periodSeconds: 1
-          timeoutSeconds: 5
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /run/agent
@@ -382,6 +578,7 @@ spec:
         seccompProfile:
           type: RuntimeDefault
       subdomain: chunks-headless
+      terminationGracePeriodSeconds: 630
       tolerations:
       - effect: NoExecute
         key: node.kubernetes.io/unreachable
@@ -392,6 +589,12 @@ spec:
           medium: Memory
           sizeLimit: 16Mi
         name: agent
+      - name: handover
+        secret:
+          secretName: chunks-handover
+      - configMap:
+          name: chunks-layout
+        name: layout
       - ephemeral:
           volumeClaimTemplate:
             metadata:
@@ -407,6 +610,36 @@ spec:
               volumeMode: Filesystem
         name: storage
 status: {}
+--- # Service chunks
+metadata:
+  annotations:
+    cache.example.com/owner: the-uid/chunks
+  labels:
+    app.kubernetes.io/instance: chunks
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/name: chunks
+    team: logs
+  name: chunks
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: chunks
+    uid: the-uid
+spec:
+  ports:
+  - name: memcache
+    port: 11211
+    protocol: TCP
+    targetPort: memcache
+  selector:
+    cache.example.com/name: chunks
+  type: ClusterIP
+status:
+  loadBalancer: {}
 --- # Service chunks-headless
 metadata:
   annotations:
@@ -470,10 +703,10 @@ status:
   expectedPods: 0
 --- # Secret chunks-binding
 data:
-  host: Y2h1bmtzLTAuc2hvcC5zdmM=
+  host: Y2h1bmtzLnNob3Auc3Zj
   port: MTEyMTE=
   provider: bWVtY2FjaGVkLW9wZXJhdG9y
-  servers: Y2h1bmtzLTAuc2hvcC5zdmM6MTEyMTE=
+  servers: Y2h1bmtzLnNob3Auc3ZjOjExMjEx
   type: bWVtY2FjaGVk
 metadata:
   annotations:

@@ -1,0 +1,3 @@
+metadata: {name: pages, namespace: shop, uid: the-uid}
+spec:
+  rollout: {strategy: Replace}
