@@ -43,6 +43,7 @@ func newPagingInformer(
 }
 
 // Strip drops what the operator never reads of an object. Stripping it again changes nothing.
+// What is left may be shared with other objects.
 func Strip(object any) (any, error) {
 	if object, ok := object.(metav1.Object); ok {
 		object.SetManagedFields(nil)
@@ -58,6 +59,7 @@ func Strip(object any) (any, error) {
 		object.Labels, object.Status = nil, corev1.NamespaceStatus{}
 		object.Annotations = keepOnly(object.Annotations, cachev1.AllowDemosFromAnnotation)
 	}
+	shareMaps(object)
 	return object, nil
 }
 
