@@ -16,9 +16,11 @@ import (
 
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
+	"github.com/example/memcached-operator/internal/operator/resources"
+	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
-// forwardPort stands in for the kubelet, and for the agent behind the port.
+// forwardPort stands in for the kubelet, and for the agent behind the port. It has no WebSocket, like some gateways.
 func forwardPort(w http.ResponseWriter, r *http.Request) {
 	if _, err := httpstream.Handshake(r, w, []string{"portforward.k8s.io"}); err != nil {
 		return
@@ -42,11 +44,13 @@ func forwardPort(w http.ResponseWriter, r *http.Request) {
 func answerAs(name client.ObjectKey, conn io.ReadWriter) {
 	for requests := bufio.NewReader(conn); ; {
 		var pod corev1.Pod
+		var notice contract.Notice
 		request, err := http.ReadRequest(requests)
-		if err != nil || request.Body.Close() != nil || cluster.Get(ctx, name, &pod) != nil {
+		if err != nil || json.NewDecoder(request.Body).Decode(&notice) != nil || request.Body.Close() != nil ||
+			cluster.Get(ctx, name, &pod) != nil {
 			return
 		}
-		body, _ := json.Marshal(reportOf(&pod))
+		body, _ := json.Marshal(reportOf(&pod, notice))
 		response := http.Response{
 			StatusCode: http.StatusOK, ProtoMajor: 1, ProtoMinor: 1,
 			ContentLength: int64(len(body)), Body: io.NopCloser(bytes.NewReader(body)),
@@ -57,7 +61,7 @@ func answerAs(name client.ObjectKey, conn io.ReadWriter) {
 	}
 }
 
-func reportOf(pod *corev1.Pod) contract.Report {
+func reportOf(pod *corev1.Pod, notice contract.Notice) contract.Report {
 	since, ready := diagnosis.ReadySince(pod)
 	moved := contract.Move{Outcome: contract.Outcome{Result: contract.Moved}, Time: since}
 	switch {
@@ -67,5 +71,12 @@ func reportOf(pod *corev1.Pod) contract.Report {
 		failed := contract.Outcome{Result: contract.Failed, Reason: contract.WrongKey}
 		return contract.Report{Failure: contract.Move{Outcome: failed, Time: pod.CreationTimestamp.Time}}
 	}
-	return contract.Report{Owner: pod.DeletionTimestamp == nil, Serving: true, Move: moved}
+	report := Obeyed(notice)
+	if report.Move = moved; pod.DeletionTimestamp != nil {
+		report.Owner, report.Holdings = false, nil
+	}
+	if !resources.HasLayout(pod.Labels) {
+		report.Router, report.Holdings = nil, nil
+	}
+	return report
 }

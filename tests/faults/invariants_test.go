@@ -5,6 +5,7 @@ package faults_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -94,7 +95,8 @@ func addressesHold() invariant {
 			_, ofShard := object.Labels[cachev1.ShardLabel]
 			if c.kind == watch.Added {
 				fewest[object.UID] = replicas
-			} else if c.kind == watch.Deleted && ofShard && ShardOf(object) < fewest[object.UID] {
+			} else if c.kind == watch.Deleted && ofShard && !strings.HasSuffix(object.Name, "-peer") &&
+				ShardOf(object) < fewest[object.UID] {
 				return fmt.Errorf("shard %d lost its Service", ShardOf(object))
 			}
 		}
@@ -133,7 +135,11 @@ func conditionsAgree(c change) error {
 		if err := stateAgrees(s.ServiceState, s.ObservedGeneration, s.Conditions); err != nil {
 			return err
 		}
-		whole := s.ReadyReplicas == s.Replicas && len(s.Servers) == int(s.Replicas) && s.Binding != nil &&
+		addresses := int(s.Replicas)
+		if s.Sharding == cachev1.ShardingServer {
+			addresses = 1
+		}
+		whole := s.ReadyReplicas == s.Replicas && len(s.Servers) == addresses && s.Sharding != "" && s.Binding != nil &&
 			(s.ObservedGeneration != object.Generation || s.Replicas == *object.Spec.Replicas) &&
 			meta.IsStatusConditionTrue(s.Conditions, cachev1.ConditionUpToDate) && len(s.Shards) == int(s.Replicas) &&
 			!slices.ContainsFunc(s.Shards, func(shard cachev1.ShardStatus) bool { return shard.State != cachev1.ShardServing })

@@ -39,12 +39,15 @@ func addBystanders(ns Namespace) {
 // templateHash covers the namespace too, with Handover.
 var templateHash = regexp.MustCompile(`("` + resources.TemplateAnnotation + `":")\w+`)
 
+// lastMove is all of a layout at rest but its number of shards.
+var lastMove = regexp.MustCompile(`,?\\"(epoch|from|converts|since)\\":\w+`)
+
 // objectsOf returns all but the bystanders in a cache's namespace as JSON, less what differs between two installs.
 func objectsOf(cache Cache) (string, error) {
 	objects := map[string]client.Object{}
 	for _, kind := range []client.ObjectList{
 		&appsv1.ControllerRevisionList{}, &appsv1.DeploymentList{}, &corev1.ServiceList{}, &corev1.SecretList{},
-		&policyv1.PodDisruptionBudgetList{}, &networkingv1.NetworkPolicyList{},
+		&policyv1.PodDisruptionBudgetList{}, &networkingv1.NetworkPolicyList{}, &corev1.ConfigMapList{},
 	} {
 		for _, object := range items(kind, client.InNamespace(cache.Namespace.Name)) {
 			if !slices.Contains(bystanders, object.GetName()) {
@@ -57,7 +60,7 @@ func objectsOf(cache Cache) (string, error) {
 	if owner, err := cache.Get(); err == nil {
 		text = strings.ReplaceAll(text, string(owner.UID), "OWNER")
 	}
-	return templateHash.ReplaceAllString(text, "${1}HASH"), err
+	return templateHash.ReplaceAllString(lastMove.ReplaceAllString(text, ""), "${1}HASH"), err
 }
 
 func withoutHistory(object client.Object) client.Object {
@@ -77,6 +80,9 @@ func withoutHistory(object client.Object) client.Object {
 		if o.Spec.ClusterIP != corev1.ClusterIPNone {
 			o.Spec.ClusterIP, o.Spec.ClusterIPs = "", nil
 		}
+	case *networkingv1.NetworkPolicy:
+		o.OwnerReferences = slices.DeleteFunc(o.OwnerReferences,
+			func(r metav1.OwnerReference) bool { return r.Kind == "Pod" })
 	case *corev1.Secret:
 		o.StringData = map[string]string{}
 		for key, value := range o.Data {

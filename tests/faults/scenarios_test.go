@@ -33,7 +33,9 @@ func (s scenario) under(strike func(*run)) *run {
 	return r
 }
 
-var scenarios = []scenario{create, rollout, stoppedRollout, scaleUp, scaleDown, repair, demoCreate, demoDelete}
+var scenarios = []scenario{
+	create, rollout, bareRollout, stoppedRollout, conversion, scaleUp, scaleDown, repair, demoCreate, demoDelete,
+}
 
 var create = scenario{"a create", 11, func(r *run, strike func()) {
 	const spec = "{replicas: 3}"
@@ -44,20 +46,28 @@ var create = scenario{"a create", 11, func(r *run, strike func()) {
 	r.expectRestarts(0)
 }}
 
-var rollout = scenario{"a rollout", 12, func(r *run, strike func()) {
-	const spec = "{replicas: 3, image: 'memcached:newer', port: 11311}"
-	want := r.freshInstall(spec)
-	r.cache.Namespace.ReadyCache(r.cache.Name, "{replicas: 3}")
-	strike()
-	r.cache.Change(spec)
-	r.expectReady(want)
-	r.expectRestarts(1)
-}}
+var (
+	rollout     = restarting("a rollout", "{replicas: 3}", "{replicas: 3, image: 'memcached:newer', port: 11311}")
+	bareRollout = restarting("a bare rollout", "{replicas: 2, "+Bare+"}", "{replicas: 2, "+Bare+", threads: 2}")
+	conversion  = restarting("a conversion", "{replicas: 2, "+Listed+"}", "{replicas: 2, sharding: Server}")
+)
+
+// restarting is a change that replaces each shard's pod once.
+func restarting(name, from, to string) scenario {
+	return scenario{name, 10, func(r *run, strike func()) {
+		want := r.freshInstall(to)
+		r.cache.Namespace.ReadyCache(r.cache.Name, from)
+		strike()
+		r.cache.Change(to)
+		r.expectReady(want)
+		r.expectRestarts(1)
+	}}
+}
 
 var stoppedRollout = scenario{"a rollout that stops, and then starts empty", 11, func(r *run, strike func()) {
-	const spec = "{replicas: 2, rollout: {strategy: Handover}, podTemplate: {labels: {" + cannotTakeLabel + ": 'yes'}}}"
+	const spec = "{replicas: 2, podTemplate: {labels: {" + cannotTakeLabel + ": 'yes'}}}"
 	want := r.freshInstall(spec)
-	r.cache.Namespace.ReadyCache(r.cache.Name, "{replicas: 2, rollout: {strategy: Handover}}")
+	r.cache.Namespace.ReadyCache(r.cache.Name, "{replicas: 2}")
 	pods := Must(r.cache.PodUIDs())
 	strike()
 	r.cache.Change(spec)

@@ -14,6 +14,8 @@ import (
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
+const startEmpty, replace = "rollout: {onFailure: StartEmpty}", "rollout: {strategy: Replace}"
+
 // goodValues can be combined freely. null is the default.
 var goodValues = map[string][]string{
 	"replicas":    {"0", "1", "2", "3", "3", "4"},
@@ -22,7 +24,7 @@ var goodValues = map[string][]string{
 	"access":      {"null", "{from: [{podSelector: {}}]}"},
 	"monitoring":  {"null", "{enabled: true}"},
 	"port":        {"null", "11311"},
-	"rollout":     {"null", "{strategy: Handover}", "{strategy: Handover, onFailure: StartEmpty}"},
+	"sharding":    {"Server", "Server, " + startEmpty, "Client", "Client, " + replace},
 	"extraArgs":   {"null", "[-v]"},
 	"resources":   {"null", "{requests: {cpu: 100m}}"},
 	"podTemplate": {"null", "{labels: {team: shop}}", "{nodeSelector: {pool: a}}"},
@@ -41,7 +43,7 @@ var badValues = [][2]string{
 // randomSpecs returns specs that differ little from one to the next. Only the last is sure to be good.
 func randomSpecs(dice *rand.Rand, n int) (specs []string) {
 	fields, good := slices.Sorted(maps.Keys(goodValues)), map[string]string{"replicas": "3"}
-	good["rollout"] = goodValues["rollout"][dice.IntN(2)]
+	good["sharding"] = goodValues["sharding"][dice.IntN(len(goodValues["sharding"]))]
 	for i := range n {
 		for range 2 {
 			field := fields[dice.IntN(len(fields))]

@@ -22,6 +22,7 @@ type fault struct {
 
 var watched = []string{
 	"memcacheds", "demos", "controllerrevisions", "deployments", "pods", "services", "secrets", "poddisruptionbudgets",
+	"configmaps", "networkpolicies",
 }
 
 var errDropped = errors.New("the proxy drops this call")
