@@ -64,17 +64,16 @@ func expectUndisturbed(cache Cache, before ...corev1.Pod) {
 }
 
 var _ = Describe("The agent", Label("security", "agent"), func() {
-	It("is not in a plain cache, nor in one that only limits access", func() {
+	It("is not in a bare cache, nor in one that only limits access", func() {
 		Expect(cluster.Create(ctx, ns.Object(Manifest("open", "{access: {from: []}}")))).
 			To(MatchError(ContainSubstring("admits everyone")))
 
-		plain := ns.NewCache("plain", "{}")
-		limited := ns.NewCache("limited", "{access: {from: [{ipBlock: {cidr: 10.0.0.0/8}}]}}")
+		plain := ns.NewCache("plain", "{"+Bare+"}")
+		limited := ns.NewCache("limited", "{"+Bare+", access: {from: [{ipBlock: {cidr: 10.0.0.0/8}}]}}")
 		for _, cache := range []Cache{plain, limited} {
 			Eventually(cache.Get).Should(BeReady())
 			Expect(onlyPod(cache).Spec).To(And(HaveField("InitContainers", BeEmpty()), HaveField("Containers", HaveLen(1))))
 		}
-		Expect(Gone(Fetch[networkingv1.NetworkPolicy](ns, "plain"))()).To(BeTrue())
 		Expect(Fetch[networkingv1.NetworkPolicy](ns, "limited")()).To(HaveField("Spec.Ingress", ConsistOf(And(
 			HaveField("From", ConsistOf(HaveField("IPBlock.CIDR", "10.0.0.0/8"))),
 			HaveField("Ports", ConsistOf(HaveField("Port.IntVal", BeEquivalentTo(11211))))))))
@@ -82,7 +81,7 @@ var _ = Describe("The agent", Label("security", "agent"), func() {
 
 	It("keeps its way into memcached to itself", func() {
 		ns.PutSecret("pages-auth", Login("web", "secret"))
-		cache := ns.NewCache("pages", "{"+withSASL+", monitoring: {enabled: true}}")
+		cache := ns.NewCache("pages", "{"+Bare+", "+withSASL+", monitoring: {enabled: true}}")
 		reach(cache)
 		pod := onlyPod(cache)
 
@@ -108,10 +107,10 @@ var _ = Describe("The agent", Label("security", "agent"), func() {
 		Entry("with Handover, the figures are the relay's", "Handover", 20),
 	)
 
-	It("loses no key when it is killed, and no login succeeds until it is back", Label("local"), func() {
+	It("beside a bare server loses no key when it is killed, and no login succeeds meanwhile", Label("local"), func() {
 		putCertificate(NewAuthority())
 		ns.PutSecret("pages-auth", Login("web", "secret"))
-		cache := ns.NewCache("pages", "{"+withTLS+", "+withSASL+"}")
+		cache := ns.NewCache("pages", "{"+Bare+", "+withTLS+", "+withSASL+"}")
 		binding, pod := reach(cache), onlyPod(cache)
 		Expect(binding.Fill(100)).To(Succeed())
 		open := Must(binding.Open(binding.Servers()[0]))

@@ -19,10 +19,10 @@ func expectClosed(binding Binding) {
 	Expect(binding.With("username", "other").Try()).To(MatchError(ErrRefused))
 }
 
-var _ = Describe("A cache with a login", Label("security", "auth"), func() {
+var _ = Describe("A bare cache with a login", Label("security", "auth"), func() {
 	It("admits PHP and Dalli by SASL, on a read-only root, with the password as typed", Label("local"), func() {
 		ns.PutSecret("pages-auth", Login("web", ` a:b "c" 'd' $(e) \é `))
-		cache := ns.NewCache("pages", "{replicas: 2, "+withSASL+"}")
+		cache := ns.NewCache("pages", "{replicas: 2, "+Bare+", "+withSASL+"}")
 		binding := reach(cache)
 		Expect(cache.Pods()).To(HaveEach(HaveField("Spec.Containers",
 			HaveEach(HaveField("SecurityContext.ReadOnlyRootFilesystem", HaveValue(BeTrue()))))))
@@ -41,14 +41,14 @@ var _ = Describe("A cache with a login", Label("security", "auth"), func() {
 	It("admits Dalli by SASL over TLS", Label("local"), func() {
 		putCertificate(NewAuthority())
 		ns.PutSecret("pages-auth", Login("web@shop", "secret"))
-		binding := reach(ns.NewCache("pages", "{"+withTLS+", "+withSASL+"}"))
+		binding := reach(ns.NewCache("pages", "{"+Bare+", "+withTLS+", "+withSASL+"}"))
 		Expect(runSecureExample("Ruby, with SASL", binding)).To(HaveSuffix("hello\n"))
 	})
 
 	It("admits Go by Text over TLS, and takes a new password with no restart", Label("local"), func() {
 		putCertificate(NewAuthority())
 		ns.PutSecret("pages-auth", Login("web", `a:b"c'd$(e)\é`))
-		cache := ns.NewCache("pages", "{"+withTLS+", "+withText+", monitoring: {enabled: true}}")
+		cache := ns.NewCache("pages", "{"+Bare+", "+withTLS+", "+withText+", monitoring: {enabled: true}}")
 		old, pod := reach(cache), onlyPod(cache)
 		Expect(runSecureExample("Go, with TLS", old)).To(Equal("hello\n"))
 		expectClosed(old)
@@ -65,7 +65,7 @@ var _ = Describe("A cache with a login", Label("security", "auth"), func() {
 
 	DescribeTable("keeps the last good password, and names the fault of the next", func(auth, password, cause string) {
 		ns.PutSecret("pages-auth", Login("web", "first"))
-		cache := ns.NewCache("pages", "{"+auth+"}")
+		cache := ns.NewCache("pages", "{"+Bare+", "+auth+"}")
 		binding, pod := reach(cache), onlyPod(cache)
 
 		ns.PutSecret("pages-auth", Login("web", password))
@@ -79,6 +79,21 @@ var _ = Describe("A cache with a login", Label("security", "auth"), func() {
 		Entry("a trailing newline", withSASL, "second\n", "password ends with a line break"),
 		Entry("a space, with Text", withText, "the second", "password holds a space"),
 	)
+})
+
+var _ = Describe("A cache with a login", Label("security", "auth"), func() {
+	It("keeps the last good password", func() {
+		ns.PutSecret("pages-auth", Login("web", "first"))
+		cache := ns.NewCache("pages", "{"+withSASL+"}")
+		binding, pod := reach(cache), onlyPod(cache)
+
+		ns.PutSecret("pages-auth", Login("web", "second\n"))
+		Eventually(cache.Get).Should(BeStalled("SecretInvalid", "password ends with a line break"))
+		Eventually(agentMetrics(pod)).Should(HaveSample(`memcached_agent_last_reload_successful{secret="auth"} 0`))
+		Expect(cache.Binding()).To(Equal(binding))
+		Expect(binding.Try()).To(Succeed())
+		expectClosed(binding)
+	})
 
 	It("starts no pod while a Secret or a key is missing, and recovers unaided", func() {
 		cache := ns.NewCache("pages", "{"+withTLS+", "+withSASL+"}")

@@ -41,7 +41,7 @@ var _ = Describe("A Demo aimed at another namespace", Label("demo"), func() {
 	It("gets a serving cache there, repaired through watches, and its status follows", func() {
 		demo := ns.NewDemoIn(cache, "pr", "")
 		Eventually(demo.Get).Should(BeReady())
-		Expect(demo.Get()).To(HaveField("Status.Servers", []string{"preview-0." + target.Name + ".svc:11211"}))
+		Expect(demo.Get()).To(HaveField("Status.Servers", []string{"preview." + target.Name + ".svc:11211"}))
 		expectServing(cache)
 		Expect(kubectl("", "get", "demos")).To(MatchRegexp(`EXPIRES.*\npr +READY +%s +Serving +20\d\d-`, target.Name))
 

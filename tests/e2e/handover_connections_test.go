@@ -161,7 +161,7 @@ func runsItsAgent(pod *corev1.Pod) bool {
 var _ = Describe("A shard with Handover and many connections", Label("handover", "local"), func() {
 	It("admits all of maxConnections: 10240 within 20,000 descriptors", func() {
 		const connections, allowed = 10240, 20_000
-		cache := ns.ReadyCache("pages", fmt.Sprintf("{maxConnections: %d, rollout: {strategy: Handover}}", connections))
+		cache := ns.ReadyCache("pages", fmt.Sprintf("{maxConnections: %d}", connections))
 		reach(cache)
 		pod, server := onlyPod(cache), Must(net.ResolveTCPAddr("tcp", cache.Servers()[0])).String()
 		clients := make([]*Session, connections)
@@ -188,7 +188,7 @@ var _ = Describe("A shard with Handover and many connections", Label("handover",
 	It("requests at most 1.5 times a plain shard's memory, and holds with all busy", Serial, Label("slow"), func() {
 		const connections, size = 16384, "memory: 1Gi, maxConnections: 16384"
 		crashes := watchForCrashes()
-		plain := ns.NewCache("plain", "{"+size+"}")
+		plain := ns.NewCache("plain", "{"+Bare+", "+size+"}")
 		s := newStocked(size, history.Stock{Keys: 1000})
 		alone, relayed := requestedMiB(onlyPod(plain)), requestedMiB(s.pod)
 		AddReportEntry("requests", fmt.Sprintf("%dMi, against %dMi without Handover", relayed, alone))

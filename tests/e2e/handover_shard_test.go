@@ -32,7 +32,7 @@ type stocked struct {
 // newStocked takes the rest of the spec, without its braces.
 func newStocked(spec string, stock history.Stock) *stocked {
 	GinkgoHelper()
-	return stockShard(ns.ReadyCache("pages", "{rollout: {strategy: Handover}, "+spec+"}"), 0, stock)
+	return stockShard(ns.ReadyCache("pages", "{"+spec+"}"), 0, stock)
 }
 
 // stockShard takes a cache that is ready. Of one with several shards, only the keys and the load are of use.

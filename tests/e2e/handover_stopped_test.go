@@ -29,6 +29,12 @@ func blockPeers(pod corev1.Pod) {
 	inNetworkOf(pod, "iptables", "-I", "INPUT", "-p", "tcp", "--dport", "9151", "-j", "DROP")
 }
 
+// callsTo lists the operator's connections to a pod.
+func callsTo(pod corev1.Pod) string {
+	GinkgoHelper()
+	return inNetworkOf(pod, "ss", "--no-header", "--tcp", "state", "established", "sport = :9152")
+}
+
 func allowOnePod() {
 	GinkgoHelper()
 	ns.Add("{apiVersion: v1, kind: ResourceQuota, metadata: {name: one}, spec: {hard: {pods: 1}}}")
@@ -51,7 +57,7 @@ func haveMoved(shard int, result cachev1.MoveResult, reason string) OmegaMatcher
 
 var _ = Describe("A rollout that cannot move a shard", Label("handover", "stopped"), func() {
 	It("stops at a blocked port with every key, and with StartEmpty empties that shard alone", Label("local"), func() {
-		s := newStocked("replicas: 3", history.Stock{Keys: 20_000})
+		s := newStocked("replicas: 3, "+Listed, history.Stock{Keys: 20_000})
 		pods, others := Must(s.PodUIDs()), s.Servers()[1:]
 		keys, run := fill(others, 100), s.load(light)
 		blockPeers(s.pod)
@@ -74,7 +80,7 @@ var _ = Describe("A rollout that cannot move a shard", Label("handover", "stoppe
 	})
 
 	It("stops while the pods have different keys, and goes on by itself", Label("local", "slow"), func() {
-		s := newStocked("replicas: 3", history.Stock{Keys: 20_000})
+		s := newStocked("replicas: 3, "+Listed, history.Stock{Keys: 20_000})
 		pods, secret := Must(s.PodUIDs()), Must(Fetch[corev1.Secret](ns, "pages-handover")())
 		// The kubelet would soon give the old pod a changed Secret too.
 		const keyDir = "/etc/agent/handover"
@@ -134,7 +140,7 @@ var _ = Describe("A rollout that cannot move a shard", Label("handover", "stoppe
 
 var _ = Describe("A pod that never started", Label("handover", "stopped"), func() {
 	It("holds up no good pod, when a new cache is corrected, or the owner dies in a stuck rollout", func() {
-		cache := ns.NewCache("pages", "{rollout: {strategy: Handover}, image: '"+MissingImage+"'}")
+		cache := ns.NewCache("pages", "{image: '"+MissingImage+"'}")
 		Eventually(cache.Get).Should(And(BeStalled("ImagePullFailed", ""), haveShards(cachev1.ShardDown)))
 		cache.Change("{image: null}")
 		Eventually(cache.Get, unhindered).Should(BeReady())
@@ -158,9 +164,8 @@ var _ = Describe("A pod that no successor will follow", Label("handover", "stopp
 	}
 
 	It("does not hold up its namespace's deletion, at rest or in mid-rollout", func() {
-		const spec = "{rollout: {strategy: Handover}}"
-		ns.ReadyCache("resting", spec)
-		stuck(ns.ReadyCache("rolling", spec))
+		ns.ReadyCache("resting", "{}")
+		stuck(ns.ReadyCache("rolling", "{}"))
 		began := time.Now()
 		cluster.Remove(ns.Itself())
 		Eventually(Gone(Fetch[corev1.Namespace](Namespace{Cluster: cluster}, ns.Name)), unhindered).Should(BeTrue())
@@ -168,7 +173,7 @@ var _ = Describe("A pod that no successor will follow", Label("handover", "stopp
 	})
 
 	It("does not hold up a scale from 20 to 1 in mid-rollout", Serial, Label("slow"), func() {
-		cache := ns.ReadyCache("pages", "{replicas: 20, rollout: {strategy: Handover}}")
+		cache := ns.ReadyCache("pages", "{replicas: 20, "+Listed+"}")
 		cache.Change("{threads: 3}")
 		Eventually(cache.Get).Should(HaveState("PENDING RollingOut: [1-9] of 20"))
 		began := time.Now()
@@ -179,12 +184,11 @@ var _ = Describe("A pod that no successor will follow", Label("handover", "stopp
 	})
 })
 
-var _ = It("The operator asks no agent anything at rest", Label("handover", "stopped"), func() {
+var _ = It("The operator asks no agent anything at rest", Label("handover", "stopped", "local"), func() {
 	s := newStocked("threads: 2", history.Stock{Keys: 1000})
 	s.restart()
 	Expect(s.Get()).To(haveMoved(0, cachev1.MoveMoved, ""))
-	Expect(audit.Writes(ns.Name, time.Time{})).To(ContainElement("create pods/portforward " + s.pod.Name))
-	Eventually(audit.Open).WithArguments(ns.Name).Should(BeZero())
+	Eventually(callsTo).WithArguments(s.pod).Should(BeEmpty())
 
 	atRest := time.Now()
 	s.Annotate("note", "has it reconciled")

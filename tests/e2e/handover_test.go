@@ -95,10 +95,10 @@ var _ = Describe("A shard with Handover", Label("handover"), func() {
 		Expect(agentMetrics(s.pod)()).To(And(HaveSample("memcached_up 1"),
 			MatchRegexp(`\nmemcached_agent_handover_items\{direction="in"\} 2\d{4}\n`)))
 
-		By("changing the way to log in")
+		By("changing the way to log in, which restarts nothing")
 		s.Change("{auth: {protocol: SASL}}")
-		s.isReplaced()
-		Expect(s.Binding().Data).To(HaveKeyWithValue("auth-protocol", "SASL"))
+		Eventually(s.Binding).Should(HaveField("Data", HaveKeyWithValue("auth-protocol", "SASL")))
+		expectUndisturbed(s.Cache, s.pod)
 		Expect(s.Binding().Check(100)).To(Succeed())
 		Expect(s.Binding().With("password", "wrong").Try()).To(MatchError(ErrRefused))
 		Expect(s.Binding().With("password", "").Try()).To(HaveOccurred())
@@ -167,7 +167,7 @@ var _ = Describe("A shard with Handover", Label("handover"), func() {
 	})
 
 	It("starts empty once when Handover is turned off, and once when it is turned on", func() {
-		s := newStocked("threads: 2", history.Stock{Keys: 1000})
+		s := newStocked(Listed, history.Stock{Keys: 1000})
 		began := time.Now()
 		s.Change("{rollout: {strategy: Replace}}")
 		s.isReplaced()
@@ -187,10 +187,10 @@ var _ = Describe("A shard with Handover", Label("handover"), func() {
 	})
 
 	It("waits for no successor when it is scaled away or deleted", func() {
-		cache := ns.ReadyCache("pages", "{replicas: 2, rollout: {strategy: Handover}}")
+		cache := ns.ReadyCache("pages", "{replicas: 2}")
 		cache.Change("{replicas: 1}")
 		Eventually(cache.Pods, time.Minute).Should(HaveLen(1))
-		Expect(cache.Events()).NotTo(ContainElement(And(HavePrefix("Warning"), Not(HavePrefix("Warning KeysNotMoved")))))
+		Expect(cache.Events()).NotTo(ContainElement(HavePrefix("Warning")))
 		cluster.Remove(cache.Object())
 		Eventually(cache.Pods, time.Minute).Should(BeEmpty())
 	})

@@ -57,7 +57,7 @@ var _ = Describe("The Helm chart", Label("scope", "helm"), Serial, func() {
 		elsewhere := cluster.NewNamespace().Name
 		release := []string{"operator", "chart.tgz", "--namespace", elsewhere, "--wait", "--set", "images.memcached=" + image}
 		helm(append([]string{"install"}, release...)...)
-		cache := ns.ReadyCache("pages", "{replicas: 2, rollout: {strategy: Handover}}")
+		cache := ns.ReadyCache("pages", "{replicas: 2}")
 		keys, pods := fill(cache.Servers(), 100), Must(cache.PodUIDs())
 		isUntouched := func() {
 			GinkgoHelper()

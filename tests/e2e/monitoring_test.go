@@ -118,9 +118,9 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 		ns = cluster.NewNamespace()
 		home, authority, credentials = ns, NewAuthority(), []string{rand.Text()}
 		rotate(rand.Text(), 3*24*time.Hour)
-		cache = ns.NewCache("pages", fmt.Sprintf(`{replicas: %d, %s, %s, access: {from: [{podSelector: {}}]},
-			monitoring: {enabled: true, labels: {release: prometheus}}}`, shards, withTLS, withSASL))
-		ns.ReadyCache("carts", `{rollout: {strategy: Handover}, router: {replicas: 1}, storage: {size: 1Gi},
+		cache = ns.NewCache("pages", fmt.Sprintf(`{replicas: %d, %s, %s, %s, access: {from: [{podSelector: {}}]},
+			monitoring: {enabled: true, labels: {release: prometheus}}}`, shards, Bare, withTLS, withSASL))
+		ns.ReadyCache("carts", `{router: {replicas: 1}, storage: {size: 1Gi},
 			monitoring: {enabled: true}}`)
 		reach(cache)
 

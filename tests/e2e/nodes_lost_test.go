@@ -167,6 +167,7 @@ var _ = Describe("A shard whose node is cut off", Label("nodes", "faults", "slow
 	BeforeEach(func() {
 		worker = victim(fmt.Sprint("worker-", 1+GinkgoParallelProcess()))
 		worker.awaitKubelet()
+		admitTheSuite()
 		DeferCleanup(func() {
 			worker.ctl("mend")
 			Eventually(Fetch[corev1.Node](Namespace{Cluster: cluster}, string(worker))).

@@ -38,8 +38,7 @@ var _ = Describe("With NetworkPolicies enforced", Label("nodes"), func() {
 			spec: {hard: {pods: 2, requests.cpu: 1, limits.memory: 2Gi}}}`)
 		ns.Add(`{apiVersion: v1, kind: LimitRange, metadata: {name: range}, spec: {limits: [
 			{type: Container, min: {cpu: 100m, memory: 64Mi}, maxLimitRequestRatio: {memory: 1.5}}]}}`)
-		ns.Add(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny},
-			spec: {podSelector: {}, policyTypes: [Ingress, Egress]}}`)
+		ns.Add(denyAll)
 		demand("size", "pods", "object.spec.volumes.all(v, !has(v.emptyDir) || has(v.emptyDir.sizeLimit))",
 			"needs a sizeLimit")
 		demand("team", "pods, deployments, replicasets, controllerrevisions, services, secrets, networkpolicies, "+
@@ -48,7 +47,7 @@ var _ = Describe("With NetworkPolicies enforced", Label("nodes"), func() {
 			Should(MatchError(ContainSubstring("label team")))
 
 		placeOn("worker-2")
-		cache := ns.NewCache("pages", `{rollout: {strategy: Handover}, monitoring: {enabled: true},
+		cache := ns.NewCache("pages", `{monitoring: {enabled: true},
 			tls: {secretName: tls}, auth: {secretName: login, protocol: Text},
 			access: {from: [{ipBlock: {cidr: 10.200.0.1/32}}]}, `+onPlacedNodes()+"}")
 		Eventually(cache.Get).Should(BeStalled("ObjectRejected", "spec.commonMetadata.*needs the label team"))
@@ -61,8 +60,6 @@ var _ = Describe("With NetworkPolicies enforced", Label("nodes"), func() {
 		run := s.load(light)
 		placeOn("worker-3")
 		s.Change("{memory: 96Mi}")
-		Eventually(s.Get).Should(BeStalled("HandoverFailed", "spec.access.egress"))
-		s.Change("{access: {egress: true}}")
 		s.isReplaced()
 		wasNeverStale(run)
 		Expect(s.survived()).To(BeEquivalentTo(1))

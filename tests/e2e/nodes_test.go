@@ -5,7 +5,6 @@ package e2e_test
 import (
 	"fmt"
 	"os/exec"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -61,6 +60,16 @@ func underLoad(cache Cache) (lostNothing func()) {
 	}
 }
 
+const denyAll = `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny},
+	spec: {podSelector: {}, policyTypes: [Ingress, Egress]}}`
+
+// admitTheSuite is the policy of a namespace whose one application is this suite, which is on the nodes' network.
+func admitTheSuite() {
+	GinkgoHelper()
+	ns.Add(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: suite}, spec: {podSelector: {},
+		ingress: [{from: [{ipBlock: {cidr: 10.200.0.0/16}}], ports: [{port: 11211}]}]}}`)
+}
+
 func nodesOf(cache Cache) (names []string) {
 	GinkgoHelper()
 	for _, pod := range Must(cache.Pods()) {
@@ -69,8 +78,9 @@ func nodesOf(cache Cache) (names []string) {
 	return names
 }
 
-var _ = Describe("On several nodes, a cache with Handover", Label("nodes"), Serial, func() {
-	const spec = "{replicas: 3, rollout: {strategy: Handover}, %s}"
+var _ = Describe("On several nodes, a cache", Label("nodes"), Serial, func() {
+	const spec = "{replicas: 3, %s}"
+	BeforeEach(admitTheSuite)
 
 	It("loses no key while each node is drained in turn", func() {
 		cache := ns.ReadyCache("pages", fmt.Sprintf(spec, "threads: 2"))
@@ -108,6 +118,6 @@ var _ = Describe("On several nodes, a cache with Handover", Label("nodes"), Seri
 
 		cache.Change("{replicas: 4}")
 		Eventually(cache.Get).Should(HaveState("PENDING Unschedulable: Shard pages-3.*anti-affinity"))
-		Expect(strings.Join(Must(cache.Events()), "\n")).NotTo(MatchRegexp("Warning [^K]"), "but for KeysNotMoved")
+		Expect(cache.Events()).NotTo(ContainElement(HavePrefix("Warning")))
 	})
 })

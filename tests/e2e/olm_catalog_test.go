@@ -110,7 +110,7 @@ var _ = Describe("The operator, installed from its catalog,", Ordered, Serial, L
 			HaveLen(7),
 			HaveEach(HaveField("State", scorecardv1.PassState)),
 			ContainElement(HaveField("Log",
-				MatchRegexp(`(?s)Scaled to 3.*got a key on scorecard-\w+-2\..*Deleted.*All outlived`)))))
+				MatchRegexp(`(?s)Scaled to 3.*All outlived.*Deleted.*got a key on scorecard-\w+-2\.`)))))
 	})
 
 	It("fails our scorecard test while it is scaled to zero", Label("scorecard", "slow"), func() {
@@ -157,6 +157,9 @@ var _ = Describe("The operator, installed from its catalog,", Ordered, Serial, L
 		refused := MatchError(ContainSubstring("while the conversion webhook is off"))
 		Expect(cluster.Update(ctx, Must(getOld()))).To(refused)
 		Expect(cluster.TryEdit(Must(getOld()), "{spec: {size: 4}}")).To(refused)
+		Expect(cluster.Create(ctx, ns.Object(
+			"{apiVersion: cache.example.com/v1alpha1, kind: Memcached, metadata: {name: new}, spec: {size: 3}}"))).
+			To(MatchError(ContainSubstring("cache.example.com/v1")))
 		Expect(cache.Get()).To(HaveField("Labels", HaveKey("team")))
 		before.expectUnchanged()
 		stale := Must(getOld())

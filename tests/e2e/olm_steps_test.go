@@ -141,7 +141,8 @@ func tutorialCache(name string) Cache {
 
 	Eventually(Fetch[v1alpha1.Memcached](ns, name)).Should(HaveField("Status.ServiceState", cachev1.StateReady))
 	cache := ns.Cache(name)
-	Expect(cache.Servers()).To(And(HaveLen(2), HaveEach(HaveSuffix(":11400"))))
+	Expect(cache.Servers()).To(ConsistOf(HaveSuffix(":11400")))
+	Expect(cache.Pods()).To(HaveLen(2))
 	return cache
 }
 
@@ -150,7 +151,7 @@ func richCache(name string) Cache {
 	GinkgoHelper()
 	ns.PutSecret("pages-auth", Login("web", "secret"))
 	return ns.NewCache(name, `{replicas: 2, port: 11311, memory: 32Mi, maxConnections: 200, extraArgs: [-v], `+withSASL+`,
-		podTemplate: {labels: {team: shop}}, rollout: {strategy: Handover, pauseSeconds: 1}}`)
+		podTemplate: {labels: {team: shop}}, rollout: {pauseSeconds: 1}}`)
 }
 
 func runImage(image string) types.GomegaMatcher {
@@ -159,7 +160,7 @@ func runImage(image string) types.GomegaMatcher {
 
 // itServesBothVersions holds however the operator was installed.
 func itServesBothVersions() {
-	It("makes a v1 and a v1alpha1 cache READY, and each serves a key", func() {
+	It("makes a v1 and a v1alpha1 cache READY, and each serves a key", Label("installed"), func() {
 		current := ns.NewCache("current", "{replicas: 2}")
 		expectServing(tutorialCache("tutorial"))
 		Eventually(current.Get).Should(BeReady())

@@ -87,7 +87,7 @@ spec:
 
 		Expect(kubectl("", "get", "deploy,pods,svc,pdb,secrets,controllerrevisions", "-l", cachev1.NameLabel, "-o", "name")).
 			To(BeEmpty())
-		Expect(audit.Writes(ns.Name, deleted)).To(Or(BeEmpty(), HaveEach(ContainSubstring(" events "))))
+		Expect(audit.Writes(ns.Name, deleted)).NotTo(ContainElement(MatchRegexp(`^(create|patch) \w+ pages(-\w+)*$`)))
 	})
 
 	It("is made anew when the cache is deleted and created again at once", func() {

@@ -45,11 +45,11 @@ var _ = Describe("A pod that cannot be placed", Label("core", "placement"), func
 
 	It("is an ERROR with the quota's reason, until there is room", func() {
 		quota := ns.Add("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}}")
-		cluster.Edit(quota, "{spec: {hard: {limits.memory: 200Mi}}}")
+		cluster.Edit(quota, "{spec: {hard: {limits.memory: 1Gi}}}")
 		Eventually(Fetch[corev1.ResourceQuota](ns, "tight")).Should(HaveField("Status.Used", Not(BeEmpty())))
 		cache := ns.NewCache("pages", "{replicas: 2}")
 		Eventually(cache.Get).Should(BeStalled("PodRejected", "exceeded quota: tight"))
-		cluster.Edit(quota, "{spec: {hard: {limits.memory: 1Gi}}}")
+		cluster.Edit(quota, "{spec: {hard: {limits.memory: 2Gi}}}")
 		Eventually(cache.Get).Should(BeReady())
 	})
 
@@ -62,8 +62,8 @@ var _ = Describe("A pod that cannot be placed", Label("core", "placement"), func
 		cache.Change("{agent: {resources: {requests: {" + requests + "}}}}")
 		Eventually(cache.Get).Should(BeReady())
 	},
-		Entry("on CPU", "min: {cpu: 100m}", "resources: {requests: {cpu: 100m}}", "cpu", "cpu: 100m"),
-		Entry("on memory", "min: {memory: 64Mi}", "threads: 1", "memory", "memory: 64Mi"),
+		Entry("on CPU", "min: {cpu: 100m}", Bare+", resources: {requests: {cpu: 100m}}", "cpu", "cpu: 100m"),
+		Entry("on memory", "min: {memory: 64Mi}", Bare, "memory", "memory: 64Mi"),
 		Entry("on the ratio", "maxLimitRequestRatio: {memory: 2}", "rollout: {strategy: Handover}",
 			"memory", "memory: 200Mi"),
 	)
@@ -80,7 +80,7 @@ var _ = Describe("A pod that cannot be placed", Label("core", "placement"), func
 	It("is not given to clients when a quota refuses its Service, and scaling back recovers", func() {
 		ns.Add("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {services: 3}}}")
 		Eventually(Fetch[corev1.ResourceQuota](ns, "tight")).Should(HaveField("Status.Used", Not(BeEmpty())))
-		cache := ns.NewCache("pages", "{replicas: 3}")
+		cache := ns.NewCache("pages", "{replicas: 3, "+Bare+"}")
 		Eventually(cache.Get).Should(BeStalled("ObjectRejected", "Service pages-headless.*exceeded quota: tight"))
 		cache.Change("{replicas: 2}")
 		Eventually(cache.Get).Should(BeReady())

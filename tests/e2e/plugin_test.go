@@ -149,11 +149,11 @@ var _ = Describe("The kubectl plugin", Label("plugin"), func() {
 		Expect(says(plugin("find", "pages", "key-7"))).To(HavePrefix("No shard"))
 		expectUseCounted(cache.Binding())
 	},
-		Entry("on a plain cache", "threads: 1", `(5\dm\d+s|1h0m\ds)`),
-		Entry("with TLS and SASL", Label("slow"), withTLS+", "+withSASL, "unknown"),
-		Entry("with Handover, TLS and a text login", Label("slow"),
-			"rollout: {strategy: Handover}, "+withTLS+", "+withText, `[0-9hms]+`),
-		Entry("with a router, TLS and SASL", "rollout: {strategy: Handover}, router: {}, "+withTLS+", "+withSASL, "unknown"),
+		Entry("by default", "threads: 1", `[0-9hms]+`),
+		Entry("on a bare cache", Bare, `(5\dm\d+s|1h0m\ds)`),
+		Entry("on a bare cache with TLS and SASL", Label("slow"), Bare+", "+withTLS+", "+withSASL, "unknown"),
+		Entry("with a list, TLS and a text login", Label("slow"), Listed+", "+withTLS+", "+withText, `[0-9hms]+`),
+		Entry("with a router, TLS and SASL", "router: {}, "+withTLS+", "+withSASL, "unknown"),
 	)
 
 	It("names each right that is missing", func() {
@@ -169,10 +169,10 @@ var _ = Describe("The kubectl plugin", Label("plugin"), func() {
 
 	It("does not guess the clients' hash, spaces a flush out, and watches", func() {
 		allow("create", "pods/portforward")
-		cache, old := ns.NewCache("pages", "{replicas: 2}"), chartCache(image)
+		cache, old := ns.NewCache("pages", "{replicas: 2, "+Listed+"}"), chartCache(image)
 		keys := fill(old, 100)
 		reach(cache)
-		Expect(refuses(plugin("import", "pages", "--from", "svc/old"))).To(MatchRegexp("spec.router.*--by-position"))
+		Expect(refuses(plugin("import", "pages", "--from", "svc/old"))).To(MatchRegexp("spec.sharding.*--by-position"))
 		says(plugin("import", "pages", "--from", "svc/old", "--by-position"))
 		Expect(hits(cache.Servers(), keys)).To(HaveLen(100))
 

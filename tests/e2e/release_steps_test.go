@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -48,7 +49,7 @@ func podsOf(cache Cache) []corev1.Pod {
 	return append(Must(cache.Pods()), routersOf(cache)...)
 }
 
-// running names the namespace's pods, containers and revisions, so that any restart or replacement shows.
+// running names the namespace's pods, containers, revisions, addresses and policies, so that any change shows.
 func running() (identities []string) {
 	GinkgoHelper()
 	var pods corev1.PodList
@@ -67,5 +68,13 @@ func running() (identities []string) {
 	for _, revision := range revisions.Items {
 		identities = append(identities, revision.Name+" "+string(revision.UID))
 	}
-	return identities
+	for _, columns := range [][2]string{
+		{"services,networkpolicies", "{.metadata.uid} {.spec}"}, {"secrets", "{.data.servers} {.data.host}"},
+		{"memcacheds", "{.status.servers}"},
+	} {
+		identities = slices.AppendSeq(identities, strings.Lines(kubectl("", "get", columns[0],
+			"-o", `jsonpath={range .items[*]}{.metadata.name} `+columns[1]+`{"\n"}{end}`)))
+	}
+	// An upgrade gives the first release's headless Services for agents both IP families.
+	return slices.DeleteFunc(identities, func(identity string) bool { return strings.Contains(identity, "-peer ") })
 }

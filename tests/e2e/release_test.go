@@ -115,6 +115,7 @@ func describeUpgradeFrom(from releases.Release) {
 		Eventually(cluster.Create).WithArguments(ctx, old).Should(Succeed())
 		caches = []Cache{
 			ns.Cache("trial"), ns.Cache("old"), ns.NewCache("plain", "{replicas: 2}"),
+			ns.NewCache("limited", "{rollout: {strategy: Handover}, access: {from: [{podSelector: {}}]}}"),
 			ns.NewCache("secure", "{tls: {secretName: tls}, auth: {secretName: login}, monitoring: {enabled: true}}"),
 			ns.NewCache("reverted", "{rollout: {strategy: Handover}, replicas: 2}"),
 			ns.NewCache("pages",
@@ -142,7 +143,7 @@ func describeUpgradeFrom(from releases.Release) {
 	BeforeEach(func() { ns = home })
 	AfterEach(func() { ExpectNoErrors(operatorLog()) })
 
-	It("no pod or container has restarted, and no revision has changed", func() {
+	It("no pod or container has restarted, and no revision, address or policy has changed", func() {
 		Consistently(running, 5*time.Second).Should(ConsistOf(before))
 		for _, cache := range caches {
 			Expect(cache.Get()).To(BeReady())

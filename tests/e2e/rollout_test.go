@@ -25,7 +25,7 @@ import (
 
 // replacement is when each step of replacing a shard's pod was seen.
 type replacement struct {
-	created, ready, oldGone time.Time
+	created, oldGone time.Time
 	// The new pod's own record, which a slow watch cannot shift. It is rounded down to the second.
 	createdStamp, readyStamp time.Time
 }
@@ -63,8 +63,8 @@ func watchRollout() func() []replacement {
 			case old[pod.UID]:
 			case event.Type == watch.Added:
 				step.created, step.createdStamp = time.Now(), pod.CreationTimestamp.Time
-			case ready && step.ready.IsZero():
-				step.ready, step.readyStamp = time.Now(), since
+			case ready && step.readyStamp.IsZero():
+				step.readyStamp = since
 			}
 		}
 	}()
@@ -93,12 +93,12 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 			Expect(next.createdStamp.Sub(steps[i].readyStamp)).To(BeNumerically(">", pause))
 		}
 		Eventually(cache.Get).Should(BeReady())
-		Eventually(cache.Pods).Should(HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", other)))))
+		Eventually(cache.Pods).Should(runImage(other))
 	})
 
 	It("costs a busy client no more than its open connections", Serial, func() {
 		const connections = 4
-		cache := ns.ReadyCache("pages", "{replicas: 2}")
+		cache := ns.ReadyCache("pages", "{replicas: 2, "+Listed+"}")
 		await := watchRollout()
 
 		load, stop := context.WithTimeout(ctx, 2*time.Minute)
@@ -106,7 +106,6 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 		var workers sync.WaitGroup
 		var requests [connections]int
 		var failures [connections][]error
-		var failedAt [connections][]time.Time
 		for i := range connections {
 			c := connect(cache.Servers()...)
 			c.Timeout = 2 * time.Second
@@ -114,7 +113,7 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 				for pace := time.Tick(2 * time.Millisecond); load.Err() == nil; <-pace {
 					requests[i]++
 					if _, err := c.Get(fmt.Sprint(requests[i])); !errors.Is(err, memcache.ErrCacheMiss) {
-						failures[i], failedAt[i] = append(failures[i], err), append(failedAt[i], time.Now())
+						failures[i] = append(failures[i], err)
 					}
 				}
 			})
@@ -129,13 +128,10 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 		AddReportEntry("failed requests per client", fmt.Sprint(failures))
 		Expect(failures).To(HaveEach(HaveLen(len(steps))), "each connection is closed once")
 		Expect(failures).To(HaveEach(HaveEach(Not(MatchError(MatchRegexp("timeout|refused"))))))
-		for i, step := range steps {
-			AddReportEntry("time in which both pods answered", failedAt[0][i].Sub(step.ready))
-		}
 	})
 
-	It("stops at the first shard when the image does not exist, and all three serve on", func() {
-		cache := ns.ReadyCache("pages", "{replicas: 3}")
+	DescribeTable("stops at the first shard when the image does not exist, and all three serve on", func(kind string) {
+		cache := ns.ReadyCache("pages", "{replicas: 3, "+kind+"}")
 		pods, keys := Must(cache.PodUIDs()), fill(cache.Servers(), 100)
 
 		cache.Change("{image: '" + MissingImage + "'}")
@@ -147,10 +143,10 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 		cache.Change("{image: null}")
 		Eventually(cache.Get).Should(BeReady())
 		Eventually(cache.PodUIDs).Should(Equal(pods))
-	})
+	}, eachKind)
 
-	It("quotes memcached's complaint about a flag, keeps the old pods, and recovers", func() {
-		cache := ns.ReadyCache("pages", "{replicas: 2}")
+	DescribeTable("quotes memcached's complaint about a flag, keeps the old pods, and recovers", func(kind string) {
+		cache := ns.ReadyCache("pages", "{replicas: 2, "+kind+"}")
 		pods, keys := Must(cache.PodUIDs()), fill(cache.Servers(), 100)
 
 		cache.Change("{extraArgs: [--no-such-flag]}")
@@ -163,7 +159,7 @@ var _ = Describe("A rollout", Label("core", "rollout"), func() {
 		cache.Change("{extraArgs: null}")
 		Eventually(cache.Get).Should(BeReady())
 		Eventually(cache.PodUIDs).Should(Equal(pods))
-	})
+	}, eachKind)
 
 	It("moves the port, and takes arguments as they are typed in a shell", func() {
 		cache := ns.ReadyCache("pages", "{}")

@@ -23,6 +23,7 @@ import (
 
 var _ = Describe("On several nodes, a cache with a router", Label("router", "nodes"), func() {
 	It("takes a million keys through 3, 5, 2 and 3 shards, a resize and a drain", Serial, Label("slow"), func() {
+		admitTheSuite()
 		kubectl("", "cordon", "worker-3")
 		DeferCleanup(func() { kubectl("", "uncordon", "worker-3") })
 		s := newRouted("replicas: 3, memory: 128Mi", history.Stock{Keys: 1_000_000})
@@ -42,13 +43,22 @@ var _ = Describe("On several nodes, a cache with a router", Label("router", "nod
 	})
 
 	It("scales under a default-deny policy, with only the rules that the operator makes", func() {
-		ns.Add(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny},
-			spec: {podSelector: {}, policyTypes: [Ingress, Egress]}}`)
-		s := newRouted("access: {egress: true, from: [{ipBlock: {cidr: 10.200.0.0/16}}]}", history.Stock{Keys: 1000})
+		ns.Add(denyAll)
+		s := newRouted("access: {from: [{ipBlock: {cidr: 10.200.0.0/16}}]}", history.Stock{Keys: 1000})
 		s.scaleTo(2)
 		Expect(s.survived()).To(BeEquivalentTo(1))
 	})
 })
+
+func cutForAWhile(giver, taker corev1.Pod) {
+	GinkgoHelper()
+	inNetworkOf(giver, "ip", "route", "add", "blackhole", taker.Status.PodIP)
+	go func() {
+		defer GinkgoRecover()
+		time.Sleep(8 * time.Second)
+		inNetworkOf(giver, "ip", "route", "del", "blackhole", taker.Status.PodIP)
+	}()
+}
 
 // The moves here go from two shards to three and back. Shard 0 has half of the keys, and gives a sixth.
 var _ = Describe("A move", Label("router", "nodes", "faults", "slow"), func() {
@@ -57,6 +67,7 @@ var _ = Describe("A move", Label("router", "nodes", "faults", "slow"), func() {
 		run *history.Run
 	)
 	BeforeEach(func() {
+		admitTheSuite()
 		s = newRouted("replicas: 2", history.Stock{Keys: 10_000})
 		run = s.load(history.Load{Clients: 4, Keys: 200, Rest: light.Rest, Timeout: light.Timeout})
 	})
@@ -91,14 +102,7 @@ var _ = Describe("A move", Label("router", "nodes", "faults", "slow"), func() {
 			{"the giver is killed", 0.8, 1, func(giver, _ corev1.Pod) { Kill(giver, "agent") }},
 			{"the taker is killed", 0.64, 1, func(_, taker corev1.Pod) { Kill(taker, "agent") }},
 			{"a router is killed", 0.8, 1, func(_, _ corev1.Pod) { Kill(routersOf(s.Cache)[0], "agent") }},
-			{"their link is cut", 0.8, 1, func(giver, taker corev1.Pod) {
-				inNetworkOf(giver, "ip", "route", "add", "blackhole", taker.Status.PodIP)
-				go func() {
-					defer GinkgoRecover()
-					time.Sleep(8 * time.Second)
-					inNetworkOf(giver, "ip", "route", "del", "blackhole", taker.Status.PodIP)
-				}()
-			}},
+			{"their link is cut", 0.8, 1, cutForAWhile},
 			{"the giver is evicted", 0.8, 1, func(giver, _ corev1.Pod) { cluster.Remove(&giver) }},
 			{"a second scale comes", 1, 1, func(_, _ corev1.Pod) { s.Change("{replicas: 1}") }},
 		} {

@@ -4,7 +4,6 @@ package e2e_test
 
 import (
 	"fmt"
-	"net"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,8 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
-	"github.com/example/memcached-operator/internal/operator/diagnosis"
-	"github.com/example/memcached-operator/internal/operator/resources"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 	"github.com/example/memcached-operator/tests/internal/history"
 )
@@ -22,7 +19,7 @@ import (
 // newRouted takes the rest of the spec, without its braces.
 func newRouted(spec string, stock history.Stock) *stocked {
 	GinkgoHelper()
-	return stockShard(ns.ReadyCache("pages", "{rollout: {strategy: Handover}, router: {}, "+spec+"}"), 0, stock)
+	return stockShard(ns.ReadyCache("pages", "{router: {}, "+spec+"}"), 0, stock)
 }
 
 func routersOf(cache Cache) []corev1.Pod {
@@ -50,17 +47,7 @@ func (s *stocked) restsAt(size int) {
 // underScenario returns the check that its clients noticed nothing.
 func (s *stocked) underScenario(scenario history.Scenario) (wasUnnoticed func()) {
 	GinkgoHelper()
-	run := scenario.Start(s.dial)
-	DeferCleanup(func() { run.Stop() })
-	Expect(run.AwaitEveryClient()).To(Succeed())
-	return func() {
-		GinkgoHelper()
-		Expect(run.AwaitEveryClient()).To(Succeed())
-		seen := run.Stop()
-		AddReportEntry("clients", seen.String())
-		Expect(seen.CheckPlanned(history.Excuses{UnseenClocks: true})).To(Succeed())
-		Expect(seen.Closed+seen.Refused).To(BeZero(), seen.String())
-	}
+	return s.amidCloses(scenario, 0)
 }
 
 var lightScenario = history.Scenario{
@@ -69,7 +56,7 @@ var lightScenario = history.Scenario{
 }
 
 var _ = Describe("A cache with a router", Label("router"), func() {
-	It("has one address, and keeps its keys as an HPA grows it and a person shrinks it", Label("serving"), func() {
+	It("keeps its keys as an HPA grows it and a person shrinks it", Label("serving", "local"), func() {
 		s := newRouted("replicas: 2", history.Stock{Keys: 20_000})
 		host, routers := "pages."+ns.Name+".svc", routersOf(s.Cache)
 		Expect(s.Servers()).To(ConsistOf(host + ":11211"))
@@ -87,52 +74,33 @@ var _ = Describe("A cache with a router", Label("router"), func() {
 			HavePrefix("Normal KeysMoved: Scaled from 2 to 3 shards"), HavePrefix("Normal KeysMoved: Scaled from 3 to 1"))))
 		Expect(routersOf(s.Cache)).To(HaveExactElements(HaveField("UID", routers[0].UID), HaveField("UID", routers[1].UID)))
 
-		By("leading every address to the routers, and none to a shard")
+		By("leading every address to the routers")
 		for _, name := range []string{"pages-0", "pages-headless"} {
 			s.dial = history.TCP(name + "." + ns.Name + ".svc:11211")
 			Expect(s.survived()).To(BeEquivalentTo(1))
 		}
-		Expect(net.Dial("tcp", Must(s.Pods())[0].Status.PodIP+":11211")).Error().To(HaveOccurred())
 
 		By("coming to rest")
-		Eventually(s.Pods).Should(HaveLen(1))
-		Eventually(audit.Open).WithArguments(ns.Name).Should(BeZero())
+		Eventually(callsTo).WithArguments(onlyPod(s.Cache)).Should(BeEmpty())
 		atRest := time.Now()
 		s.Annotate("note", "has it reconciled")
 		Consistently(audit.Writes, 3*time.Second).WithArguments(ns.Name, atRest).Should(BeEmpty())
 	})
 
-	It("is emptied once as that is turned on and off, and serves again after a scale to zero", func() {
-		s := newStocked("replicas: 2", history.Stock{Keys: 1000})
-		for _, change := range []string{"{router: {}}", "{router: null}", "{router: {}}"} {
-			s.Change(change)
-			Eventually(func() (*cachev1.Memcached, error) {
-				ways := map[bool]bool{}
-				for _, pod := range Must(s.Pods()) {
-					if !diagnosis.Ended(&pod) {
-						ways[resources.IsRouted(pod.Labels)] = true
-					}
-				}
-				Expect(len(ways)).To(BeNumerically("<=", 1), "pods with and without routers run at once")
-				return s.Get()
-			}).Should(BeReady())
-			Eventually(s.Binding().Try).Should(Succeed())
-			Expect(s.survived()).To(BeZero(), "at the first shard's old IP")
-			Expect(s.stock.Fill(ctx, s.dial)).To(Succeed())
-		}
+	It("serves again after a scale to zero", func() {
+		s := newRouted("replicas: 2", history.Stock{Keys: 1000})
 		s.scaleTo(0, 2)
-		s.dial = history.TCP(s.Servers()[0])
 		Expect(s.Binding().Try()).To(Succeed())
 		Expect(s.survived()).To(BeZero())
 		Expect(s.Events()).NotTo(ContainElement(MatchRegexp("^Warning (Drift|KeysNot)")))
 	})
 
-	It("ends TLS and both logins, and restarts no shard for them", Label("local"), func() {
+	It("ends TLS and both logins, and keeps its keys as those change", Label("local"), func() {
 		ns.PutSecret("tls", NewAuthority().Issue(ns, ECDSAKey(), time.Hour).Data())
 		ns.PutSecret("login", Login("app", "secret"))
 		s := newRouted("replicas: 2, tls: {secretName: tls}, auth: {secretName: login, protocol: Text}",
 			history.Stock{Keys: 1000})
-		shards := Must(s.PodUIDs())
+		Expect(s.Binding().Fill(100)).To(Succeed())
 		Expect(runSecureExample("Go, with TLS", s.Binding())).To(Equal("hello\n"))
 		expectClosed(s.Binding())
 
@@ -142,6 +110,6 @@ var _ = Describe("A cache with a router", Label("router"), func() {
 		Expect(runSecureExample("PHP, with SASL", s.Binding())).To(HaveSuffix("hello\n"))
 		Expect(runSecureExample("Ruby, with SASL", s.Binding())).To(HaveSuffix("hello\n"))
 		expectClosed(s.Binding())
-		Expect(s.PodUIDs()).To(Equal(shards))
+		Expect(s.Binding().Check(100)).To(Succeed())
 	})
 })

@@ -10,8 +10,8 @@ import (
 )
 
 var _ = Describe("Scaling", Label("core", "scale"), func() {
-	It("from 3 to 5 and back leaves the first three shards their pods and keys", func() {
-		cache := ns.ReadyCache("pages", "{replicas: 3}")
+	It("from 3 to 5 and back, where clients hash, leaves the first three shards their pods and keys", func() {
+		cache := ns.ReadyCache("pages", "{replicas: 3, "+Listed+"}")
 		servers, pods := cache.Servers(), Must(cache.PodUIDs())
 		keys := fill(servers, 300)
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	. "github.com/example/memcached-operator/tests/internal/fixture"
+	"github.com/example/memcached-operator/tests/internal/history"
 )
 
 // deploy replaces the operator and its CRDs with an overlay, by the command that the manual gives.
@@ -57,6 +59,25 @@ var _ = Describe("An operator", Label("scope"), Serial, func() {
 		Expect(audit.Writes(ns.Name, time.Time{})).
 			To(HaveExactElements(HavePrefix("create events"), HavePrefix("create events")))
 		ExpectNoErrors(operatorLog())
+	})
+
+	It("from `make install run` gives a cache that serves and scales, through forwarded ports", Label("run"), func() {
+		removeOperator()
+		DeferCleanup(removeOperator)
+		command := exec.Command("make", "-C", Root, "install", "run", "ARGS=--health-probe-bind-address=0")
+		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		operator := Start(command)
+		DeferCleanup(syscall.Kill, -command.Process.Pid, syscall.SIGKILL)
+		Eventually(operator.Log, 10*time.Minute).Should(ContainSubstring("Starting workers"))
+
+		s := stockShard(ns.ReadyCache("pages", "{replicas: 2}"), 0, history.Stock{Keys: 1000})
+		s.scaleTo(3)
+		Expect(s.survived()).To(BeEquivalentTo(1))
+	})
+
+	It("says how to supply its image where that cannot be pulled", Label("run"), func() {
+		deploy("config/default", "AGENT_IMAGE="+MissingImage)
+		Eventually(ns.NewCache("pages", "{}").Get).Should(BeStalled("ImagePullFailed", "docker-push.*RELATED_IMAGE_AGENT"))
 	})
 
 	It("with only Roles serves its namespaces, ignores others, and is never forbidden", func() {

@@ -21,20 +21,21 @@ var _ = Describe("A cache", Label("core", "serving"), func() {
 		cache := ns.Cache("pages")
 		kubectl("", "wait", "mc/pages", "--for=condition=Ready", "--timeout=2m")
 
-		Expect(cache.Servers()).To(HaveExactElements("pages-0." + ns.Name + ".svc:11211"))
+		Expect(cache.Servers()).To(HaveExactElements(addressOf("pages")))
 		expectServing(cache)
 		server := dial(cache.Servers()[0])
 		Expect(server.Stat("limit_maxbytes")).To(BeEquivalentTo(64 << 20))
 		Expect(server.Stat("threads")).To(BeEquivalentTo(4))
-		Expect(cache.Pods()).To(ConsistOf(HaveField("Spec", And(
-			HaveField("Containers", ConsistOf(HaveField("Image", image))), HaveField("Volumes", BeEmpty())))))
+		Expect(cache.Pods()).To(And(HaveLen(1), runImage(image)))
+		Expect(server.Ask("cache_memlimit 1024")).To(ContainSubstring("spec.memory"))
+		Expect(server.Stat("limit_maxbytes")).To(BeEquivalentTo(64 << 20))
 		Expect(kubectl("", "label", "namespace", ns.Name, "--overwrite", "--dry-run=server",
 			"pod-security.kubernetes.io/enforce-version=v1.30")).NotTo(ContainSubstring("Warning"))
 		Expect(operatorLog()).NotTo(ContainSubstring("PodSecurity"))
 	})
 
-	It("gives a second client every key that the first wrote, and spreads them over the shards", func() {
-		cache := ns.ReadyCache("pages", "{replicas: 3}")
+	It("whose clients hash gives a second client every key that the first wrote, and spreads them", func() {
+		cache := ns.ReadyCache("pages", "{replicas: 3, "+Listed+"}")
 		keys := fill(cache.Servers(), 1000)
 
 		binding := Must(Fetch[corev1.Secret](ns, "pages-binding")())
@@ -52,8 +53,8 @@ var _ = Describe("A cache", Label("core", "serving"), func() {
 			HaveField("Target", "pages-2."+headless)))
 	})
 
-	It("answers at the same IP after its pod is deleted", func() {
-		cache := ns.ReadyCache("pages", "{}")
+	It("that is bare answers at the same IP after its pod is deleted", func() {
+		cache := ns.ReadyCache("pages", "{"+Bare+"}")
 		resolvedOnce, old := connect(cache.Servers()...), Must(cache.Pods())[0]
 		Expect(resolvedOnce.Set(&memcache.Item{Key: "before"})).To(Succeed())
 
@@ -64,7 +65,8 @@ var _ = Describe("A cache", Label("core", "serving"), func() {
 	})
 
 	It("works beside one whose name looks like its shard's", func() {
-		first, second := ns.NewCache("pages", "{replicas: 2}"), ns.ReadyCache("pages-1", "{}")
+		first, second := ns.NewCache("pages", "{}"), ns.ReadyCache("pages-1", "{}")
+		first.Change("{replicas: 2}")
 		Eventually(first.Get).Should(BeReady())
 		keys := fill(first.Servers(), 50)
 		Expect(hits(second.Servers(), keys)).To(BeEmpty())
@@ -84,7 +86,7 @@ var _ = Describe("A cache", Label("core", "serving"), func() {
 		byTag := ns.ReadyCache("tag", "{image: 'localhost:5000/library/"+image+"'}")
 		expectServing(byTag)
 
-		_, digest, found := strings.Cut(Must(byTag.Pods())[0].Status.ContainerStatuses[0].ImageID, "@")
+		_, digest, found := strings.Cut(Must(ns.Container(onlyPod(byTag).Name, "memcached")()).ImageID, "@")
 		Expect(found).To(BeTrue())
 		expectServing(ns.ReadyCache("digest", "{image: '"+repository+"@"+digest+"'}"))
 	})
@@ -102,6 +104,15 @@ var _ = Describe("A cache", Label("core", "serving"), func() {
 		connect(cache.Servers()...)
 		for _, client := range []string{"gomemcache", "pymemcache", "python-memcached", "pylibmc", "PHP", "Dalli"} {
 			Expect(runPlainExample(client, cache.Binding())).To(Equal("hello\n"))
+		}
+	})
+
+	It("whose clients hash serves PHP's memcache extension, which stores each key twice", Label("local"), func() {
+		cache := ns.ReadyCache("pages", "{replicas: 2, "+Listed+"}")
+		connect(cache.Servers()...)
+		Expect(runPlainExample("PHP's memcache extension", cache.Binding())).To(Equal("1\n"))
+		for _, server := range cache.Servers() {
+			Expect(dial(server).Holds("visits", "1")).To(Succeed())
 		}
 	})
 })

@@ -13,13 +13,17 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	cachev1 "github.com/example/memcached-operator/api/v1"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
 func expectNoRestart(cache Cache) {
 	GinkgoHelper()
-	Consistently(cache.Pods).Should(ConsistOf(HaveField("Status.ContainerStatuses", ConsistOf(
-		And(HaveField("RestartCount", BeZero()), HaveField("Ready", true))))))
+	pod := onlyPod(cache)
+	Consistently(func() (*cachev1.Memcached, error) {
+		expectUndisturbed(cache, pod)
+		return cache.Get()
+	}).Should(BeReady())
 }
 
 var _ = Describe("A shard's size", Label("core", "sizing"), func() {
@@ -37,14 +41,14 @@ var _ = Describe("A shard's size", Label("core", "sizing"), func() {
 	})
 
 	It("is refused when the limit would not hold it", func() {
-		cache := ns.NewCache("pages", "{memory: 1Gi, resources: {limits: {memory: 1Gi}}}")
+		cache := ns.NewCache("pages", "{"+Bare+", memory: 1Gi, resources: {limits: {memory: 1Gi}}}")
 		Eventually(cache.Get).Should(BeStalled("InvalidSpec", "need 1320Mi"))
 		cache.Change("{resources: {limits: {memory: 1320Mi}}}")
 		Eventually(cache.Get).Should(BeReady())
 	})
 
-	It("holds when it is filled to five times its memory, with items of every size", func() {
-		cache := ns.ReadyCache("pages", "{memory: 64Mi}")
+	DescribeTable("holds when it is filled to five times its memory, with items of every size", func(kind string) {
+		cache := ns.ReadyCache("pages", "{memory: 64Mi, "+kind+"}")
 		connect(cache.Servers()...)
 		server := dial(cache.Servers()[0])
 
@@ -64,7 +68,7 @@ var _ = Describe("A shard's size", Label("core", "sizing"), func() {
 		Expect(server.Stat("cmd_set")).To(BeNumerically(">", key*9/10))
 		Expect(server.Stat("evictions")).To(BeNumerically(">", 100_000))
 		expectNoRestart(cache)
-	})
+	}, eachKind)
 
 	It("admits a 4 MiB value with maxItemSize 5Mi", func() {
 		c := connect(ns.ReadyCache("pages", "{maxItemSize: 5Mi}").Servers()...)
@@ -73,8 +77,8 @@ var _ = Describe("A shard's size", Label("core", "sizing"), func() {
 		Expect(bytes.Equal(Must(c.Get("large")).Value, value)).To(BeTrue())
 	})
 
-	It("gives clients all of maxConnections, and stays listed when they want more", func() {
-		cache := ns.ReadyCache("pages", "{maxConnections: 100, threads: 16}")
+	DescribeTable("gives clients all of maxConnections, and stays listed when they want more", func(kind string) {
+		cache := ns.ReadyCache("pages", "{maxConnections: 100, threads: 16, "+kind+"}")
 		Expect(connect(cache.Servers()...).Close()).To(Succeed())
 		for range 100 {
 			Expect(dial(cache.Servers()[0]).Ask("version")).To(HavePrefix("VERSION"))
@@ -88,5 +92,5 @@ var _ = Describe("A shard's size", Label("core", "sizing"), func() {
 		}
 		Expect(refused).To(BeNumerically(">", 10))
 		Consistently(cache.Get, 12*time.Second).Should(BeReady())
-	})
+	}, eachKind)
 })

@@ -29,6 +29,9 @@ var (
 	ns       Namespace
 )
 
+// eachKind gives a table the part of a spec that makes each kind of cache.
+var eachKind = []TableEntry{Entry("by default", ""), Entry("if it is bare", Bare)}
+
 func TestE2E(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "e2e")

@@ -13,7 +13,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	cachev1 "github.com/example/memcached-operator/api/v1"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
@@ -36,7 +35,7 @@ func servedSerials(binding Binding) func() ([]string, error) {
 	}
 }
 
-var _ = Describe("A cache with TLS", Label("security", "tls"), func() {
+var _ = DescribeTableSubtree("A cache with TLS", Label("security", "tls"), func(kind string) {
 	var (
 		authority Authority
 		first     Certificate
@@ -47,7 +46,7 @@ var _ = Describe("A cache with TLS", Label("security", "tls"), func() {
 	})
 
 	It("serves Go and pymemcache, and neither plaintext nor TLS 1.1", Label("local"), func() {
-		cache := ns.NewCache("pages", "{replicas: 2, "+withTLS+"}")
+		cache := ns.NewCache("pages", "{replicas: 2, "+withTLS+", "+kind+"}")
 		binding := reach(cache)
 		Expect(cache.Servers()).To(And(Equal(binding.Servers()), HaveEach(HaveSuffix(":11212"))))
 		for _, heading := range []string{"Go, with TLS", "Python, with TLS"} {
@@ -68,7 +67,7 @@ var _ = Describe("A cache with TLS", Label("security", "tls"), func() {
 	})
 
 	It("admits only clients that its authority has certified, and follows a new authority", func() {
-		cache := ns.ReadyCache("pages", "{tls: {secretName: pages-tls, requireClientCert: true}}")
+		cache := ns.ReadyCache("pages", "{tls: {secretName: pages-tls, requireClientCert: true}, "+kind+"}")
 		old, pod := cache.Binding().Presenting(authority.Issue(ns, RSAKey(), season)), onlyPod(cache)
 		Eventually(old.Fill).WithArguments(100).Should(Succeed())
 
@@ -78,21 +77,28 @@ var _ = Describe("A cache with TLS", Label("security", "tls"), func() {
 		Expect(old.Presenting(newcomer).Try()).NotTo(Succeed(), "another authority's")
 		Expect(old.Presenting(authority.Issue(ns, ECDSAKey(), -time.Hour)).Try()).NotTo(Succeed(), "an expired one")
 
-		putCertificate(next)
-		Eventually(func() error { return cache.Binding().Presenting(newcomer).Check(100) }).Should(Succeed())
+		By("adding the next authority")
+		both := first.Data()
+		both["ca.crt"] += next.PEM()
+		ns.PutSecret("pages-tls", both)
+		Eventually(old.Presenting(newcomer).Check).WithArguments(100).Should(Succeed())
 		expectUndisturbed(cache, pod)
 
-		By("forgetting the old authority at the next restart, since memcached cannot before")
-		leftover := old.With("ca.crt", next.PEM())
-		Expect(leftover.Try()).To(Succeed())
-		cache.Annotate(cachev1.RestartedAtAnnotation, "now")
-		Eventually(cache.PodUIDs).Should(ConsistOf(Not(Equal(pod.UID))))
-		Eventually(cache.Binding().Presenting(newcomer).Try).Should(Succeed())
-		Expect(leftover.Try()).NotTo(Succeed())
+		By("removing the first")
+		putCertificate(next)
+		Eventually(func(g Gomega) {
+			g.Expect(old.With("ca.crt", next.PEM()).Try()).NotTo(Succeed())
+			g.Expect(cache.Binding().Presenting(newcomer).Try()).To(Succeed())
+		}).Should(Succeed())
+		if kind == Bare { // memcached forgets an authority only as it ends
+			Eventually(cache.PodUIDs).ShouldNot(ContainElement(pod.UID))
+		} else {
+			expectUndisturbed(cache, pod)
+		}
 	})
 
 	It("keeps a good certificate when a broken one replaces it, and says so", func() {
-		cache := ns.NewCache("pages", "{"+withTLS+"}")
+		cache := ns.NewCache("pages", "{"+withTLS+", "+kind+"}")
 		binding, pod := reach(cache), onlyPod(cache)
 		Expect(binding.Fill(100)).To(Succeed())
 
@@ -116,7 +122,7 @@ var _ = Describe("A cache with TLS", Label("security", "tls"), func() {
 	})
 
 	It("shows every client a renewal that changes the type of key, with no restart", func() {
-		cache := ns.NewCache("pages", "{"+withTLS+"}")
+		cache := ns.NewCache("pages", "{"+withTLS+", "+kind+"}")
 		binding, pod := reach(cache), onlyPod(cache)
 		for _, key := range []crypto.Signer{RSAKey(), ECDSAKey()} {
 			renewed := authority.Issue(ns, key, season)
@@ -127,7 +133,7 @@ var _ = Describe("A cache with TLS", Label("security", "tls"), func() {
 	})
 
 	It("keeps its plaintext clients when it is turned on with allowPlaintext", func() {
-		cache := ns.NewCache("pages", "{replicas: 2}")
+		cache := ns.NewCache("pages", "{replicas: 2, "+kind+"}")
 		plain := reach(cache)
 		before := Must(cache.PodUIDs())
 
@@ -147,7 +153,7 @@ var _ = Describe("A cache with TLS", Label("security", "tls"), func() {
 		bothBindingsWork()
 
 		By("letting it finish")
-		cache.Change("{rollout: null}")
+		cache.Change("{rollout: {pauseSeconds: null}}")
 		Eventually(func() []string {
 			bothBindingsWork()
 			return cache.Servers()
@@ -158,4 +164,4 @@ var _ = Describe("A cache with TLS", Label("security", "tls"), func() {
 		Expect(reach(cache).Data).To(HaveKeyWithValue("tls", "true"))
 		Expect(cache.Binding().Check(100)).To(Succeed())
 	})
-})
+}, eachKind)
