@@ -15,8 +15,8 @@ bench-operator: export GOGC ?= 400
 bench-operator: kustomize bench-programs ## Measure the operator at scale. See BENCH_CACHES and BENCH_LABELS.
 	assets=$$(hack/envtest-assets $(ENVTEST_K8S_VERSION)); \
 		KUBEBUILDER_ASSETS=$$assets KUSTOMIZE=$(abspath $(KUSTOMIZE)) \
-		go test -C tests/bench/operator -count=1 -vet=off -tags bench -timeout 2h -caches=$(BENCH_CACHES) \
-		-ginkgo.timeout=2h -ginkgo.succinct -ginkgo.fail-fast \
+		go test -C tests/bench/operator -count=1 -vet=off -tags bench -timeout 2h -exec $(CURDIR)/hack/bench-network \
+		-caches=$(BENCH_CACHES) -ginkgo.timeout=2h -ginkgo.succinct -ginkgo.fail-fast \
 		-ginkgo.fail-on-empty -ginkgo.label-filter='$(BENCH_LABELS)'
 
 .PHONY: bench-programs

@@ -5,6 +5,7 @@ package operator_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/resources"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
@@ -44,7 +46,12 @@ var (
 		return int(object.(*appsv1.Deployment).Status.ReadyReplicas)
 	}}
 	// The binding is the last of a cache's objects to be written.
-	bindings = gauge{&corev1.SecretList{}, func(client.Object) int { return shards }}
+	bindings = gauge{&corev1.SecretList{}, func(object client.Object) int {
+		if strings.HasSuffix(object.GetName(), "-binding") {
+			return shards
+		}
+		return 0
+	}}
 )
 
 var ours = contender{
@@ -61,10 +68,12 @@ var bare = contender{
 		if err := cluster.Create(ctx, cache); err != nil {
 			return err
 		}
+		cache.Spec.Sharding = cachev1.ShardingServer
 		revision := resources.NewRevision(cache, resources.Defaults{})
 		revision.Number = 1
 		for _, object := range resources.Build(cache, resources.Desired{
 			Target: revision, Shards: slices.Repeat([]*resources.Revision{revision}, shards), Published: revision.Endpoint,
+			HandoverKey: make([]byte, 32), Routing: contract.Layout{Epoch: 1, Step: contract.Done, From: shards, To: shards},
 		}) {
 			if err := cluster.Create(ctx, object); err != nil {
 				return err

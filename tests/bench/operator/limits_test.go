@@ -11,13 +11,14 @@ import (
 const (
 	promisedSize = 1000
 	rateFloor    = 0.7
-	memoryLimit  = 200 // MiB
+	memoryLimit  = 256 // MiB
 )
 
 func expectRate(t, limit trial) {
 	GinkgoHelper()
 	if t.size == promisedSize {
 		Expect(t.rate(limit)).To(BeNumerically(">=", rateFloor), "the operator's share of the bare client's rate")
+		Expect(t.doneByHalfTime()).To(BeNumerically(">=", 0.2), "the share of the caches that are READY at half time")
 	}
 }
 

@@ -35,6 +35,7 @@ func startOperator(cluster *Cluster, flags ...string) manager {
 	container := shipped.Spec.Template.Spec.Containers[0]
 	command.Env = []string{
 		"KUBECONFIG=" + Kubeconfig(cluster.OperatorConfig()),
+		"KUBERNETES_SERVICE_HOST=127.0.0.1", // so that it dials its agents, as in a cluster
 		fmt.Sprint("GOMEMLIMIT=", container.Resources.Limits.Memory().Value()),
 	}
 	for _, variable := range container.Env {
@@ -42,6 +43,7 @@ func startOperator(cluster *Cluster, flags ...string) manager {
 			command.Env = append(command.Env, variable.Name+"="+variable.Value)
 		}
 	}
+	mountKeys(cluster)
 	return startManager(command)
 }
 

@@ -3,6 +3,8 @@
 package operator_test
 
 import (
+	"fmt"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -25,6 +27,7 @@ func declareReady(cluster *Cluster) {
 			return err
 		}
 		pod.Status = running(pod.Spec.Containers[0])
+		pod.Status.PodIP = fmt.Sprintf("10.1.%d.%d", i/256, i%256)
 		if err := cluster.Status().Update(ctx, pod); err != nil {
 			return err
 		}

@@ -41,6 +41,7 @@ var _ = BeforeSuite(func() {
 	Expect(*caches).To(BeNumerically(">=", 10), "BENCH_CACHES")
 	Expect(os.Getenv("LOCALBIN")).NotTo(BeEmpty(), "run this with `make bench-operator`")
 	managerBinary = BuildManager()
+	simulateAgents()
 })
 
 func inBin(path string) string { return filepath.Join(os.Getenv("LOCALBIN"), path) }

@@ -5,6 +5,7 @@ package operator_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -44,6 +45,12 @@ func (t trial) finished() bool   { return int(t.last().caches) == t.size }
 
 func (t trial) rate(limit trial) float64 { return limit.seconds() / t.seconds() }
 
+// doneByHalfTime is a share of all the caches.
+func (t trial) doneByHalfTime() float64 {
+	half := slices.IndexFunc(t.curve, func(p point) bool { return p.seconds >= t.seconds()/2 })
+	return t.curve[half].caches / float64(t.size)
+}
+
 func (m manager) cost() cost { return cost{m.cpu(), m.peakMemory(), m.reads(), m.writes()} }
 
 func (c cost) since(before cost) cost {
@@ -80,7 +87,9 @@ func follow(cluster *Cluster, g gauge) func() int {
 
 // rows compares trials with the bare client's of the same size.
 func rows(trials []trial) []string {
-	rows := []string{"\tcaches\tseconds\trate\tall CPU\tCPU rate\town CPU\treads\twrites\tpeak MiB\tother load"}
+	rows := []string{
+		"\tcaches\tseconds\trate\tat half time\tall CPU\tCPU rate\town CPU\treads\twrites\tpeak MiB\tother load",
+	}
 	for _, t := range trials {
 		rate, cpuRate, own, each := "-", "-", "-\t-\t-\t-", float64(t.size)
 		for _, limit := range trials {
@@ -92,8 +101,9 @@ func rows(trials []trial) []string {
 			own = fmt.Sprintf("%.1f ms\t%.1f\t%.1f\t%.0f",
 				1000*o.cpu/each, float64(o.reads)/each, float64(o.writes)/each, o.peakMemory)
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%d\t%.1f\t%s\t%.0f ms\t%s\t%s\t%.2f cores",
-			t.name, t.size, t.seconds(), rate, 1000*t.cpu/each, cpuRate, own, max(0, t.machine-t.cpu)/t.seconds()))
+		rows = append(rows, fmt.Sprintf("%s\t%d\t%.1f\t%s\t%.0f%%\t%.0f ms\t%s\t%s\t%.2f cores",
+			t.name, t.size, t.seconds(), rate, 100*t.doneByHalfTime(),
+			1000*t.cpu/each, cpuRate, own, max(0, t.machine-t.cpu)/t.seconds()))
 	}
 	return rows
 }

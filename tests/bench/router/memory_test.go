@@ -9,6 +9,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/sizing"
@@ -63,4 +64,19 @@ func BenchmarkMemory(b *testing.B) {
 			b.ReportMetric(float64(allowed>>10), "allowed-KiB/conn")
 		})
 	}
+}
+
+// BenchmarkRequest gives the peak of a default cache's agent, with every connection busy, beside what its pod requests.
+func BenchmarkRequest(b *testing.B) {
+	const connections = 1024
+	c, pod := ours(b, rig.InEachShard, 3, 0)
+	c.servers = func(int) []string { return []string{pod.Address()} }
+	run := workload{clients: connections, keysPerGet: 1, keys: 100_000, valueBytes: 1000}.prepare(b, c)
+	for b.Loop() {
+		run(10 * time.Second)
+	}
+	peak, requested := pod.Memory().Peak, float64(sizing.Shard(connections, false, sizing.MiB).Steady)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(peak, "MiB")
+	b.ReportMetric(peak/requested, "of-request")
 }
