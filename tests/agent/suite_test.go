@@ -56,7 +56,7 @@ func newPod(spec string) *pod {
 	cache := &cachev1.Memcached{}
 	Expect(yaml.UnmarshalStrict([]byte(spec), &cache.Spec)).To(Succeed())
 	port := FreePort()
-	cache.Spec.Port = int32(port)
+	cache.Spec.Port, cache.Spec.Rollout.Strategy = int32(port), cachev1.RolloutReplace
 	if cache.Spec.TLS != nil {
 		cache.Spec.TLS.Port = int32(port)
 	}
