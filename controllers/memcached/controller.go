@@ -99,13 +99,14 @@ func (r *Reconciler) conclude(
 	if verdict.IsRoutine(trouble) {
 		return 0, trouble
 	}
-	if err := r.report(ctx, s, p, trouble); err != nil {
+	wait, err := r.report(ctx, s, p, trouble)
+	if err != nil {
 		return 0, err
 	}
 	if verdict.NeedsPolling(trouble) {
-		return rollout.Sooner(p.Wait, kube.NextPoll(s.Cache.Status.Conditions, s.Now)), trouble
+		wait = rollout.Sooner(wait, kube.NextPoll(s.Cache.Status.Conditions, s.Now))
 	}
-	return p.Wait, trouble
+	return rollout.Sooner(wait, p.Wait), trouble
 }
 
 // forget is for a name that no Memcached has. Pods may still bear it.

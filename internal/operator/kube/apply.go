@@ -126,6 +126,7 @@ func (a *Applier) send(ctx context.Context, change *Change, options ...client.Ap
 		return nil, err
 	}
 	stored := resources.Blank(change.Desired)
+	config.SetManagedFields(nil) // which are costly to convert
 	return stored, runtime.DefaultUnstructuredConverter.FromUnstructured(config.Object, stored)
 }
 

@@ -3,9 +3,12 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -43,6 +46,29 @@ func (p Plan) Status(s *Snapshot, trouble error) (_ cachev1.MemcachedStatus, mov
 	current.Type, current.ObservedGeneration = cachev1.ConditionUpToDate, generation
 	meta.SetStatusCondition(&status.Conditions, current)
 	return *status, moves
+}
+
+// quietStart is how long a new cache's status does not count its shards as they come up.
+const quietStart = 10 * time.Second
+
+// CanWait says for how long a status need not be written. Most caches are ready by then, and have spared the API server
+// a write for each step of each pod.
+func CanWait(last, next cachev1.MemcachedStatus, now time.Time) time.Duration {
+	starting := verdict.ConditionOf(last.Conditions, cachev1.ConditionReconciling)
+	if starting.Reason != cachev1.ReasonStarting ||
+		slices.ContainsFunc(last.Shards, func(s cachev1.ShardStatus) bool { return s.Pod != "" }) ||
+		!equality.Semantic.DeepEqual(withoutProgress(last), withoutProgress(next)) {
+		return 0
+	}
+	return max(starting.LastTransitionTime.Add(quietStart).Sub(now), 0)
+}
+
+func withoutProgress(status cachev1.MemcachedStatus) cachev1.MemcachedStatus {
+	status.ReadyReplicas, status.Shards, status.Conditions = 0, nil, slices.Clone(status.Conditions)
+	for i := range status.Conditions {
+		status.Conditions[i].Message = ""
+	}
+	return status
 }
 
 // setShards returns the moves that are new to the status, by shard.

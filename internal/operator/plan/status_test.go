@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -47,5 +48,34 @@ func TestSummary(t *testing.T) {
 		cache.Name, cache.Annotations = "pages", map[string]string{cachev1.PausedAnnotation: fmt.Sprint(c.paused)}
 		got := summarize(cache, c.shards, rollout.Goal{Target: target, Replicas: len(c.shards)}, c.trouble)
 		NewWithT(t).Expect(string(got.State)+" "+got.Reason+" "+got.Message).To(HavePrefix(c.want), "%+v", c)
+	}
+}
+
+func TestOnlyANewCachesProgressCanWait(t *testing.T) {
+	starting := func(serving int32, pod string) (status cachev1.MemcachedStatus) {
+		status.ReadyReplicas, status.Shards = serving, []cachev1.ShardStatus{{Pod: pod}, {}}
+		verdict.SetSummary(&status.Conditions, verdict.Pending(cachev1.ReasonStarting, "%d of 2", serving), 1)
+		return status
+	}
+	first := starting(0, "")
+	began := first.Conditions[0].LastTransitionTime.Time
+	then := func(change func(*cachev1.MemcachedStatus)) cachev1.MemcachedStatus {
+		next := first.DeepCopy()
+		next.ReadyReplicas, next.Shards[0].Pod, next.Conditions[0].Message = 1, "pages-0-a", "1 of 2"
+		change(next)
+		return *next
+	}
+	progress := then(func(*cachev1.MemcachedStatus) {})
+	g := NewWithT(t)
+
+	g.Expect(CanWait(first, progress, began.Add(4*time.Second))).To(BeNumerically("~", 6*time.Second, time.Second))
+	g.Expect(CanWait(first, progress, began.Add(time.Minute))).To(BeZero(), "a slow start")
+	g.Expect(CanWait(progress, first, began)).To(BeZero(), "a shard that has served")
+	for name, change := range map[string]func(*cachev1.MemcachedStatus){
+		"ready":   func(s *cachev1.MemcachedStatus) { verdict.SetSummary(&s.Conditions, verdict.Ready("Serving", ""), 1) },
+		"spec":    func(s *cachev1.MemcachedStatus) { s.ObservedGeneration++ },
+		"address": func(s *cachev1.MemcachedStatus) { s.Servers = []string{"pages:11211"} },
+	} {
+		g.Expect(CanWait(first, then(change), began)).To(BeZero(), name)
 	}
 }
