@@ -35,6 +35,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
+	leaveRoomForTheProgram()
 	ctx, logger := ctrl.SetupSignalHandler(), zap.New(zap.UseFlagOptions(&f.logging))
 	ctrl.SetLogger(withoutRoutineErrors(ctx, logger))
 	klog.SetLogger(ctrl.Log)

@@ -837,8 +837,6 @@ spec:
                   valueFrom:
                     fieldRef:
                       fieldPath: metadata.annotations['olm.targetNamespaces']
-                - name: GOGC
-                  value: "25"
                 - name: GOMEMLIMIT
                   valueFrom:
                     resourceFieldRef:

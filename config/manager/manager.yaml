@@ -42,9 +42,6 @@ spec:
               value: controller:latest
             - name: WATCH_NAMESPACE
               value: ""
-            # The heap is mostly the cache of watched objects. Go's default would keep as much again for garbage.
-            - name: GOGC
-              value: "25"
             - name: GOMEMLIMIT
               valueFrom:
                 resourceFieldRef: {resource: limits.memory, divisor: "1"}

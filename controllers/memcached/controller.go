@@ -152,7 +152,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		blueprint.WatchesRawSource(pods)
 	}
 	for _, kind := range resources.Kinds() {
-		blueprint.Watches(kind.Object, r.handlerOf(kind, toOwner))
+		blueprint.Watches(kind.Object, r.handlerOf(kind, toOwner), builder.WithPredicates(isNews))
 	}
 	return blueprint.WithOptions(kube.BackOffUpTo(r.ResyncPeriod)).Complete(r)
 }

@@ -5,10 +5,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/plan"
@@ -48,6 +51,17 @@ func (r *Reconciler) handlerOf(kind resources.Kind, toOwner handler.EventHandler
 	}
 	return notingIntruders{toOwner}
 }
+
+// isNews is false for a disruption budget's new status, which follows every change of a pod and is never read.
+var isNews = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, isBudget := e.ObjectOld.(*policyv1.PodDisruptionBudget)
+	if !isBudget {
+		return true
+	}
+	meta := e.ObjectNew.(*policyv1.PodDisruptionBudget).ObjectMeta
+	meta.ResourceVersion = before.ResourceVersion
+	return !equality.Semantic.DeepEqual(before.ObjectMeta, meta)
+}}
 
 // notingIntruders adds to a handler of owned objects. A restored Deployment has no owner to wake, and should be gone
 // before its pod can start.
