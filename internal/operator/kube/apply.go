@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/utils/lru"
@@ -115,19 +116,23 @@ func (a *Applier) Try(ctx context.Context, change *Change) (idle bool, err error
 	return true, a.accept(change, stored)
 }
 
-func (a *Applier) send(ctx context.Context, change *Change, options ...client.ApplyOption) (client.Object, error) {
-	config := change.config.DeepCopy()
+// send is a typed patch, whose answer comes as protobuf, where an unstructured apply's comes as JSON.
+func (a *Applier) send(ctx context.Context, change *Change, options ...client.PatchOption) (client.Object, error) {
+	config := change.config
 	// Only an object known to be ours is forced. One that has taken its name since gives a conflict.
 	if change.Live != nil {
+		config = config.DeepCopy()
 		config.SetUID(change.Live.GetUID())
 		options = append(options, client.ForceOwnership)
 	}
-	if err := a.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(config), options...); err != nil {
+	body, err := config.MarshalJSON()
+	if err != nil {
 		return nil, err
 	}
+	// An apply refuses unknown fields in any case. The API server would parse it again only to look for duplicate keys.
+	options = append(options, client.FieldValidation(metav1.FieldValidationIgnore))
 	stored := resources.Blank(change.Desired)
-	config.SetManagedFields(nil) // which are costly to convert
-	return stored, runtime.DefaultUnstructuredConverter.FromUnstructured(config.Object, stored)
+	return stored, a.client.Patch(ctx, stored, client.RawPatch(types.ApplyPatchType, body), options...)
 }
 
 // config is the body of an apply request.
