@@ -91,14 +91,15 @@ func TestThePodControllerFindsNoFaultWithOurLimits(t *testing.T) {
 
 func TestHandoverRequestsLittleMoreThanAPlainShard(t *testing.T) {
 	requested := func(spec string) (bytes float64) {
-		pod := podOf(t, "{memory: 1Gi, maxConnections: 16384, "+spec+"}")
+		pod := podOf(t, "{"+spec+"}")
 		for _, container := range append(pod.InitContainers, pod.Containers...) {
 			bytes += container.Resources.Requests.Memory().AsApproximateFloat64()
 		}
 		return bytes
 	}
+	const large = ", memory: 1Gi, maxConnections: 16384"
 	for spec, most := range map[string]float64{
-		"": 1.15, ", tls: {secretName: a}": 1.3, ", resources: {limits: {cpu: 1}}": 1.5,
+		"": 1.15, large: 1.15, large + ", tls: {secretName: a}": 1.3, large + ", resources: {limits: {cpu: 1}}": 1.5,
 	} {
 		ratio := requested("rollout: {strategy: Handover}"+spec) / requested("rollout: {strategy: Replace}"+spec)
 		NewWithT(t).Expect(ratio).To(BeNumerically("<=", most), spec)

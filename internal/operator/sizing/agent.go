@@ -3,6 +3,10 @@ package sizing
 import "github.com/example/memcached-operator/internal/contract"
 
 const (
+	// steadyMiB is what a router takes with no client, and some more. Only its limits have spareMiB too.
+	steadyMiB = 32
+	spareMiB  = AgentMiB - steadyMiB
+
 	// ClientBytes is the agent's allowance for a client that sends small requests, and reads their replies.
 	ClientBytes = 8 * KiB
 	// TLSBytes comes on top for each connection with TLS.
@@ -52,9 +56,9 @@ func Router(connections int32, tls bool, maxItemBytes int64) Memory {
 	shared := 2*int64(contract.SharedRequestBytes(int(maxItemBytes))) +
 		int64(contract.SharedReplyBytes(int(maxItemBytes)))*5/4 + contract.MaxLoops*contract.SpareBytes
 
-	m := Memory{Steady: AgentMiB + clients*client/MiB}
-	m.Least = m.Steady + (leastSharedBytes+max(leastValueBytes, 2*maxItemBytes))/MiB
-	m.Heap = m.Steady + (shared+flooding*buffers+(clients-flooding)*busyBytes)/MiB
+	m := Memory{Steady: steadyMiB + clients*client/MiB}
+	m.Least = m.Steady + spareMiB + (leastSharedBytes+max(leastValueBytes, 2*maxItemBytes))/MiB
+	m.Heap = m.Steady + spareMiB + (shared+flooding*buffers+(clients-flooding)*busyBytes)/MiB
 	m.Reserved = m.Heap + (contract.LinksSocketBytes+flooding*sockets+(clients-flooding)*busyBytes)/MiB
 	m.Peak = m.Reserved + (clients-flooding)*(buffers+sockets-2*busyBytes)/MiB
 	return m
@@ -66,7 +70,7 @@ func Shard(connections int32, tls bool, maxItemBytes int64) Memory {
 	const always, moving = usageBytes / MiB, (usageBytes + copyBytes) / MiB
 	m := Router(connections, tls, maxItemBytes)
 	return Memory{
-		Steady: m.Steady + always, Least: m.Steady + moving + 2*max(maxItemBytes-MiB, 0)/MiB,
+		Steady: m.Steady + always, Least: m.Steady + spareMiB + moving + 2*max(maxItemBytes-MiB, 0)/MiB,
 		Peak: m.Peak + moving, Reserved: m.Reserved + moving, Heap: m.Heap + moving,
 	}
 }

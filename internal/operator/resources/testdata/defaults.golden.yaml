@@ -7,7 +7,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 32350bd814c52698
+        cache.example.com/template: 8f9f290bcfe5b03b
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -97,7 +97,7 @@ data:
           limits:
             memory: 620Mi
           requests:
-            memory: 60Mi
+            memory: 44Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -387,7 +387,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 32350bd814c52698
+        cache.example.com/template: 8f9f290bcfe5b03b
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -478,7 +478,7 @@ spec:
           limits:
             memory: 620Mi
           requests:
-            memory: 60Mi
+            memory: 44Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:

@@ -9,7 +9,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 6af73c9aed8f05b7
+        cache.example.com/template: 4b250430f5ec1af2
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -97,7 +97,7 @@ data:
             memory: 684Mi
           requests:
             cpu: 500m
-            memory: 124Mi
+            memory: 108Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -363,7 +363,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 6af73c9aed8f05b7
+        cache.example.com/template: 4b250430f5ec1af2
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -452,7 +452,7 @@ spec:
             memory: 684Mi
           requests:
             cpu: 500m
-            memory: 124Mi
+            memory: 108Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:

@@ -10,7 +10,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: d66ebb138d7dda9f
+        cache.example.com/template: 225e74c7b0fa2096
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -85,7 +85,7 @@ data:
             memory: 600Mi
           requests:
             cpu: 100m
-            memory: 120Mi
+            memory: 104Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -143,7 +143,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: a5b43dcd25c213ab
+        cache.example.com/template: 9d918240e1ea7bdf
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -235,7 +235,7 @@ data:
           limits:
             memory: 684Mi
           requests:
-            memory: 124Mi
+            memory: 108Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -667,7 +667,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: a5b43dcd25c213ab
+        cache.example.com/template: 9d918240e1ea7bdf
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -760,7 +760,7 @@ spec:
           limits:
             memory: 684Mi
           requests:
-            memory: 124Mi
+            memory: 108Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -909,7 +909,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: d66ebb138d7dda9f
+        cache.example.com/template: 225e74c7b0fa2096
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -984,7 +984,7 @@ spec:
             memory: 600Mi
           requests:
             cpu: 100m
-            memory: 120Mi
+            memory: 104Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:

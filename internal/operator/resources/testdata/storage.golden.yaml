@@ -7,7 +7,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: cb9543b11ba02ce4
+        cache.example.com/template: b08c2b43e7490c92
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -100,7 +100,7 @@ data:
           limits:
             memory: 620Mi
           requests:
-            memory: 60Mi
+            memory: 44Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
@@ -420,7 +420,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: cb9543b11ba02ce4
+        cache.example.com/template: b08c2b43e7490c92
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -514,7 +514,7 @@ spec:
           limits:
             memory: 620Mi
           requests:
-            memory: 60Mi
+            memory: 44Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
