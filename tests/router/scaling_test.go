@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/tests/internal/history"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/rig"
@@ -25,6 +26,18 @@ func TestClientsNoticeNoScalingAndNoRestart(t *testing.T) {
 	tr.Shards()[1].Evict(tr.Pod(1))
 	tr.AwaitRest()
 	wasUnnoticed()
+	tr.expectKept(1, 1)
+}
+
+func TestAPodThatRoutesOnAfterItWasScaledAwayOwnsNothing(t *testing.T) {
+	t.Parallel()
+	tr := beginAlone(t, rig.Spec{Agent: func(o *contract.Options) { o.Peers.Linger = 4 * time.Second }}, 2, 0)
+	gone := tr.Pod(1)
+	tr.scaleTo(1)
+	tr.Await("it stands down", func() bool { return gone.Metric(`phase{phase="Owner"}`) == 0 })
+	connect(t, gone.Dial).expect("mg stock:0\r\n", "HD\r\n")
+	tr.scaleTo(2)
+	tr.Await("it has ended", gone.Ended)
 	tr.expectKept(1, 1)
 }
 

@@ -38,9 +38,8 @@ func (p *Pod) Run(stop context.Context, listeners ...net.Listener) (*contract.Ou
 		}
 		switch action {
 		case role.Exit, role.GiveUp, role.StandDown:
-			if !p.routesOn() {
-				return p.lastOutcome(action), nil
-			}
+			defer p.routeOn()
+			return p.lastOutcome(action), nil
 		case role.Take:
 			p.takeShard()
 		case role.Wipe:
@@ -59,13 +58,22 @@ func (p *Pod) Run(stop context.Context, listeners ...net.Listener) (*contract.Ou
 	}
 }
 
-// routesOn holds for a while in a pod that has been scaled away. It has no key to wait for a successor with, but
-// kube-proxy may still send it clients.
-func (p *Pod) routesOn() bool {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	layout := p.record.Latest
-	return layout.To > 0 && p.options.Directory.Self().Shard >= layout.Shards() && p.role.Lingers(time.Now())
+// routeOn takes a while in a pod that has been scaled away, since kube-proxy may still send it clients. It owns nothing
+// meanwhile, or the other shards would give it the keys of a shard that is added again.
+func (p *Pod) routeOn() {
+	lingers := false
+	_ = p.update(func() {
+		layout := p.record.Latest
+		if lingers = layout.To > 0 && p.options.Directory.Self().Shard >= layout.Shards(); lingers {
+			p.role.Fence()
+		}
+	})
+	for lingers {
+		p.mutex.Lock()
+		lingers = p.role.Lingers(time.Now())
+		p.mutex.Unlock()
+		time.Sleep(tick)
+	}
 }
 
 func (p *Pod) markAlive() {
