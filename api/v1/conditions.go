@@ -22,7 +22,7 @@ const (
 	ConditionUpToDate = "UpToDate"
 	// ConditionCertificateIncomplete is there only while the certificate lacks the name of a shard.
 	ConditionCertificateIncomplete = "CertificateIncomplete"
-	// ConditionAgentsUnheard is there from when the operator fails to ask an agent, until it has next asked one.
+	// ConditionAgentsUnheard is there from when the operator fails to ask an agent, until it next hears all that it asks.
 	ConditionAgentsUnheard = "AgentsUnheard"
 )
 

@@ -100,17 +100,20 @@ func setAddresses(status *cachev1.MemcachedStatus, s *Snapshot, trouble error) {
 // setAgentsUnheard leaves the condition as it is while no agent is asked, as at rest.
 func setAgentsUnheard(status *cachev1.MemcachedStatus, s *Snapshot) {
 	var unheard *corev1.Pod
+	anyHeard := false
 	for _, pod := range s.servingPods() {
 		switch heard, asked := s.Heard[pod.UID]; {
 		case asked && heard.Err == nil:
-			meta.RemoveStatusCondition(&status.Conditions, cachev1.ConditionAgentsUnheard)
-			return
-		case asked && diagnosis.IsReady(pod):
+			anyHeard = true
+		case asked && diagnosis.IsReady(pod) && pod.DeletionTimestamp == nil:
 			unheard = pod
 		}
 	}
+	if unheard == nil && anyHeard {
+		meta.RemoveStatusCondition(&status.Conditions, cachev1.ConditionAgentsUnheard)
+	}
 	if unheard != nil && !meta.IsStatusConditionTrue(status.Conditions, cachev1.ConditionAgentsUnheard) {
-		problem := diagnosis.Problemf(cachev1.ReasonUnreachable, "The operator cannot ask the cache's agents, so it cannot "+
+		problem := diagnosis.Problemf(cachev1.ReasonUnreachable, "The operator cannot ask every agent, so it cannot "+
 			"scale the cache, change its sharding, fence a lost pod or carry out StartEmpty. %s", rollout.HowToBeHeard).
 			Quoting("The last attempt", s.Heard[unheard.UID].Err.Error())
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
