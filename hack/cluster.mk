@@ -22,6 +22,10 @@ test-e2e: kubectl ## Run the e2e suite against real pods. See E2E_LABELS, E2E_PR
 		RELEASES=$(LOCALBIN)/releases CHART=$(CURDIR)/dist/memcached-operator-$(VERSION).tgz \
 		hack/e2e '$(E2E_LABELS)' $(E2E_PROCS) $(E2E_ARGS)
 
+.PHONY: test-chaos
+test-chaos: ## Mix changes and faults on real nodes, for CHAOS_TIME with each of CHAOS_SEEDS.
+	@CHAOS_SEEDS='$(or $(CHAOS_SEEDS),1 2 3 4 5)' CHAOS_TIME=$(or $(CHAOS_TIME),12m) $(MAKE) test-e2e E2E_LABELS=chaos
+
 .PHONY: cluster-up
 cluster-up: kubectl ## Start the cluster and load our images. NODES sets how many nodes it has.
 	@$(CLUSTER) check

@@ -17,7 +17,7 @@ import (
 type MemcachedSpec struct {
 	// Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
 	// restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
-	// +kubebuilder:default=1
+	// If it is left out, the operator fills in the cache's present size, which is 1 for a new cache.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=256
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Shards",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:podCount"}

@@ -86,7 +86,7 @@ type ShardStatus struct {
 	Pod string `json:"pod,omitempty"`
 
 	// LastMove says what became of the contents when that pod took over, or why its successor cannot. It also
-	// says what the shard was given in a scaling, or a change of sharding.
+	// says what the shard was given in a scaling or a change of sharding, and that its memcached has crashed.
 	// +optional
 	LastMove *Move `json:"lastMove,omitempty"`
 }
@@ -95,7 +95,7 @@ type ShardStatus struct {
 type MoveResult string
 
 const (
-	// MoveMoved means that the successor has all that it has room for.
+	// MoveMoved means that no item was left behind.
 	MoveMoved MoveResult = "Moved"
 	// MovePartial means that some items were left behind.
 	MovePartial MoveResult = "Partial"

@@ -2,8 +2,8 @@ package v1
 
 // Router describes the pods that clients connect to in place of the shards.
 type Router struct {
-	// Replicas is the number of routers. They hold no data.
-	// +kubebuilder:default=2
+	// Replicas is the number of routers. They hold no data. If it is left out, there are 2 at first, and an
+	// autoscaler may scale the Deployment NAME-router.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=32
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Routers",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:number"}

@@ -164,6 +164,15 @@ spec:
             summary: A cache has shards with no ready pod.
             description: "{{ $labels.namespace }}/{{ $labels.cache }} has no ready pod for {{ $value }} of its shards."
 
+        - alert: MemcachedShardLostItsContents
+          expr: max by (namespace, cache) (time() - memcached_operator_cache_last_loss_timestamp_seconds) < 900
+          labels: {severity: warning}
+          annotations:
+            summary: A shard has crashed, or has started empty.
+            description: >-
+              A shard of {{ $labels.namespace }}/{{ $labels.cache }} has lost its contents within the last 15 minutes.
+              The Event StartedEmpty says which, and why.
+
         # Without the label reason, which changes as a pod goes from one failure to the next.
         - alert: MemcachedStalled
           expr: max by (namespace, cache) (memcached_operator_cache_stalled) == 1

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	eventRetired = "PodRetired"
-	eventFenced  = "PodFenced"
+	eventRetired  = "PodRetired"
+	eventFenced   = "PodFenced"
+	eventStopping = "PodStopping"
 	// retryAnnotation is changed on a ReplicaSet to have it reconciled.
 	retryAnnotation = "cache.example.com/retry-at"
 )
@@ -36,6 +37,8 @@ func (r *Reconciler) act(ctx context.Context, s *plan.Snapshot, actions []plan.A
 		case plan.Remove:
 			r.recent.NoteRetirement(client.ObjectKeyFromObject(s.Cache), action.Shard, s.Now)
 			err = r.dismiss(ctx, s, action.Pods, 0)
+		case plan.Replace:
+			err = r.replace(ctx, s, action.Pods)
 		case plan.RetryCreation:
 			err = r.retryCreation(ctx, s, action)
 		}
@@ -84,6 +87,18 @@ func (r *Reconciler) dismiss(ctx context.Context, s *plan.Snapshot, pods []*core
 		}
 		r.Events.Eventf(s.Cache, pod, corev1.EventTypeWarning, eventFenced, "Fence",
 			"Gave up on pod %s, which cannot be reached. Should its node come back, its contents are not used.", pod.Name)
+	}
+	return nil
+}
+
+func (r *Reconciler) replace(ctx context.Context, s *plan.Snapshot, pods []*corev1.Pod) error {
+	for _, pod := range pods {
+		err := r.Client.Delete(ctx, resources.Blank(pod), client.Preconditions{UID: &pod.UID})
+		if client.IgnoreNotFound(err) != nil {
+			return kube.WriteError(resources.KeyOf(pod), err)
+		}
+		r.Events.Eventf(s.Cache, pod, corev1.EventTypeNormal, eventStopping, "Replace",
+			"Deleted pod %s, which its node is stopping, so that a successor can take its contents.", pod.Name)
 	}
 	return nil
 }

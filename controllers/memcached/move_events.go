@@ -64,6 +64,8 @@ func describeOutcome(shard string, o *contract.Outcome) (kind, reason, message s
 	detail := ""
 	if o.Detail != "" {
 		detail = ": " + o.Detail
+	} else if o.Dropped > 0 {
+		detail = noRoomFor(o.Dropped)
 	}
 	timing := fmt.Sprintf("The copy took %.1f s, and paused clients for %.1f ms.", o.Seconds, o.PauseSeconds*1000)
 	switch o.Result {
@@ -76,6 +78,10 @@ func describeOutcome(shard string, o *contract.Outcome) (kind, reason, message s
 	}
 	return corev1.EventTypeWarning, eventStartedEmpty,
 		fmt.Sprintf("Shard %s starts empty (%s)%s.", shard, o.Reason, detail)
+}
+
+func noRoomFor(items int64) string {
+	return fmt.Sprintf(": about %d of the coldest had no room, and were dropped", items)
 }
 
 // layout follows the write that has put a move's beginning or end on record.
@@ -105,7 +111,9 @@ func (a announcer) layout(s *plan.Snapshot, before contract.Layout) {
 		kind, reason, loss, sum := corev1.EventTypeNormal, eventKeysMoved, "", s.Taken()
 		if sum.Result != contract.Moved && sum.Result != "" {
 			kind, reason = corev1.EventTypeWarning, eventKeysMovedInPart
-			loss = fmt.Sprintf(", but not all (%s)", sum.Reason)
+			if loss = fmt.Sprintf(", but not all (%s)", sum.Reason); sum.Dropped > 0 {
+				loss += noRoomFor(sum.Dropped)
+			}
 		}
 		action, change := "Scale", fmt.Sprintf("Scaled from %d to %d shards", before.From, after.To)
 		if after.Converts {

@@ -26,11 +26,16 @@ import (
 // lookUpsAtOnce covers the stubs of a cache of three shards.
 const lookUpsAtOnce = 10
 
-// observe gathers all that a plan depends on. Its only writes are dry runs.
+// observe gathers all that a plan depends on. It changes nothing but a missing spec.replicas.
 func (r *Reconciler) observe(ctx context.Context, cache kube.Decoded[cachev1.Memcached]) (*plan.Snapshot, error) {
 	s := plan.NewSnapshot(cache.Object, cache.Unreadable, r.Defaults, time.Now())
 	if err := r.readInformers(ctx, s); err != nil {
 		return nil, err
+	}
+	if s.Cache.Spec.Replicas == nil && cache.Unreadable == nil {
+		if err := r.fillInReplicas(ctx, s); err != nil {
+			return nil, err
+		}
 	}
 	r.secretWatches.Follow(client.ObjectKeyFromObject(s.Cache), s.SecretNames()...)
 	s.Refusal = r.inquire(ctx, s)
@@ -44,7 +49,7 @@ func (r *Reconciler) observe(ctx context.Context, cache kube.Decoded[cachev1.Mem
 func (r *Reconciler) readInformers(ctx context.Context, s *plan.Snapshot) (err error) {
 	name := client.ObjectKeyFromObject(s.Cache)
 	s.Heard, s.Recent, s.HasPodMonitors = r.agents.Heard(name), r.recent.Of(name), r.podMonitors.Served()
-	s.NewKey = make([]byte, plan.KeyBytes)
+	s.NewKey, s.KnownKey = make([]byte, plan.KeyBytes), r.agents.Key(name)
 	_, _ = rand.Read(s.NewKey) // never fails
 	if s.Pods, s.RouterPods, err = r.pods.Of(ctx, name); err != nil {
 		return err

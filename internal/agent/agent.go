@@ -30,6 +30,8 @@ type process struct {
 // command is a subcommand that has been wired.
 type command struct {
 	ready func(context.Context) bool
+	// respond returns unless the agent hangs.
+	respond func()
 	// run returns when the agent's work is done, which may be well after the end of stop.
 	run func(stop context.Context) error
 }
@@ -51,7 +53,7 @@ func Run(stop context.Context, options contract.Options) error {
 	if options.StorageDir != "" {
 		p.tasks.Add(storage.Watch(options.StorageDir, p.dir, p.metrics))
 	}
-	if err := httpserver.ServeProbes(p.tasks, options.HTTP, p.metrics, c.ready); err != nil {
+	if err := httpserver.ServeProbes(p.tasks, options.HTTP, p.metrics, c.ready, c.respond); err != nil {
 		return err
 	}
 	slog.Info("Started")
@@ -63,7 +65,8 @@ func wireSidecar(p process) (command, error) {
 		return command{}, fmt.Errorf("--auth-protocol is %q; use %s or %s", given, contract.SASL, contract.Text)
 	}
 	return command{
-		ready: func(context.Context) bool { return true },
-		run:   func(stop context.Context) error { <-stop.Done(); return nil },
+		ready:   func(context.Context) bool { return true },
+		respond: func() {},
+		run:     func(stop context.Context) error { <-stop.Done(); return nil },
 	}, sidecar.Start(p.options, p.secrets, &memcache.Kept{Address: p.options.Memcached})
 }

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/flush"
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/peer"
@@ -30,6 +31,7 @@ type dataPath struct {
 	stopListening func()
 	reconnection  router.Reconnection
 	logins        *secret.Logins
+	flusher       *flush.Flusher
 }
 
 func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) {
@@ -50,8 +52,12 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 	if p.options.Command == contract.Shard {
 		d.Relay = relay.New(d.loops, relay.Options{
 			Dial:     func() (loop.Socket, error) { return loop.DialUnix(p.options.Memcached) },
-			Extstore: p.options.StorageDir != "",
+			Extstore: p.options.StorageDir != "", Flush: d.flush,
 		})
+		if d.flusher, err = flush.New(ownMemcached(p), d.Relay, p.dir); err != nil {
+			return nil, err
+		}
+		p.tasks.Add(d.flusher.Run)
 		options.Own = &router.OwnShard{
 			Number: directory.Self().Shard, Hashes: hasLayout,
 			Connect: func(loop int, r link.Router) link.Relay { return d.Core(loop).Connect(r) },
@@ -100,6 +106,22 @@ func dialLink(directory *peer.Directory, hasLayout bool) func(router.Destination
 		dialled.IsFenced = func() bool { return directory.IsFenced(answer) }
 		dialled.Socket, err = loop.Detach(conn.Stream())
 		return dialled, err
+	}
+}
+
+// flush is as in relay.Options.
+func (d *dataPath) flush(delay time.Duration, inherited bool, done func(error)) {
+	order := d.flusher.Flush
+	if inherited {
+		order = d.flusher.Inherit
+	}
+	go func() { done(order(delay)) }()
+}
+
+// awaitLoops returns once each has taken a turn.
+func (d *dataPath) awaitLoops() {
+	for _, l := range d.loops {
+		l.Do(func() {})
 	}
 }
 

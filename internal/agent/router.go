@@ -36,6 +36,6 @@ func wireRouter(p process) (command, error) {
 		path.drain(timing(given).Stall())
 		return nil
 	}
-	return command{ready: func(context.Context) bool { return path.router.Ready() }, run: run},
-		serveOperator(p, directory, report)
+	ready := func(context.Context) bool { return path.router.Ready() }
+	return command{ready: ready, respond: path.awaitLoops, run: run}, serveOperator(p, directory, report)
 }

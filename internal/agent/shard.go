@@ -12,6 +12,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/ownership"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/agent/watchdog"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache"
 )
@@ -23,14 +24,18 @@ func wireShard(p process) (command, error) {
 	if err != nil {
 		return command{}, err
 	}
-	memcached := transfer.Server{Socket: p.options.Memcached, Stall: timing(given).Stall()}
+	if err := watchdog.Conceal(); err != nil {
+		return command{}, err
+	}
 	path, err := newDataPath(p, directory)
 	if err != nil {
 		return command{}, err
 	}
+	dog := watchdog.New(p.options.Memcached, path.Pulse, p.metrics)
+	p.tasks.Add(dog.Run)
 	pod, err := ownership.New(ownership.Options{
-		Directory: directory, Relay: path, Memcached: memcached, Timing: timing(given), Dir: p.dir,
-		HasLayout: given.LayoutFile != "",
+		Directory: directory, Relay: path, Memcached: ownMemcached(p), Flusher: path.flusher, Watchdog: dog,
+		Timing: timing(given), Dir: p.dir, HasLayout: given.LayoutFile != "",
 	}, p.metrics)
 	if err != nil {
 		return command{}, err
@@ -64,8 +69,12 @@ func wireShard(p process) (command, error) {
 		"curr_connections": path.router.Connections, "rejected_connections": path.router.Refused,
 		"maxconns": func() int { return p.options.Clients.MaxConnections },
 	}}
-	return command{ready: ready, run: run},
+	return command{ready: ready, respond: func() { path.awaitLoops(); pod.Respond() }, run: run},
 		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), serveOperator(p, directory, report))
+}
+
+func ownMemcached(p process) transfer.Server {
+	return transfer.Server{Socket: p.options.Memcached, Stall: timing(p.options.Peers).Stall()}
 }
 
 func shardDirectory(given contract.Peers) (*peer.Directory, error) {

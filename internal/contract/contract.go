@@ -27,6 +27,8 @@ const (
 	StartedPath = "/startupz"
 	// ReadyPath answers while clients may be sent to the pod.
 	ReadyPath = "/readyz"
+	// LivePath answers unless the agent itself hangs.
+	LivePath = "/livez"
 )
 
 // SharedDir is held in memory, is mounted in both containers, and outlives each.

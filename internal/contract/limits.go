@@ -17,6 +17,9 @@ const (
 	// OwnReplyBytes is the same for its replies.
 	OwnReplyBytes = 16 << 10
 
+	// OwedBytes bounds the deletes that a router remembers for shards that are down: about 16,000 keys of 30 bytes.
+	OwedBytes = 4 << 20
+
 	sharedReplyBytes = 64 << 20
 
 	// ClosingConnections are those that are still being answered after their clients have closed.

@@ -12,6 +12,8 @@ type Outcome struct {
 	Detail string `json:"detail,omitempty"`
 	// Items is how many the successor held when it took over.
 	Items int64 `json:"items"`
+	// Dropped is about how many had no room, the coldest.
+	Dropped int64 `json:"dropped,omitempty"`
 	// Seconds is how long the copy took, the pause included.
 	Seconds float64 `json:"seconds"`
 	// PauseSeconds is how long clients' commands were held.
@@ -24,6 +26,7 @@ func (o *Outcome) Add(other Outcome) {
 		o.Result = Partial
 	}
 	o.Reason, o.Items = cmp.Or(o.Reason, other.Reason), o.Items+other.Items
+	o.Dropped += other.Dropped
 	o.Seconds, o.PauseSeconds = max(o.Seconds, other.Seconds), max(o.PauseSeconds, other.PauseSeconds)
 }
 
@@ -66,12 +69,17 @@ const (
 	ShardingChanged Reason = "ShardingChanged"
 	// OutOfTime means that the copy met its deadline.
 	OutOfTime Reason = "OutOfTime"
+	// NoRoom means that not all items fit where they went.
+	NoRoom Reason = "NoRoom"
+	// Crashed means that memcached has been restarted within its pod.
+	Crashed Reason = "Crashed"
 )
 
 // PartialReasons lists every Reason for Partial.
-var PartialReasons = []Reason{TooBusy, OutOfTime}
+var PartialReasons = []Reason{TooBusy, OutOfTime, NoRoom}
 
 // Reasons lists every Reason for Empty, so that metrics can start at zero and keep their labels bounded.
 var Reasons = []Reason{
 	NoPredecessor, NoSuccessor, Unreachable, WrongKey, OtherVersion, Interrupted, Unsupported, UntrackedChange, TooBusy,
+	Crashed,
 }

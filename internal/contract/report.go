@@ -45,6 +45,8 @@ type Report struct {
 	Serving bool `json:"serving"`
 	// Receiving means that the owner's contents are on their way to it.
 	Receiving bool `json:"receiving"`
+	// Stopping means that it has been told to stop.
+	Stopping bool `json:"stopping,omitempty"`
 	// Move is how it last came by the shard.
 	Move Move `json:"move,omitzero"`
 	// Failure says why it cannot take the shard over, once that is more than a passing fault. It goes on trying.

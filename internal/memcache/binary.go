@@ -43,8 +43,11 @@ func (binaryProtocol) login(l Login) []byte {
 }
 
 func (binaryProtocol) stats(group string) []byte { return request(opStat, 0, nil, group, nil) }
-func (binaryProtocol) flush() []byte             { return request(opFlush, 0, nil, "", nil) }
 func (binaryProtocol) peek(key string) []byte    { return request(opGet, 0, nil, key, nil) }
+
+func (binaryProtocol) flush(seconds uint32) []byte {
+	return request(opFlush, 0, binary.BigEndian.AppendUint32(nil, seconds), "", nil)
+}
 
 func (binaryProtocol) add(item Item) []byte {
 	extras := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, item.Flags), uint32(item.Expiry))
@@ -97,7 +100,7 @@ func (binaryProtocol) readFound(c *Conn) (*Found, error) {
 	if err != nil || p.status != 0 {
 		return nil, err
 	}
-	return &Found{Value: p.value}, nil
+	return &Found{Value: p.value, hit: Hit{CAS: p.cas}}, nil
 }
 
 func (binaryProtocol) readChange(c *Conn) (Reply, error) {

@@ -57,7 +57,7 @@ type Reply struct {
 type dialect interface {
 	login(Login) []byte
 	stats(group string) []byte
-	flush() []byte
+	flush(seconds uint32) []byte
 	peek(key string) []byte
 	add(Item) []byte
 	remove(key string, cas uint64) []byte
@@ -88,15 +88,39 @@ func (c *Conn) MaxItemBytes() (int, error) {
 	return int(settings.Int("item_size_max")), err
 }
 
-// Flush empties the server, which takes two flushes. A read can queue an item's move to the warm LRU for up to a
-// second, and that move dates the item after the first flush.
+// FlushAll sends that command, which can miss an item that has just been read.
+func (c *Conn) FlushAll() error { return c.expectDone(c.dialect.flush(0)) }
+
+// Flush empties the server. A delay of 1 also takes the items of the present second, which no delay can miss. And it
+// takes two flushes: a read can queue an item's move to the warm LRU for a second, which then dates it after the first.
 func (c *Conn) Flush() error {
-	const queuedAtMost = 1500 * time.Millisecond
-	if err := c.expectDone(c.dialect.flush()); err != nil {
-		return err
+	for range 2 {
+		if err := c.expectDone(c.dialect.flush(1)); err != nil {
+			return err
+		}
+		time.Sleep(1500 * time.Millisecond)
 	}
-	time.Sleep(queuedAtMost)
-	return c.expectDone(c.dialect.flush())
+	return nil
+}
+
+// Versions returns the CAS value of each key that the server has.
+func (c *Conn) Versions(keys []string) (map[string]uint64, error) {
+	var requests []byte
+	for _, key := range keys {
+		requests = append(requests, c.dialect.peek(key)...)
+	}
+	versions := map[string]uint64{}
+	return versions, c.Exchange(requests, func() error {
+		for _, key := range keys {
+			found, err := c.dialect.readFound(c)
+			if err != nil {
+				return err
+			} else if found != nil {
+				versions[key] = found.hit.CAS
+			}
+		}
+		return nil
+	})
 }
 
 // Peek returns nil for a miss.

@@ -33,6 +33,7 @@ type Entry struct {
 	// Expires is a Unix time, or 0 for never.
 	Expires int64
 	Fetched bool
+	CAS     uint64
 }
 
 // parseEntry reads a line such as "key=a%20b exp=-1 la=1800000000 cas=7 fetch=no cls=1 size=63". The key is appended
@@ -61,6 +62,8 @@ func parseEntry(line, buffer []byte) (e Entry, ok bool) {
 			e.LastAccess = parseCount(value)
 		case "fetch":
 			e.Fetched = string(value) == "yes"
+		case "cas":
+			e.CAS, _ = parseNumber(value)
 		case "cls":
 			e.Class = parseCount(value)
 		case "size":

@@ -14,7 +14,8 @@ func (text) login(l Login) []byte {
 }
 
 func (text) stats(group string) []byte { return []byte(strings.TrimSpace("stats "+group) + "\r\n") }
-func (text) flush() []byte             { return []byte("flush_all\r\n") }
+
+func (text) flush(seconds uint32) []byte { return fmt.Appendf(nil, "flush_all %d\r\n", seconds) }
 
 // peek leaves the item's place in the LRU as it is.
 func (text) peek(key string) []byte {

@@ -65,7 +65,9 @@ var _ = Describe("Through a router", Label("router", "clients", "local"), func()
 	It("Django and PHP sites lose no session as the cache scales, and get none back", func() {
 		s := newRouted("replicas: 3", history.Stock{Keys: 1})
 		server, django, php := s.Servers()[0], site("Django", djangoSite), site("PHP", phpSite)
-		withPylibmc := django.with("PyMemcacheCache", "PyLibMCCache")
+		withPylibmc := django.with("PyMemcacheCache", "PyLibMCCache").with(
+			"dict(connect_timeout=1, timeout=1, retry_timeout=0, retry_attempts=math.inf, **options)",
+			`{"behaviors": {"connect_timeout": 1000, "receive_timeout": 1_000_000}}`)
 		Expect(django.users(server, "in", 0, 1000)).To(Equal(1000))
 		Expect(php.users(server, "in", 0, 1000)).To(Equal(1000))
 		s.scaleTo(5)

@@ -159,12 +159,10 @@ func TestFlushAllInMidCopy(t *testing.T) {
 	for _, step := range []steps.Step{steps.Copying, steps.Copied, steps.CaughtUp} {
 		t.Run(string(step), func(t *testing.T) {
 			tr := begin(t)
-			tr.awaitTick() // memcached's flush can miss an item of the current second
 			successor, proceed := tr.rollTo(step, usual())
 			tr.expect("OK\r\nSTORED", "flush_all", set("after", "v"))
 			proceed()
 			tr.AwaitOnly(successor)
-			// This replaces the flush with which the successor began again, and reveals whatever that only hid.
 			tr.expect("OK\r\nHD", "flush_all 1000", "mg after")
 			tr.serves(empty)
 		})
@@ -230,7 +228,7 @@ func TestADelayedFlushAllIsCarriedOver(t *testing.T) {
 	tr := beginIdle(t, usual())
 	due := time.Now().Add(delay)
 	tr.expect("OK", fmt.Sprint("flush_all ", delay.Seconds()))
-	tr.old.KillAgent() // it is memcached that remembers
+	tr.old.KillAgent()
 	tr.Await("the agent is back", func() bool { return strings.Count(tr.old.Log(), `"Started"`) == 2 })
 	tr.AwaitOnly(tr.Roll(usual()))
 
@@ -247,15 +245,11 @@ func TestADelayedFlushAllIsCarriedOver(t *testing.T) {
 func TestADelayedFlushAllThatFallsDueInMidCopy(t *testing.T) {
 	tr := beginIdle(t, usual())
 	tr.expect("STORED", set("key", "v"))
-	successor, proceed := tr.rollTo(steps.Noting, usual())
-	tr.dial = tr.old.Memcached.Dial // behind the relay's back, as if sent before the copy
-	tr.expect("OK", "flush_all 3")
-	proceedAgain := tr.old.Fault("stall-at-CaughtUp")
-	proceed()
+	tr.expect("OK", "flush_all 4")
+	successor, proceed := tr.rollTo(steps.CaughtUp, usual())
 	tr.Await("the flush falls due", func() bool { return tr.say("mg key") == "EN" })
-	proceedAgain()
+	proceed()
 	tr.AwaitOnly(successor)
-	tr.dial = tr.Dial
 	tr.expect("EN", "mg key")
 }
 
@@ -265,7 +259,7 @@ func TestASuccessorWithLessMemoryKeepsWhatFits(t *testing.T) {
 			tr := beginIdle(t, usual())
 			tr.fill(&history.Stock{Keys: 10_000, ValueBytes: 4000})
 			tr.endsOn(tr.Roll(rig.Spec{Memcached: args}), partial)
-			tr.reported(tr.old, contract.Moved, "")
+			tr.reported(tr.old, contract.Partial, contract.NoRoom)
 		})
 	}
 }

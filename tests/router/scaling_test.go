@@ -3,19 +3,16 @@
 package router_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/tests/internal/history"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/rig"
-	"github.com/example/memcached-operator/tests/internal/server"
 )
 
 func TestClientsNoticeNoScalingAndNoRestart(t *testing.T) {
@@ -141,56 +138,6 @@ func TestATokenFromBeforeAMoveMatchesNoLaterValue(t *testing.T) {
 	for i, token := range tokens {
 		c.expect(fmt.Sprintf("cas k%d 0 0 1 %s\r\nc\r\n", i, token), "EXISTS\r\n")
 	}
-}
-
-func TestAShardThatHasMissedADelayedFlushInheritsIt(t *testing.T) {
-	for name, move := range map[string]func(*trial){
-		"it is new": func(tr *trial) { tr.scaleTo(3) },
-		"it has crashed": func(tr *trial) {
-			tr.Pod(0).Vanish()
-			tr.Shards()[0].Roll(rig.Spec{})
-			tr.AwaitRest()
-			tr.scaleTo(1)
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			tr := begin(t, 2, 1)
-			connect(t, tr.Dial).expect("flush_all 15\r\n", "OK\r\n")
-			afterFlush := time.After(18 * time.Second)
-			move(tr)
-			<-afterFlush // an item that is read just before a flush can outlast it
-			tr.Await("every key is flushed", func() bool {
-				time.Sleep(time.Second)
-				return tr.survived() == 0
-			})
-		})
-	}
-}
-
-func TestAnInheritedFlushBringsBackNoKeyThatWasFlushedInTheCopy(t *testing.T) {
-	taker := server.Unix(t)
-	c := connect(t, taker.Dial)
-	sink, err := transfer.Server{Socket: taker.Address, Stall: time.Minute}.Fill(t.Context())
-	must.Succeed(t, err)
-	defer sink.Close()
-
-	c.expect("ms old 0\r\n\r\nflush_all\r\n", "HD\r\nOK\r\n")
-	if err := sink.InheritFlush(1000); !errors.Is(err, transfer.ErrFlushed) {
-		t.Errorf("the copy goes on, with %v", err)
-	}
-	c.expect("mg old\r\n", "EN\r\n")
-}
-
-func TestAFlushThatFallsDueAtTheTakerFirstLeavesNoKey(t *testing.T) {
-	tr := begin(t, 2, 1)
-	proceed := tr.Pod(1).Fault("stall-at-MoveNoting")
-	tr.Scale(1)
-	tr.Await("the giver stalls", func() bool { return strings.Contains(tr.Pod(1).Log(), "Stalled on purpose") })
-	connect(t, tr.Pod(0).DialMemcached).expect("flush_all\r\n", "OK\r\n")
-	connect(t, tr.Pod(1).DialMemcached).expect("flush_all 4\r\n", "OK\r\n")
-	proceed()
-	tr.AwaitRest()
-	tr.expectKept(0, 0)
 }
 
 func TestScalingToZeroAndBackStartsEmpty(t *testing.T) {

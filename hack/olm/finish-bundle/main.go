@@ -51,7 +51,23 @@ func finish(bundle, previous, iconFile string) error {
 	if err := write(filepath.Join(bundle, csvFile), &after); err != nil {
 		return err
 	}
-	return leaveConversionToOLM(filepath.Join(bundle, "manifests"))
+	return errors.Join(leaveConversionToOLM(filepath.Join(bundle, "manifests")), nameOpenShiftVersions(bundle))
+}
+
+// nameOpenShiftVersions adds what OpenShift's community pipeline demands, to the metadata and to the image's labels.
+func nameOpenShiftVersions(bundle string) error {
+	const key, oldest = "com.redhat.openshift.versions", "v4.17" // which has the CSV's minKubeVersion
+	file, metadata := filepath.Join(bundle, "metadata", "annotations.yaml"), map[string]map[string]string{}
+	if err := read(file, &metadata); err != nil {
+		return err
+	}
+	metadata["annotations"][key] = oldest
+	dockerfile, err := os.ReadFile(bundle + ".Dockerfile")
+	if err != nil {
+		return err
+	}
+	dockerfile = fmt.Appendf(dockerfile, "\nLABEL %s=%s\n", key, oldest)
+	return errors.Join(write(file, metadata), os.WriteFile(bundle+".Dockerfile", dockerfile, 0o644))
 }
 
 // leaveConversionToOLM removes each CRD's spec.conversion, and the Service that it names. operator-sdk needs

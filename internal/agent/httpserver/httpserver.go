@@ -21,12 +21,16 @@ import (
 
 // ServeProbes opens the port of the probes and the metrics, and has the group answer there.
 func ServeProbes(
-	group *tasks.Group, address string, metrics prometheus.Gatherer, ready func(context.Context) bool,
+	group *tasks.Group, address string, metrics prometheus.Gatherer, ready func(context.Context) bool, respond func(),
 ) error {
 	mux := http.NewServeMux()
 	// Anyone may ask, so what they can cost is bounded.
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 	mux.HandleFunc("GET "+contract.StartedPath, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "ok\n")
+	})
+	mux.HandleFunc("GET "+contract.LivePath, func(w http.ResponseWriter, _ *http.Request) {
+		respond()
 		_, _ = io.WriteString(w, "ok\n")
 	})
 	mux.HandleFunc("GET "+contract.ReadyPath, func(w http.ResponseWriter, r *http.Request) {

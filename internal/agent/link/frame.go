@@ -10,8 +10,8 @@ import (
 
 // A frame is a header, and as many bytes as its first four say.
 const (
-	requestHeaderBytes = 29
-	replyHeaderBytes   = 13
+	requestHeaderBytes = 33
+	replyHeaderBytes   = 17
 	// maxFrameBytes is a little over the largest item.
 	maxFrameBytes = 1<<30 + 1<<20
 	// trustedBytes are set aside on a header's word alone.
@@ -27,12 +27,14 @@ var (
 // SendRequest writes one to a link.
 func SendRequest(c *loop.Conn, r *Request) {
 	var h [requestHeaderBytes]byte
-	for i, number := range [...]uint32{uint32(len(r.Key) + len(r.Data)), r.ID, r.Client, r.Round, r.Terms, r.Room} {
+	for i, number := range [...]uint32{
+		uint32(len(r.Key) + len(r.Data)), r.ID, r.Client, r.Round, r.Terms, r.Room, uint32(r.Deadline),
+	} {
 		order.PutUint32(h[4*i:], number)
 	}
-	order.PutUint16(h[24:], uint16(len(r.Key)))
-	order.PutUint16(h[26:], uint16(r.Flags))
-	h[28] = byte(r.Verb)
+	order.PutUint16(h[28:], uint16(len(r.Key)))
+	order.PutUint16(h[30:], uint16(r.Flags))
+	h[32] = byte(r.Verb)
 	c.Write(h[:])
 	c.Write(r.Key)
 	c.Write(r.Data)
@@ -44,7 +46,8 @@ func SendReply(c *loop.Conn, r Reply) {
 	order.PutUint32(h[0:], uint32(len(r.Data)))
 	order.PutUint32(h[4:], r.ID)
 	order.PutUint32(h[8:], r.Hint)
-	h[12] = byte(r.Status)
+	order.PutUint32(h[12:], uint32(r.Clock))
+	h[16] = byte(r.Status)
 	c.Write(h[:])
 	c.Give(r.Data)
 }
@@ -119,14 +122,14 @@ func (r *Requests) Read(data []byte, relay Relay) (err error) {
 		}
 
 		h := r.header
-		keyBytes := int(order.Uint16(h[24:]))
-		if keyBytes > len(body) || Verb(h[28]) > More {
+		keyBytes := int(order.Uint16(h[28:]))
+		if keyBytes > len(body) || Verb(h[32]) > InheritFlush {
 			return errMalformed
 		}
 		r.request = Request{
 			ID: order.Uint32(h[4:]), Client: order.Uint32(h[8:]), Round: order.Uint32(h[12:]), Terms: order.Uint32(h[16:]),
-			Room: order.Uint32(h[20:]), Flags: Flags(order.Uint16(h[26:])), Verb: Verb(h[28]),
-			Key: body[:keyBytes], Data: body[keyBytes:],
+			Room: order.Uint32(h[20:]), Deadline: Clock(order.Uint32(h[24:])), Flags: Flags(order.Uint16(h[30:])),
+			Verb: Verb(h[32]), Key: body[:keyBytes], Data: body[keyBytes:],
 		}
 		relay.Submit(&r.request)
 		r.pool.Put(r.body)
@@ -157,7 +160,7 @@ func (r *Replies) Read(data []byte, to Receiver) (err error) {
 			if data, r.inBody, err = r.fillHeader(data, replyHeaderBytes); !r.inBody {
 				return err
 			}
-			r.skipping = r.missing > 0 && Status(r.header[12]) != newTerms && !to.Admits(order.Uint32(r.header[4:]), r.missing)
+			r.skipping = r.missing > 0 && Status(r.header[16]) != newTerms && !to.Admits(order.Uint32(r.header[4:]), r.missing)
 			if r.missing > 0 && !r.skipping {
 				r.body = r.pool.Get(min(r.missing, trustedBytes))
 			}
@@ -167,9 +170,13 @@ func (r *Replies) Read(data []byte, to Receiver) (err error) {
 		}
 
 		h := r.header
-		switch reply := (Reply{ID: order.Uint32(h[4:]), Hint: order.Uint32(h[8:]), Status: Status(h[12]), Data: r.body}); {
+		reply := Reply{
+			ID: order.Uint32(h[4:]), Hint: order.Uint32(h[8:]), Clock: Clock(order.Uint32(h[12:])), Status: Status(h[16]),
+			Data: r.body,
+		}
+		switch {
 		case r.skipping:
-			to.Answer(Reply{ID: reply.ID, Status: Cut, Hint: order.Uint32(h)})
+			to.Answer(Reply{ID: reply.ID, Status: Cut, Hint: order.Uint32(h), Clock: reply.Clock})
 		case reply.Status < newTerms:
 			to.Answer(reply)
 		default:

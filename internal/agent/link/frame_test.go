@@ -50,7 +50,7 @@ func FuzzWhatIsSentIsRead(f *testing.F) {
 	f.Add([]byte("key"), []byte("data"), uint32(7), uint8(0))
 	f.Add([]byte{}, bytes.Repeat([]byte{1}, 5001), uint32(1<<31), uint8(200))
 	f.Fuzz(func(t *testing.T, key, data []byte, n uint32, piece uint8) {
-		request := &Request{n, n + 1, n + 2, n + 3, n + 4, Verb(n % 4), Flags(n), key[:min(len(key), 1<<15)], data}
+		request := &Request{n, n + 1, n + 2, n + 3, n + 4, Clock(n + 5), Verb(n % 5), Flags(n), key[:min(len(key), 1<<15)], data}
 		var want log
 		want.Submit(request)
 		want.Submit(request)
@@ -59,13 +59,13 @@ func FuzzWhatIsSentIsRead(f *testing.F) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 
-		reply := Reply{ID: n, Status: Status(n % 7), Hint: n + 1, Data: data}
+		reply := Reply{ID: n, Status: Status(n % 9), Hint: n + 1, Clock: Clock(n + 2), Data: data}
 		stream = written(func(c *loop.Conn) {
-			SendReply(c, Reply{reply.ID, reply.Status, reply.Hint, bytes.Clone(data)})
+			SendReply(c, Reply{reply.ID, reply.Status, reply.Hint, reply.Clock, bytes.Clone(data)})
 			SendTerms(c, Terms{Number: n, Owner: true})
 		})
 		if want = nil; len(data)%2 != 0 {
-			reply = Reply{ID: n, Status: Cut, Hint: uint32(len(data))}
+			reply = Reply{ID: n, Status: Cut, Hint: uint32(len(data)), Clock: reply.Clock}
 		}
 		want.Answer(reply)
 		want.Announce(Terms{Number: n, Owner: true})

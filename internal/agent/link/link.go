@@ -8,6 +8,7 @@ package link
 import (
 	"net/netip"
 	"reflect"
+	"time"
 
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
@@ -25,6 +26,8 @@ const (
 	List
 	// More asks for its next lines.
 	More
+	// InheritFlush has a delayed flush_all's time left as its Data, in nanoseconds. It is for contents that are not Told.
+	InheritFlush
 )
 
 // Flags describe a Request.
@@ -46,6 +49,8 @@ const (
 	// Bulk is one of several such reads, which are Cut beyond their Room. With Follows, it shares that with the last.
 	Bulk
 	Follows
+	// Timed is a change whose client waits for the reply, and may give it up.
+	Timed
 )
 
 // Has reports whether any of the flags is set.
@@ -58,8 +63,10 @@ type Request struct {
 	// client's others of that Round, so that none overtakes it.
 	Client, Round uint32
 	// Terms is the Number of those by which it was routed.
-	Terms     uint32
-	Room      uint32
+	Terms uint32
+	Room  uint32
+	// Deadline, with the flag Timed, is when the request is too Late.
+	Deadline  Clock
 	Verb      Verb
 	Flags     Flags
 	Key, Data []byte
@@ -77,8 +84,12 @@ const (
 	Cut
 	// Again was not carried out, and may be sent again at once.
 	Again
+	// Late is the same for one that has come after its Deadline.
+	Late
 	// Later was not either, because of a move. It may be sent again after new Terms, or after Hint milliseconds if any.
 	Later
+	// Empty was not carried out, since memcached has ended. No copy of any of the shard's items is left.
+	Empty
 	// Down was not carried out, since memcached does not answer.
 	Down
 	// Lost may have been carried out.
@@ -87,12 +98,17 @@ const (
 	newTerms
 )
 
+// Failed reports whether a request has not been answered, and is not to be sent again.
+func (s Status) Failed() bool { return s >= Empty }
+
 // Reply answers a Request. Data is nil or a buffer of the loop's pool, which goes to whoever is given the reply.
 type Reply struct {
 	ID     uint32
 	Status Status
 	Hint   uint32
-	Data   []byte
+	// Clock is the relay's, as it answered.
+	Clock Clock
+	Data  []byte
 }
 
 // Terms are what a relay serves. It states them as a link opens, and whenever they change or a wait is over.
@@ -104,9 +120,16 @@ type Terms struct {
 	Via   netip.Addr `json:"via,omitzero"`
 	// Holdings are nil where clients do the hashing.
 	Holdings *holdings.State `json:"holdings,omitempty"`
-	// Down means that memcached does not answer.
-	Down   bool   `json:"down,omitempty"`
-	Server Server `json:"server"`
+	// Down means that memcached does not answer. Silent means that it still runs, so that no request is worth sending.
+	Down   bool `json:"down,omitempty"`
+	Silent bool `json:"silent,omitempty"`
+	// FlushIn is the time left of a delayed flush_all, if any. Told is unset for contents that have had no flush_all of
+	// any kind, and so may have missed one.
+	FlushIn time.Duration `json:"flushIn,omitempty"`
+	Told    bool          `json:"told,omitempty"`
+	Server  Server        `json:"server"`
+	// Clock is the relay's, as it stated these.
+	Clock Clock `json:"clock"`
 }
 
 // Server describes a memcached. It is zero until that has first answered.

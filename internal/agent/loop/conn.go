@@ -3,6 +3,7 @@ package loop
 import (
 	"errors"
 	"io"
+	"time"
 )
 
 const (
@@ -23,9 +24,18 @@ type Socket interface {
 	Watch(*Conn, Events)
 	// Bound limits each of its two buffers in the kernel.
 	Bound(bytes int)
+	// Peer asks the kernel.
+	Peer() Peer
 	CloseWrite()
 	// Close with reset makes the other side's next write fail, where an orderly close would lose it in silence.
 	Close(reset bool)
+}
+
+// Peer is what the kernel knows of the other side, however long ago this one last looked.
+type Peer struct {
+	Closed bool
+	// SinceData and SinceAny are how long ago its last data came, and its last packet.
+	SinceData, SinceAny time.Duration
 }
 
 // Events are what a socket is ready for.
@@ -144,6 +154,18 @@ func (c *Conn) Flushed() bool { return c.unsent == 0 && !c.full }
 
 // PeerClosed sees the end of the other side's stream, also behind data that is yet to be read.
 func (c *Conn) PeerClosed() bool { return c.peerClosed }
+
+// Peer takes a system call, and brings PeerClosed up to date.
+func (c *Conn) Peer() Peer {
+	if c.closed {
+		return Peer{Closed: true}
+	}
+	peer := c.socket.Peer()
+	if peer.Closed && !c.peerClosed {
+		c.Ready(Closed)
+	}
+	return peer
+}
 
 // CloseWrite half-closes the connection, behind its output.
 func (c *Conn) CloseWrite() {

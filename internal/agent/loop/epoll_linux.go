@@ -19,6 +19,7 @@ const (
 
 // poller is the Driver of a running agent.
 type poller struct {
+	loop        *Loop
 	epoll, wake int
 	conns       map[int32]*Conn
 	// The sockets share these buffers: for what is read, what is decrypted, and what is encrypted.
@@ -41,9 +42,9 @@ func Start() (*Loop, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up epoll: %w", err)
 	}
-	l := New(p, time.Now())
-	go p.run(l)
-	return l, nil
+	p.loop = New(p, time.Now())
+	go p.run(p.loop)
+	return p.loop, nil
 }
 
 func (p *poller) run(l *Loop) {
@@ -57,6 +58,7 @@ func (p *poller) run(l *Loop) {
 		if due := l.EndTurn(); !due.IsZero() {
 			milliseconds = max(int((due.Sub(l.Now)+time.Millisecond-1)/time.Millisecond), 0)
 		}
+		l.Polled = time.Now()
 		n, err := unix.EpollWait(p.epoll, events, milliseconds)
 		if err != nil && !errors.Is(err, unix.EINTR) {
 			panic(err) // only a descriptor that is not epoll's can fail

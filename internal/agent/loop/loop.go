@@ -12,8 +12,8 @@ import (
 
 // Loop is for its own goroutine, but for Post and Do.
 type Loop struct {
-	// Now is when the turn began.
-	Now time.Time
+	// Now is when the turn began, or last read a socket. The turn's events are from after Polled.
+	Now, Polled time.Time
 	Pool
 
 	driver Driver
@@ -34,7 +34,7 @@ type Driver interface {
 }
 
 // New returns a loop with nothing to do.
-func New(driver Driver, now time.Time) *Loop { return &Loop{driver: driver, Now: now} }
+func New(driver Driver, now time.Time) *Loop { return &Loop{driver: driver, Now: now, Polled: now} }
 
 // Post has work done in the loop's next turn.
 func (l *Loop) Post(work func()) {

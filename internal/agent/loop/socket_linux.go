@@ -9,7 +9,9 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -97,7 +99,9 @@ func (s *socket) Watch(c *Conn, events Events) {
 
 func (s *socket) Read(limit int) ([]byte, error) {
 	buffer := s.poller.raw[:limit]
-	switch n, err := unix.Read(s.fd, buffer); {
+	n, err := unix.Read(s.fd, buffer)
+	// The process may have been stopped since the turn began, and a request must not pass for younger than it is.
+	switch s.poller.loop.Now = time.Now(); {
 	case n > 0:
 		return buffer[:n], nil
 	case err == nil:
@@ -116,6 +120,19 @@ func (s *socket) Write(blocks [][]byte) (n int, full bool, err error) {
 		n, err = unix.Writev(s.fd, blocks)
 	}
 	return max(n, 0), err != nil, unlessBusy(err)
+}
+
+func (s *socket) Peer() Peer {
+	info, err := unix.GetsockoptTCPInfo(s.fd, unix.IPPROTO_TCP, unix.TCP_INFO)
+	if err != nil {
+		return Peer{}
+	}
+	open := []uint8{unix.BPF_TCP_ESTABLISHED, unix.BPF_TCP_FIN_WAIT1, unix.BPF_TCP_FIN_WAIT2}
+	return Peer{
+		Closed:    !slices.Contains(open, info.State),
+		SinceData: time.Duration(info.Last_data_recv) * time.Millisecond,
+		SinceAny:  time.Duration(info.Last_ack_recv) * time.Millisecond,
+	}
 }
 
 func unlessBusy(err error) error {

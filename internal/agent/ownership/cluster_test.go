@@ -89,7 +89,8 @@ func (p *testPod) load() *testPod {
 	p.Pod, err = New(Options{
 		Directory: directory, Relay: fakeRelay{p.label, &c.journal}, Dir: p.dir, HasLayout: c.layout.Valid(),
 		Memcached: transfer.Server{Socket: p.dir.Path("memcached"), Stall: c.stall},
-		Timing:    role.Timing{Scale: contract.GracePeriod, Timeout: c.timeout, DNSTTL: time.Minute},
+		Flusher:   noFlushes{}, Watchdog: p.memcached,
+		Timing: role.Timing{Scale: contract.GracePeriod, Timeout: c.timeout, DNSTTL: time.Minute},
 	}, prometheus.NewRegistry())
 	c.Expect(err).NotTo(HaveOccurred())
 	return p

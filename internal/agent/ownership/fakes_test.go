@@ -14,7 +14,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/example/memcached-operator/internal/agent/flush"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
@@ -31,6 +33,14 @@ type fakeMemcached struct {
 	late    chan struct{}
 	waiting atomic.Bool
 }
+
+func (*fakeMemcached) IsHung() bool { return false }
+func (*fakeMemcached) IsDown() bool { return false }
+
+type noFlushes struct{}
+
+func (noFlushes) Flush(time.Duration) error { return nil }
+func (noFlushes) Standing() flush.Standing  { return flush.Standing{} }
 
 func (m *fakeMemcached) set(keys ...string) {
 	m.mutex.Lock()

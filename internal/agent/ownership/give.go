@@ -90,28 +90,38 @@ func (g *gift) Open(ctx context.Context) (_ steps.Contents, err error) {
 	for _, t := range g.takers {
 		targets = append(targets, transfer.Target{Sink: t.conn.Data(), Clock: t.clock})
 	}
+	flushes := g.pod.watchFlushes()
 	if memcached := g.pod.options.Memcached; g.part == nil {
 		g.source, err = memcached.Read(ctx, targets[0].Sink, targets[0].Clock)
 	} else {
 		g.source, err = memcached.ReadPart(ctx, targets, g.part.takerOf, g.part.share)
 	}
-	return giftContents{g.source, g}, err
+	if err == nil {
+		g.source.IsVoid = flushes.began.HasSurvived
+	}
+	return giftContents{g.source, flushes, g}, err
 }
 
 type giftContents struct {
 	*transfer.Source
+	flushes
 	gift *gift
 }
 
 func (c giftContents) CopyAll(ctx context.Context, between func() error) error {
 	g := c.gift
-	return c.Source.CopyAll(ctx, transfer.Bulk{
+	bulk := transfer.Bulk{
 		Memory: g.memory, Idle: g.pod.options.Relay.IdleTimes(),
 		Deadline: g.Deadline, Overtime: g.deadlines().Overtime, Between: between,
-	})
+	}
+	if g.part != nil {
+		bulk.AskRoom = func(need transfer.Need) (float64, error) { return g.askRoom(ctx, need, between) }
+	}
+	return c.Source.CopyAll(ctx, bulk)
 }
 
 func (g *gift) Confirm(order steps.Order, within time.Duration) (items int64, err error) {
+	order.Outcome.Dropped /= int64(len(g.takers))
 	for i, t := range g.takers {
 		if order.Verb == steps.VerbGrant {
 			if order.Holdings, order.Epoch = g.grant.Holdings, g.grant.Epoch; g.part != nil {

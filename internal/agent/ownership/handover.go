@@ -98,8 +98,11 @@ func (p *Pod) receiveShard(ctx context.Context, owner netip.Addr) error {
 		return errTurnedAway
 	}
 	slog.Info("Receiving the shard", "owner", owner)
-	return intake{pod: p, whole: true, granted: func(grant steps.Order) {
+	return intake{pod: p, granted: func(grant steps.Order) {
 		p.role.Granted()
 		p.tookOver(grant, owner)
-	}}.take(conn, sink)
+	}}.take(conn, struct {
+		*transfer.Sink
+		flushes
+	}{sink, p.watchFlushes()})
 }

@@ -146,6 +146,8 @@ func (p *Pod) lastOutcome(action role.Action) *contract.Outcome {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	switch {
+	case action == role.GiveUp && p.options.Watchdog.IsDown():
+		return new(steps.Fail(contract.Crashed, "the old pod's memcached had ended, or stopped answering").Outcome())
 	case action == role.GiveUp && p.notice.NoSuccessor:
 		return new(steps.Fail(contract.NoSuccessor, "the old pod was told not to wait for one").Outcome())
 	case action == role.GiveUp:

@@ -31,11 +31,19 @@ type Options struct {
 	Directory *peer.Directory
 	Relay     Relay
 	Memcached transfer.Server
+	Flusher   Flusher
+	Watchdog  Watchdog
 	Timing    role.Timing
 	// Dir must outlive the agent, and end with the pod.
 	Dir shareddir.Dir
 	// HasLayout is set unless clients do the hashing, and the shard serves any key.
 	HasLayout bool
+}
+
+// Watchdog is as in package watchdog.
+type Watchdog interface {
+	IsHung() bool
+	IsDown() bool
 }
 
 // Pod is one pod's part in its shard's handovers, and in its cache's moves. Its methods are safe for concurrent use.
@@ -64,6 +72,8 @@ type Pod struct {
 	working  bool
 	progress progress
 	trouble  trouble
+	// roomMaking is the last, if any.
+	roomMaking *roomMaking
 	// draining are the copies into memcached that have ended, and that it may not have worked through.
 	draining []<-chan struct{}
 	// notice is the operator's last.

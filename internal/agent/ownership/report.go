@@ -18,6 +18,9 @@ const failuresToReport = 3
 // Ready answers a readiness probe.
 func (p *Pod) Ready(ctx context.Context) bool {
 	if status := p.status(); status.Phase.Owns() || !status.Via.IsValid() {
+		if p.options.Watchdog.IsHung() {
+			return false
+		}
 		if conn, err := p.options.Memcached.Dial(ctx); err == nil {
 			_ = conn.Close()
 		} else if !errors.Is(err, syscall.EAGAIN) { // busy is not dead
@@ -28,6 +31,9 @@ func (p *Pod) Ready(ctx context.Context) bool {
 	defer p.mutex.Unlock()
 	return p.broken == nil && p.role.Probe()
 }
+
+// Respond returns unless the pod hangs.
+func (p *Pod) Respond() { p.status() }
 
 // Report takes the operator's notice, and says how the pod stands.
 func (p *Pod) Report(notice contract.Notice) (report contract.Report) {
@@ -60,6 +66,7 @@ func (p *Pod) report(now time.Time) contract.Report {
 	phase := p.role.Status().Phase
 	report := contract.Report{
 		Owner: phase.Owns(), Serving: p.role.Serves(), Receiving: phase == role.Receiving, Move: p.record.Arrival,
+		Stopping: p.role.Status().Leaving,
 	}
 	if report.Owner && p.holdings != nil {
 		held := p.holdings.State()

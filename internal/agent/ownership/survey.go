@@ -23,6 +23,7 @@ const surveyTimeout = time.Second
 func (p *Pod) survey(ctx context.Context) (role.Survey, *steps.Failure) {
 	s := role.Survey{Began: time.Now(), Answers: map[netip.Addr]role.Status{}}
 	trouble := p.lookUp(ctx, &s)
+	s.ServerDown = p.options.Watchdog.IsDown()
 
 	own, inDNS := p.status(), s.Listed
 	if notice, fresh := p.operatorsList(); fresh {
@@ -97,7 +98,7 @@ func (p *Pod) lookUp(ctx context.Context, s *role.Survey) (refusal *steps.Failur
 		s.Unnamed = ok && dns.IsNotFound
 	})
 	if p.mayGoBare() {
-		lookups.Go(func() { s.Serving, _ = directory.Resolve(ctx, hosts.Serving) })
+		lookups.Go(func() { s.Serving = directory.Serving(ctx) })
 	}
 
 	conn, answer, err := directory.CallService(ctx, peer.Hello{Purpose: peer.ToAsk, From: p.status()})

@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"time"
 
@@ -58,7 +59,7 @@ func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
 		return
 	}
 	unfinished = func(m *holdings.Machine) { m.CloseIntake(call.Giver, nil) }
-	in := intake{pod: p, granted: func(grant steps.Order) {
+	in := intake{pod: p, move: call.Layout, granted: func(grant steps.Order) {
 		closeIntake(func(m *holdings.Machine) { m.CloseIntake(call.Giver, &grant.Outcome) })
 	}}
 	answer.Accepted, answer.Unix = true, server.sink.Unix()
@@ -73,10 +74,18 @@ func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
 	}
 }
 
+// filling is a Sink or a Merge.
+type filling interface {
+	io.Writer
+	Sync() error
+	Items() (int64, error)
+}
+
 // liveServer is a memcached that has keys of its own.
 type liveServer struct {
-	steps.Server
-	sink *transfer.Sink
+	filling
+	sink    *transfer.Sink
+	flushes flushes
 	// merge is set in a conversion, where those may be among the giver's.
 	merge *transfer.Merge
 }
@@ -84,13 +93,13 @@ type liveServer struct {
 func (p *Pod) openLiveServer(ctx context.Context, layout contract.Layout) (liveServer, error) {
 	if layout.Converts {
 		merge, err := p.options.Memcached.Merge(ctx)
-		return liveServer{merge, merge.Sink, merge}, err
+		return liveServer{merge, merge.Sink, p.watchFlushes(), merge}, err
 	}
 	sink, err := p.options.Memcached.Fill(ctx)
-	return liveServer{Server: sink, sink: sink}, err
+	return liveServer{filling: sink, sink: sink, flushes: p.watchFlushes()}, err
 }
 
-func (s liveServer) ScheduleFlush(seconds int64) error { return s.sink.InheritFlush(seconds) }
+func (s liveServer) ScheduleFlush(seconds int64) error { return s.flushes.inherit(seconds) }
 
 // deleteMerged takes back an unfinished copy, which a sweep could not tell from the shard's own keys. It outlasts the
 // term, since a successor would not know them either.

@@ -77,7 +77,12 @@ func (d *Directory) IP() netip.Addr { return d.options.IP }
 func (d *Directory) UID() string { return d.options.UID }
 
 // Fenced are the pods that the key no longer admits. A running pod sees a new one a minute or so late.
-func (d *Directory) Fenced() contract.Fenced { return d.key.fenced() }
+func (d *Directory) Fenced() contract.Fenced {
+	return mounted[contract.Fenced](d.key, contract.FencedKey)
+}
+
+// ReadKey notices a new key. A replaced one counts from then, so this must not wait for a call.
+func (d *Directory) ReadKey() { _, _ = d.key.valid() }
 
 // IsFenced reports whether the pod that gave an answer has been given up as lost.
 func (d *Directory) IsFenced(answer Answer) bool {

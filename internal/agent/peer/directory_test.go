@@ -165,7 +165,7 @@ func TestBothKeysCountWhileOneReplacesTheOther(t *testing.T) {
 		g.Expect(call()).To(Succeed())
 
 		key.mutex.Lock()
-		key.replacedAt = key.replacedAt.Add(-keyOverlap)
+		key.replacedAt = key.replacedAt.Add(-contract.KeyOverlap)
 		key.mutex.Unlock()
 		g.Expect(call()).To(MatchError(ErrWrongKey))
 

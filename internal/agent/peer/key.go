@@ -15,11 +15,7 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-const (
-	minKeyBytes = 16
-	// keyOverlap is for how long a replaced key still counts, since the kubelets update their pods at different times.
-	keyOverlap = 10 * time.Minute
-)
+const minKeyBytes = 16
 
 // key is the cache's, in its mounted Secret.
 type key struct {
@@ -45,19 +41,26 @@ func (k *key) valid() ([][]byte, error) {
 	case err == nil && !bytes.Equal(found, k.current):
 		k.current, k.previous, k.replacedAt = found, k.current, time.Now()
 	}
-	if k.previous == nil || time.Since(k.replacedAt) >= keyOverlap {
-		return [][]byte{k.current}, nil
+	keys := [][]byte{k.current}
+	if k.previous != nil && time.Since(k.replacedAt) < contract.KeyOverlap {
+		keys = append(keys, k.previous)
 	}
-	return [][]byte{k.current, k.previous}, nil
+	// Only the Secret tells a pod that has started since.
+	if last := mounted[contract.LastKey](k, contract.LastKeyFile); time.Now().Before(last.Until) &&
+		len(last.Key) >= minKeyBytes && !bytes.Equal(last.Key, keys[len(keys)-1]) {
+		keys = append(keys, last.Key)
+	}
+	return keys, nil
 }
 
-func (k *key) fenced() (pods contract.Fenced) {
-	text, err := os.ReadFile(filepath.Join(filepath.Dir(k.file), contract.FencedKey))
+// mounted reads another entry of the key's Secret, which may be missing.
+func mounted[T any](k *key, name string) (entry T) {
+	text, err := os.ReadFile(filepath.Join(filepath.Dir(k.file), name))
 	if err == nil {
-		err = json.Unmarshal(text, &pods)
+		err = json.Unmarshal(text, &entry)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		slog.Warn("Cannot read which pods are fenced", "error", err)
+		slog.Warn("Cannot read an entry of the handover Secret", "name", name, "error", err)
 	}
-	return pods
+	return entry
 }

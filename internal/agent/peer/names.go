@@ -52,21 +52,30 @@ type Hosts struct {
 	// Service leads to a ready pod or, with none, to a terminating one. Link stands in for it wherever that exists: the
 	// first may lead to routers, or be open to more than the cluster.
 	Service, Link string
-	// Listed and Serving are as in role.Survey.
-	Listed, Serving string
+	// Listed is as in role.Survey.
+	Listed string
 }
 
 // Hosts are those of the pod's own shard.
 func (d *Directory) Hosts() Hosts { return d.hosts(d.options.Self.Shard) }
 
 func (d *Directory) hosts(shard int) Hosts {
-	host, short := d.name(shard).host(), d.options.Self.Namespace+"."+d.options.ServiceDomain
-	full := fullDomain(short, d.options.ResolvConf)
-	return Hosts{
-		Service: host + "." + full, Link: host + contract.LinkSuffix + "." + full, Listed: host + "-peer." + full,
-		// The kubelet puts the full form in the pod's hosts file, so only the short form reaches DNS.
-		Serving: host + "." + d.options.Self.Cache + "-headless." + short,
+	host, full := d.name(shard).host(), fullDomain(d.domain(), d.options.ResolvConf)
+	return Hosts{Service: host + "." + full, Link: host + contract.LinkSuffix + "." + full, Listed: host + "-peer." + full}
+}
+
+func (d *Directory) domain() string { return d.options.Self.Namespace + "." + d.options.ServiceDomain }
+
+// Serving is as in role.Survey. The kubelet puts the full name of those pods in the hosts file, so only the short form
+// reaches DNS. A node's search domain may answer that with anything, so it is held against a full name.
+func (d *Directory) Serving(ctx context.Context) []netip.Addr {
+	headless := d.options.Self.Cache + "-headless."
+	pods, _ := d.Resolve(ctx, d.options.Self.host()+"."+headless+d.domain())
+	if len(pods) == 0 {
+		return nil
 	}
+	ofCache, _ := d.Resolve(ctx, headless+fullDomain(d.domain(), d.options.ResolvConf))
+	return slices.DeleteFunc(pods, func(pod netip.Addr) bool { return !slices.Contains(ofCache, pod) })
 }
 
 // throughService makes a call to the one that has the agents' ports.

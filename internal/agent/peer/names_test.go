@@ -44,10 +44,7 @@ func TestADualStackPodFindsItselfWhicheverFamilyComesFirst(t *testing.T) {
 }
 
 func TestAShardsHosts(t *testing.T) {
-	const (
-		serving    = "my-pages-12.my-pages-headless.shop.svc"
-		resolvConf = "nameserver 10.96.0.10\nsearch shop.svc.k8s.example svc.k8s.example k8s.example\noptions ndots:5\n"
-	)
+	const resolvConf = "nameserver 10.96.0.10\nsearch shop.svc.k8s.example svc.k8s.example k8s.example\noptions ndots:5\n"
 	g := NewWithT(t)
 	self, err := ShardName("shop", "my-pages-12")
 	g.Expect(err).NotTo(HaveOccurred())
@@ -55,7 +52,6 @@ func TestAShardsHosts(t *testing.T) {
 		d := &Directory{options: Options{Self: self, ServiceDomain: "svc", ResolvConf: conf}}
 		g.Expect(d.Hosts()).To(Equal(Hosts{
 			Service: "my-pages-12" + domain, Link: "my-pages-12-link" + domain, Listed: "my-pages-12-peer" + domain,
-			Serving: serving,
 		}))
 	}
 }

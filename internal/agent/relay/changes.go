@@ -95,6 +95,13 @@ func (c *ChangeReader) Take(ctx context.Context, pace Pace) (Changes, error) {
 	return taken, doubt
 }
 
+// raise leaves every reader in doubt.
+func (r *Relay) raise(doubt error) {
+	for _, set := range r.mode.Load().readers {
+		set.raise(doubt)
+	}
+}
+
 // Close ends the noting.
 func (c *ChangeReader) Close() { c.replace(nil) }
 

@@ -36,6 +36,7 @@ type Core struct {
 	open     int
 	barriers []barrier
 	spare    []*call
+	lag      lag
 }
 
 // barrier waits for the calls up to a number, of which so many are left.
@@ -56,7 +57,8 @@ func newCore(r *Relay, l *loop.Loop) *Core {
 		c.parser[i] = *protocol.NewParser(nil)
 		c.parser[i].FromRouter(i == binaryLane)
 	}
-	c.probe = probe{core: c}
+	c.probe, c.lag.core = probe{core: c}, c
+	c.lag.task.Run = c.lag.look
 	c.probe.task.Run = c.probe.begin
 	l.Post(c.probe.begin)
 	return c
@@ -65,7 +67,11 @@ func newCore(r *Relay, l *loop.Loop) *Core {
 // Terms are the present ones.
 func (c *Core) Terms() link.Terms {
 	terms := c.mode.terms
-	terms.Server, terms.Down = c.server, c.down
+	terms.Server, terms.Clock, terms.Told = c.server, link.ClockAt(c.loop.Now), c.mode.told
+	terms.Down, terms.Silent = c.down || c.mode.silent > 0, c.mode.silent > 0
+	if at := c.mode.flushAt; !at.IsZero() {
+		terms.FlushIn = max(at.Sub(c.loop.Now), 0)
+	}
 	return terms
 }
 
@@ -77,7 +83,7 @@ func (c *Core) follow() {
 	}
 	c.mode = next
 	for p := range c.ports {
-		if p.waits || next.terms != last.terms {
+		if p.waits || next.terms != last.terms || next.news != last.news {
 			p.announce()
 		}
 	}
@@ -128,6 +134,7 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 		fresh = &call{}
 	}
 	c.admitted, c.open = c.admitted+1, c.open+1
+	c.lag.watch()
 	*fresh = call{
 		port: p, number: c.admitted, id: r.ID, room: r.Room, client: r.Client, round: r.Round, flags: r.Flags,
 		verb: r.Verb, offset: c.mode.offset, keys: 1,
@@ -153,7 +160,7 @@ func (c *Core) answer(done *call, reply link.Reply) {
 	if reply.Status == link.Cut {
 		p.turnedAway[done.client] = done.round
 	}
-	p.router.Answer(reply)
+	p.answer(reply)
 }
 
 // finish is for a call that memcached has carried out, or never will.
@@ -169,6 +176,7 @@ func (c *Core) finish(done *call, reply link.Reply) {
 		}
 		c.barriers = slices.DeleteFunc(c.barriers, func(b barrier) bool { return b.left == 0 })
 	}
+	c.lag.catchUp()
 	c.loop.Put(done.data)
 	done.data, c.spare = nil, append(c.spare, done)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/memcache"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
@@ -48,6 +49,8 @@ type lane struct {
 	// silent means that memcached has stopped answering. It may yet carry out what was sent.
 	silent bool
 	retry  loop.Task
+	// failure is the status for the calls that find no connection.
+	failure link.Status
 
 	// calls are in order. The first are sent, with so many keys and doubtful calls among them.
 	calls                queue
@@ -98,6 +101,9 @@ func (l *lane) connect() bool {
 		l.core.loop.By(&l.retry, l.core.loop.Now.Add(time.Millisecond))
 		return true
 	} else if err != nil {
+		if l.failure = link.Down; memcache.HasEnded(err) {
+			l.failure = link.Empty
+		}
 		return false
 	}
 	l.conn = l.core.loop.OpenShared(socket, l)
@@ -107,7 +113,7 @@ func (l *lane) connect() bool {
 func (l *lane) add(c *call, parts [3][]byte) {
 	if l.silent || !l.connect() {
 		l.core.setDown(true)
-		l.core.finish(c, link.Reply{Status: link.Down})
+		l.core.finish(c, link.Reply{Status: l.failure})
 		return
 	}
 	l.silence.Watch()
@@ -152,7 +158,7 @@ func (l *lane) pump() {
 			l.core.finish(l.calls.pop(), link.Reply{Status: link.Again})
 		case !l.connect():
 			l.core.setDown(true)
-			l.core.finish(l.calls.pop(), link.Reply{Status: link.Down})
+			l.core.finish(l.calls.pop(), link.Reply{Status: l.failure})
 		case isUnwanted || !l.hasRoom(c):
 			return
 		default:
@@ -175,7 +181,10 @@ func (l *lane) finishFirst(status link.Status, hint int) {
 
 func (l *lane) Received(data []byte) {
 	l.silence.Broken()
-	l.silent = false
+	l.setSilent(false)
+	if heard := &l.core.relay.heard; !heard.Load() { // which spares the other cores' caches
+		heard.Store(true)
+	}
 	if l.draining {
 		return
 	}
@@ -286,7 +295,8 @@ func (l *lane) Progressed() {}
 func (l *lane) Ended(error) {
 	l.conn.Close()
 	l.core.loop.Put(l.reply)
-	l.conn, l.reply, l.value, l.silent = nil, nil, 0, false
+	l.conn, l.reply, l.value = nil, nil, 0
+	l.setSilent(false)
 	// memcached also closes a connection that it has no buffer for. The reads that are tried again then go one at a time.
 	if !l.draining {
 		l.partial, l.wary = nil, waryCalls+l.sent
@@ -297,9 +307,7 @@ func (l *lane) Ended(error) {
 		if l.draining && c.flags.Has(link.Repeatable) {
 			status = link.Cut
 		} else if c.flags.Has(link.Change) {
-			for _, set := range l.core.relay.mode.Load().readers {
-				set.raise(ErrBackendLost)
-			}
+			l.core.relay.raise(ErrBackendLost)
 		}
 		l.finishFirst(status, 0)
 	}
@@ -310,13 +318,27 @@ func (l *lane) Ended(error) {
 // fallSilent answers every call. Those that were sent stay, for their replies and for barriers.
 func (l *lane) fallSilent() {
 	slog.Warn("memcached has stopped answering")
-	l.silent = l.sent > 0
+	l.setSilent(l.sent > 0)
+	l.core.follow()
 	l.core.setDown(true)
 	for _, c := range l.calls.list()[:l.sent] {
 		l.core.answer(c, link.Reply{Status: link.Lost})
 	}
-	for _, c := range l.calls.list()[l.sent:] {
+	unsent := l.calls.list()[l.sent:]
+	l.calls.all = l.calls.all[:l.calls.first+l.sent]
+	for _, c := range unsent {
+		c.port.turnedAway[c.client] = c.round // or a read on its way could miss this change
 		l.core.finish(c, link.Reply{Status: link.Down})
 	}
-	l.calls.all = l.calls.all[:l.calls.first+l.sent]
+}
+
+func (l *lane) setSilent(silent bool) {
+	if silent == l.silent {
+		return
+	}
+	count := -1
+	if l.silent, l.failure = silent, link.Down; silent {
+		count = 1
+	}
+	l.core.relay.advance(func(next *mode) { next.silent += count })
 }

@@ -45,6 +45,11 @@ func (p *port) announce() {
 	p.router.Announce(p.core.Terms())
 }
 
+func (p *port) answer(reply link.Reply) {
+	reply.Clock = link.ClockAt(p.core.loop.Now)
+	p.router.Answer(reply)
+}
+
 func (p *port) congested() bool { return p.conn != nil && p.conn.Unsent() > congestedBytes }
 
 func (p *port) turnsAway(client, round uint32) bool {
@@ -62,27 +67,33 @@ func (p *port) turnsAway(client, round uint32) bool {
 func (p *port) Submit(r *link.Request) {
 	c := p.core
 	c.follow()
-	switch terms := &c.mode.terms; {
+	switch terms, screened := &c.mode.terms, c.isScreened(r); {
 	case r.Verb == link.More:
 		p.continueStream(r)
 	case r.Terms != terms.Number || !terms.Owner || p.turnsAway(r.Client, r.Round):
 		p.turnAway(r, link.Again, 0)
+	case r.Flags.Has(link.Timed) && link.ClockAt(c.loop.Now).After(r.Deadline):
+		p.turnAway(r, link.Late, 0)
+	case screened:
+		p.turnAway(r, link.Later, 0)
 	case r.Verb == link.List:
 		p.beginStream(r)
-	case !r.Flags.Has(link.Change) || p.note(r):
+	case r.Flags.Has(link.Change) && !p.note(r):
+	case r.Flags.Has(link.Flush) && p.flush(r):
+	default:
 		p.pass(r)
 	}
 }
 
 func (p *port) turnAway(r *link.Request, status link.Status, wait time.Duration) {
 	p.turnedAway[r.Client], p.waits = r.Round, p.waits || status == link.Later
-	p.router.Answer(link.Reply{ID: r.ID, Status: status, Hint: uint32(wait.Milliseconds())})
+	p.answer(link.Reply{ID: r.ID, Status: status, Hint: uint32(wait.Milliseconds())})
 }
 
 // note reports whether a change may pass.
 func (p *port) note(r *link.Request) bool {
 	m := p.core.mode
-	if m.held {
+	if m.held || m.overdue > 0 {
 		p.turnAway(r, link.Later, 0)
 		return false
 	}
@@ -117,7 +128,7 @@ func (p *port) pass(r *link.Request) {
 			// Filler stands in for the value. A memcached with a larger limit than the router's would store that.
 			size := c.server.MaxItemBytes + len(lineBreak)
 			if c.server.MaxItemBytes == 0 || request.Value <= size {
-				p.router.Answer(link.Reply{ID: r.ID, Status: link.Down})
+				p.answer(link.Reply{ID: r.ID, Status: link.Down})
 				return
 			}
 			parts[0], parts[1] = parser.Resized(size), make([]byte, size)

@@ -25,6 +25,8 @@ type Options struct {
 	Dial func() (loop.Socket, error)
 	// Extstore means that memcached has one.
 	Extstore bool
+	// Flush takes flush_all's place, and does not block. With inherited, it is only for contents that have had none.
+	Flush func(delay time.Duration, inherited bool, done func(error))
 }
 
 // Relay is for any goroutine but its loops'.
@@ -32,6 +34,8 @@ type Relay struct {
 	options Options
 	cores   []*Core
 	usage   *usage
+	// heard is set whenever memcached has sent anything.
+	heard atomic.Bool
 
 	mutex sync.Mutex // guards each change of mode
 	mode  atomic.Pointer[mode]
@@ -44,6 +48,19 @@ type mode struct {
 	offset       protocol.CASOffset
 	held, closed bool
 	readers      []*changeSet
+	// overdue counts the cores that have waited too long for memcached.
+	overdue int
+	screen  Screen
+	news
+}
+
+// news is what routers are told besides the terms.
+type news struct {
+	// silent counts the lanes on which memcached has stopped answering.
+	silent int
+	// flushAt is when a delayed flush_all is due, and told is as in link.Terms.
+	flushAt time.Time
+	told    bool
 }
 
 // New returns a relay that serves nothing until Own.
@@ -131,6 +148,9 @@ func (r *Relay) Settle(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Pulse says whether memcached has sent anything since the last call, and whether it is silent on any connection.
+func (r *Relay) Pulse() (heard, silent bool) { return r.heard.Swap(false), r.mode.Load().silent > 0 }
 
 // IdleTimes returns a function that says for how many seconds a key had not been used at this moment, if it knows.
 func (r *Relay) IdleTimes() func(key []byte) (seconds int64, known bool) {

@@ -45,12 +45,12 @@ func (p *port) beginStream(r *link.Request) {
 	}
 	if c.streams >= maxStreams {
 		refusal := c.loop.Append(nil, []byte("SERVER_ERROR too many listings and watches\r\n"))
-		p.router.Answer(link.Reply{ID: r.ID, Data: refusal})
+		p.answer(link.Reply{ID: r.ID, Data: refusal})
 		return
 	}
 	socket, err := c.relay.options.Dial()
 	if err != nil {
-		p.router.Answer(link.Reply{ID: r.ID, Status: link.Down})
+		p.answer(link.Reply{ID: r.ID, Status: link.Down})
 		return
 	}
 	s := &stream{port: p, client: r.Client, lines: protocol.NewLines(r.Data), mode: c.mode}
@@ -63,7 +63,7 @@ func (p *port) beginStream(r *link.Request) {
 func (p *port) continueStream(r *link.Request) {
 	s := p.streams[r.Client]
 	if s == nil || s.asked {
-		p.router.Answer(link.Reply{ID: r.ID, Status: link.Lost})
+		p.answer(link.Reply{ID: r.ID, Status: link.Lost})
 		return
 	}
 	s.asked, s.id, s.since = true, r.ID, p.core.loop.Now
@@ -81,7 +81,7 @@ func (s *stream) Received(data []byte) {
 		line := data[:head.Size]
 		if key, last := s.lines.Next(line); last {
 			s.last = pool.Append(nil, line)
-		} else if len(key) == 0 || s.shows(holdings.HashOf(key)) {
+		} else if len(key) == 0 || s.shows(key) {
 			s.ready = pool.Grow(s.ready, max(len(line)+protocol.MaxGrowth, streamBytes-len(s.ready)))
 			s.ready = head.Append(s.ready, line, s.mode.offset)
 		}
@@ -92,8 +92,12 @@ func (s *stream) Received(data []byte) {
 }
 
 // shows goes by the keys that the shard holds now, and for a listing also by those that it held when that began.
-func (s *stream) shows(h holdings.Hash) bool {
-	return s.port.core.mode.terms.Keeps(h) || !s.lines.Watch && s.mode.terms.Keeps(h)
+func (s *stream) shows(key []byte) bool {
+	now, h := s.port.core.mode, holdings.HashOf(key)
+	if s.lines.Watch {
+		return now.terms.Keeps(h)
+	}
+	return (now.terms.Keeps(h) || s.mode.terms.Keeps(h)) && (now.screen == nil || now.screen.Admits(key))
 }
 
 func (s *stream) Progressed() {}
@@ -134,7 +138,7 @@ func (s *stream) answer() {
 
 func (s *stream) reply(status link.Status, data []byte) {
 	s.asked, s.since = false, s.port.core.loop.Now
-	s.port.router.Answer(link.Reply{ID: s.id, Status: status, Data: data})
+	s.port.answer(link.Reply{ID: s.id, Status: status, Data: data})
 }
 
 func (s *stream) close() {

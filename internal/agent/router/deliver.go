@@ -26,7 +26,7 @@ func (s *session) deliver() (progressed bool) {
 			return progressed || len(j.calls) == 0
 		}
 		s.popJob()
-		s.activeAt, progressed = s.now(), true
+		s.activeAt, s.repliedAt, progressed = s.now(), s.now(), true
 	}
 	return progressed
 }
@@ -58,17 +58,17 @@ func (s *session) deliverSingle(j *job, c *call) {
 		} else {
 			s.write(protocol.WithFlag(c.reply, j.echo))
 		}
-	case !s.fail(j, c.status):
-	case j.flags.Has(link.Change):
+	case !s.fail(j, c.status), j.mute:
+	case j.flags.Has(link.Change) && c.status != link.Empty:
 		s.write(protocol.Failure(isBinary, j.request))
 	default:
-		s.write(protocol.WithFlag(protocol.Miss(isBinary, j.request), j.echo))
+		s.write(protocol.WithFlag(protocol.Absent(isBinary, j.request), j.echo))
 	}
 }
 
-// fail reports whether to answer for a shard that has not: with a miss for a read, and an error for a change. Where
-// clients do the hashing, the connection ends instead, as with a memcached that is down, and the next may reach a pod
-// that serves.
+// fail reports whether to answer for a shard that has not: with a miss for a read, and for a change with an error, unless
+// the shard is known to be empty. Where clients do the hashing, the connection ends instead, as with a memcached that is
+// down, and the next may reach a pod that serves.
 func (s *session) fail(j *job, status link.Status) (answer bool) {
 	change := j.flags.Has(link.Change)
 	if s.delayed = s.delayed || status == link.Lost; change {
@@ -77,7 +77,7 @@ func (s *session) fail(j *job, status link.Status) (answer bool) {
 		s.core.failedReads++
 	}
 	switch ends := s.ownOnly && (s.released == nil || change); {
-	case j.quiet, ends && status == link.Down:
+	case j.quiet && (ends || !j.amended && status != link.Empty), ends && status != link.Lost:
 		if !s.resets {
 			s.core.undelivered++
 		}
@@ -104,8 +104,8 @@ func (s *session) deliverBatch(j *job) (ended bool) {
 	}
 	for i, k := range j.batch {
 		c := k.call
-		if c.status == link.Down || c.status == link.Lost {
-			if s.fail(j, c.status) && !j.flags.Has(link.Change) {
+		if c.status.Failed() {
+			if s.fail(j, c.status) && (!j.flags.Has(link.Change) || c.status == link.Empty) {
 				continue
 			}
 			s.write([]byte(protocol.ShardDown))

@@ -11,8 +11,6 @@ import (
 const (
 	// maxCuts bounds how often a read is repeated in vain because its lane was given up.
 	maxCuts = 1000
-	// longDelay may be a client's timeout. A client that closes sooner may only have half-closed, and await its replies.
-	longDelay = 10 * time.Millisecond
 	// movePatience bounds all of a job's waits for a move. For the last of that, a change no longer keeps a copy's pace.
 	movePatience, lastChance = 5 * time.Second, time.Second
 )
@@ -42,6 +40,8 @@ type sending struct {
 	blockedAt, unlinkedAt time.Time
 	// delayed means that some of the input has waited so for long.
 	delayed bool
+	// timedOut means that the client had waited in vain before it closed.
+	closeJudged, timedOut bool
 }
 
 func (s *session) newRound() {
@@ -155,31 +155,6 @@ func (s *session) start(j *job) bool {
 	return ok && s.startSingle(j, flags, reserved)
 }
 
-// hasGivenUp reports whether the client has seen a change fail, which must then not be carried out any more.
-func (s *session) hasGivenUp(j *job) bool {
-	return j.flags.Has(link.Change) && !j.quiet && (s.broken || s.delayed && s.conn.PeerClosed())
-}
-
-// withdraws reports whether a call that has waited for its turn on a link is not to be sent after all.
-func (s *session) withdraws(c *call) bool {
-	s.delayed = s.delayed || s.now().Sub(c.queuedAt) >= longDelay
-	return s.refused || s.hasGivenUp(c.job) || s.broken && !c.job.flags.Has(link.Change)
-}
-
-// withdrawUnwanted does not wait for a link to come to them, since its shard may be frozen.
-func (s *session) withdrawUnwanted() {
-	if s.waitingCalls == 0 || !s.conn.PeerClosed() {
-		return
-	}
-	for _, j := range s.jobs {
-		for _, c := range j.calls {
-			if c.place != nil && s.isPast(c.queuedAt.Add(longDelay)) && s.withdraws(c) {
-				c.link.withdraw(c)
-			}
-		}
-	}
-}
-
 func (s *session) noteSent(j *job) {
 	if j.writes {
 		s.sentWrite = j.number
@@ -212,6 +187,9 @@ func (s *session) route(j *job, key []byte) (l *shardLink, ok bool) {
 		!l.terms.Keeps(holdings.HashOf(key)) && !j.mayReadLeftovers() {
 		l, down = nil, true
 	}
+	if l != nil && !l.terms.Silent && s.core.debts.owes(key) {
+		l = nil
+	}
 	return s.await(j, l, down)
 }
 
@@ -222,6 +200,8 @@ func (s *session) await(j *job, l *shardLink, down bool) (_ *shardLink, ok bool)
 		patience += linkPatience
 	}
 	switch {
+	case l != nil && l.terms.Silent:
+		return nil, true
 	case j.refused && !s.blockedAt.IsZero() && s.now().Sub(s.blockedAt) >= patience:
 		return nil, true
 	case l != nil || down:
@@ -261,6 +241,7 @@ func (s *session) send(c *call) {
 	l, r := c.link, &c.request
 	if l == nil {
 		c.reserved = 0
+		s.makeAmends(c.job)
 		return
 	}
 	c.flying, c.expected = true, c.keyCount*s.itemBytesOf(c.job)
@@ -305,6 +286,9 @@ func (s *session) answered(c *call, reply link.Reply) {
 				c.status = link.Lost
 			}
 		}
+	case link.Late:
+		j.timesLate = min(j.timesLate+1, maxTimesLate)
+		s.block()
 	case link.Again:
 		// It may have been turned away behind a read that was cut short, which no move has kept waiting.
 		if !s.refused {
@@ -324,5 +308,7 @@ func (s *session) answered(c *call, reply link.Reply) {
 			c.lost = true
 		}
 	}
-	s.refused = s.refused || c.isRefused()
+	if s.refused = s.refused || c.isRefused(); c.status == link.Down || c.status == link.Lost {
+		s.makeAmends(j)
+	}
 }

@@ -31,6 +31,8 @@ type job struct {
 	flags  link.Flags
 	// quiet means that the client waits for no reply. A write is a change that cannot be repeated.
 	quiet, writes bool
+	// mute means that it is not told of a failure either. amended means that it has failed, and no old value will stay.
+	mute, amended bool
 
 	// buffer is from the pool, and holds the request.
 	request, key, buffer []byte
@@ -48,6 +50,8 @@ type job struct {
 	refused, dropped bool
 	// needs is the size of an item at which it was cut short. cuts counts the times that it was for another's sake.
 	needs, cuts int
+	// timesLate counts those at which a relay got it after its deadline.
+	timesLate int
 	// begun means that a part of the reply has been written, and salvaged that the request is an invalidation.
 	begun, salvaged bool
 }
@@ -62,7 +66,7 @@ type batchKey struct {
 func (s *session) addJob(kind jobKind, request *protocol.Request, skip int) *job {
 	j := reuse(&s.core.jobs)
 	s.parsed++
-	j.kind, j.number, j.quiet = kind, s.parsed, request.Quiet
+	j.kind, j.number, j.quiet, j.mute = kind, s.parsed, request.Quiet, request.Mute
 	for flag, set := range [...]bool{
 		s.parser.Binary(), request.Kind == protocol.Change || request.Kind == protocol.Flush,
 		request.Kind == protocol.Flush, request.PlainSet, request.Token,
@@ -127,15 +131,20 @@ func (j *job) isFlying() bool {
 	return false
 }
 
+// invalidation is as in protocol.Parser.
+func (j *job) invalidation() *protocol.Request {
+	if !j.quiet {
+		return nil
+	}
+	parser := protocol.NewParser(nil)
+	parser.FromRouter(j.flags.Has(link.Binary))
+	parser.Next(j.request, 0)
+	return parser.Invalidation()
+}
+
 // salvage leaves of a job only the invalidation in it.
 func (s *session) salvage(j *job) {
-	var invalidation *protocol.Request
-	if j.quiet {
-		parser := protocol.NewParser(nil)
-		parser.FromRouter(s.parser.Binary())
-		parser.Next(j.request, 0)
-		invalidation = parser.Invalidation()
-	}
+	invalidation := j.invalidation()
 	if j.salvaged = true; invalidation == nil {
 		j.kind, j.request = replyJob, nil
 	} else {

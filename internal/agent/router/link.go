@@ -3,6 +3,7 @@ package router
 import (
 	"container/list"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
@@ -34,6 +35,8 @@ var (
 type call struct {
 	session *session
 	job     *job
+	// errand stands in for those in a call of the router's own, whose reply has nothing but its status.
+	errand  func(link.Status)
 	link    *shardLink
 	request link.Request
 	// keys is the buffer for a get's.
@@ -65,7 +68,7 @@ func (c *call) isHeavy() bool { return c.weight() > lightBytes }
 
 // isRefused reports whether all or a part of it has to be sent again.
 func (c *call) isRefused() bool {
-	return !c.flying && (c.status == link.Again || c.status == link.Later || c.status == link.Cut)
+	return !c.flying && (c.status >= link.Cut && !c.status.Failed())
 }
 
 // shardLink carries the calls of all a core's sessions to one relay.
@@ -73,6 +76,7 @@ type shardLink struct {
 	shard *shard
 	relay link.Relay
 	terms link.Terms
+	clock link.FarClock
 	// heard is set by the first terms, and retired once it takes no new call.
 	heard, retired bool
 	// settled is the layout in which it has all its keys, if it is at rest.
@@ -183,7 +187,20 @@ func (l *shardLink) submit(c *call) {
 		c.request.ID, l.calls = uint32(len(l.calls)), append(l.calls, c)
 	}
 	l.carry(c, 1)
+	if j := c.job; j != nil && j.writes && !j.quiet {
+		// On a way that is always slow, the request could otherwise never be in time.
+		c.request.Flags |= link.Timed
+		c.request.Deadline = l.clock.At(l.shard.core.loop.Now).Add((link.Promptly - freshEvents) << j.timesLate)
+	}
 	l.relay.Submit(&c.request)
+}
+
+// run sends an errand, ahead of any call that waits for its turn.
+func (l *shardLink) run(request link.Request, done func(link.Status)) {
+	core := l.shard.core
+	core.rounds++
+	request.Client, request.Round, request.Terms = math.MaxUint32, core.rounds, l.terms.Number
+	l.submit(&call{link: l, request: request, errand: done})
 }
 
 // pump sends the calls whose turn has come, and closes a retired link once it is idle.
@@ -217,6 +234,7 @@ func (l *shardLink) Submit(request *link.Request) {
 
 func (l *shardLink) Announce(terms link.Terms) {
 	last, opening := l.terms, !l.heard
+	l.clock.Hear(terms.Clock, l.shard.core.loop.Now)
 	l.terms, l.heard, l.settled = terms, true, contract.Layout{}
 	if held := terms.Holdings; held != nil && !held.Void && !held.Layout.Moving() {
 		l.settled = held.Layout
@@ -235,7 +253,7 @@ func (l *shardLink) callOf(id uint32) *call {
 
 func (l *shardLink) Admits(id uint32, size int) bool {
 	c := l.callOf(id)
-	return c != nil && c.session.admits(c, size)
+	return c != nil && (c.errand != nil || c.session.admits(c, size))
 }
 
 func (l *shardLink) Answer(reply link.Reply) {
@@ -244,13 +262,22 @@ func (l *shardLink) Answer(reply link.Reply) {
 		l.Ended(errOutOfStep)
 		return
 	}
-	if l.conn == nil && len(reply.Data) > 0 && !c.session.admits(c, len(reply.Data)) {
+	if !l.closed {
+		l.clock.Hear(reply.Clock, lp.Now)
+	}
+	if l.conn == nil && len(reply.Data) > 0 && !l.Admits(reply.ID, len(reply.Data)) {
 		lp.Put(reply.Data)
 		reply = link.Reply{ID: reply.ID, Status: link.Cut, Hint: uint32(len(reply.Data))}
 	}
 	l.calls[reply.ID], l.free = nil, append(l.free, reply.ID)
 	l.carry(c, -1)
-	if c.session.answered(c, reply); l.queue.Len() > 0 || l.retired {
+	if c.errand != nil {
+		lp.Put(reply.Data)
+		c.errand(reply.Status)
+	} else {
+		c.session.answered(c, reply)
+	}
+	if l.queue.Len() > 0 || l.retired {
 		lp.Soon(&l.task)
 	}
 }

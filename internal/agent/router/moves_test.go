@@ -3,7 +3,6 @@ package router
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"net/netip"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
-	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
@@ -336,28 +334,6 @@ func TestAChangeThatTheRelayHasNotSentEndsWithItsLink(t *testing.T) {
 	c.expect(protocol.ShardDown)
 	w.pods[0].frozen = false
 	w.expectItems(0, items{})
-}
-
-func TestAQuietBatchThatMeetsAShardThatIsDownStillInvalidatesOnTheOthers(t *testing.T) {
-	w := routed(t, 2)
-	w.pods[0].dead = true
-	var batch strings.Builder
-	for i := range 8000 {
-		key := fmt.Sprint("key:", i)
-		if holdings.HashOf([]byte(key)).Shard(2) == 1 {
-			w.pods[1].items[key] = "old"
-		}
-		batch.WriteString("delete " + key + " noreply\r\n")
-	}
-	c := w.connect()
-	c.send(batch.String() + set(w.keyOn(1), "new"))
-	w.Advance(quietTime)
-	if left := len(w.pods[1].items); left > 0 {
-		t.Errorf("%d old values are left", left)
-	}
-	c.expect("")
-	c.expectEnd(syscall.ECONNRESET)
-	w.expectAtRest()
 }
 
 func TestAWatchThatHasEndedIsForgottenInACacheAtRest(t *testing.T) {

@@ -46,6 +46,8 @@ type session struct {
 	// heardAt, wroteAt and activeAt are when it last received, wrote, or did either.
 	heardAt, wroteAt, activeAt time.Time
 	drainAt, hungUpAt          time.Time
+	// repliedAt is when its last job ended.
+	repliedAt time.Time
 	// triedAt is when its socket was last tried with no event.
 	triedAt time.Time
 	// departed means that it has given its slot back, and with that its allowance for requests.
@@ -123,6 +125,7 @@ func (s *session) advance() {
 	if s.over {
 		return
 	}
+	s.judgeClose()
 	s.withdrawUnwanted()
 	for s.deliver(); ; {
 		s.parse()

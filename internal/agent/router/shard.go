@@ -35,6 +35,9 @@ type shard struct {
 	down   bool
 	downAt time.Time
 	redial loop.Task
+	// flushAt is when its last owner awaited a delayed flush_all. telling means that one is on its way there.
+	flushAt time.Time
+	telling bool
 }
 
 func newShard(c *core, number int) *shard {
@@ -120,9 +123,16 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 	case !terms.Owner:
 		s.lookAgain()
 	}
-	if terms.Number != last.Number {
+	if terms.Owner && terms.Told {
+		s.flushAt = c.loop.Now.Add(terms.FlushIn)
+	}
+	if terms.Number != last.Number || terms.Silent != last.Silent {
 		c.view++
 	}
+	if opening || terms.Number != last.Number || last.Down && !terms.Down {
+		c.loop.Soon(&c.debts.task)
+	}
+	c.loop.Soon(&c.flushing)
 	if c.spreadNews(); terms.Holdings != nil {
 		c.learn(terms.Holdings.Latest)
 	}

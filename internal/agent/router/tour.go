@@ -97,7 +97,7 @@ func (s *session) askShard(j *job) bool {
 		l = nil
 	case l != nil:
 		verb = link.More
-	case !s.ownOnly && !next.isInLayout(): // it has nothing to say, and no keys
+	case !s.ownOnly && (!next.isInLayout() || next.link == nil && s.core.hasNoKeysYet(next)):
 		t.left = t.left[1:]
 		return true
 	default:
@@ -123,7 +123,7 @@ func (s *session) hearShard(j *job, c *call) {
 		s.list(j, c.reply)
 		return
 	case c.status != link.Done:
-		t.failure = max(c.status, link.Down)
+		t.failure = max(t.failure, c.status, link.Down)
 	case t.scope == protocol.Listing && protocol.IsBusy(c.reply) &&
 		(t.retryAt.IsZero() || s.now().Sub(s.blockedAt) < linkPatience):
 		s.block()

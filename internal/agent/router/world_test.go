@@ -11,7 +11,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
@@ -60,9 +62,6 @@ func (m items) carryOut(input []byte) (reply string, size int) {
 	case "delete", "md":
 		delete(m, key)
 		reply = map[bool]string{true: "DELETED\r\n", false: "NOT_FOUND\r\n"}[found]
-	case "flush_all":
-		clear(m)
-		reply = "OK\r\n"
 	case "stats":
 		reply = fmt.Sprintf("STAT item_size_max %d\r\nEND\r\n", maxItemBytes)
 	case "mn":
@@ -100,6 +99,9 @@ type pod struct {
 	links []*looptest.End
 	// written counts the bytes that memcached has sent.
 	written int
+	// unreachable has routers' dials fail.
+	unreachable bool
+	flushAt     time.Time
 }
 
 // peer is a client, or memcached's end of a connection.
@@ -180,14 +182,23 @@ func newWorld(t testing.TB, pods int) *world {
 
 func (w *world) addPod() *pod {
 	p := &pod{items: items{}}
-	p.Relay = relay.New([]*loop.Loop{w.Loop}, relay.Options{Extstore: true, Dial: func() (loop.Socket, error) {
+	dial := func() (loop.Socket, error) {
 		if p.dead {
-			return nil, errors.New("refused")
+			return nil, syscall.ECONNREFUSED
 		}
 		ours, theirs := w.Pipe(200 << 10)
 		p.conns = append(p.conns, &peer{End: theirs})
 		return ours, nil
-	}})
+	}
+	flush := func(delay time.Duration, _ bool, done func(error)) {
+		if p.flushAt = w.Loop.Now.Add(delay); delay == 0 {
+			clear(p.items)
+			p.flushAt = time.Time{}
+		}
+		p.AwaitFlush(p.flushAt)
+		done(nil)
+	}
+	p.Relay = relay.New([]*loop.Loop{w.Loop}, relay.Options{Extstore: true, Dial: dial, Flush: flush})
 	w.pods, w.Others = append(w.pods, p), append(w.Others, p.serve)
 	return p
 }
@@ -198,6 +209,9 @@ func (w *world) start(options Options) {
 		p := w.pods[to.Shard]
 		if to.Via.IsValid() {
 			p = w.pods[1]
+		}
+		if p.unreachable {
+			return Dialled{}, syscall.EHOSTUNREACH
 		}
 		ours, theirs := w.Pipe(contract.LinkSocketBytes(1))
 		w.dialled, p.links = append(w.dialled, ours), append(p.links, theirs)

@@ -30,8 +30,10 @@ var ErrOutOfTime = errors.New("time ran out, so the successor has only a part of
 type Bulk struct {
 	// Memory is the successor's limit for items, in bytes, or 0 if that is not known.
 	Memory int64
-	// Idle says for how many seconds a key had not been used when the copy began, if it knows better than memcached.
-	Idle func(key []byte) (seconds int64, known bool)
+	// AskRoom, if set, stands in for that where the targets have items of their own. It returns the share that fits.
+	AskRoom func(Need) (share float64, err error)
+	// Idle is as of when the copy began.
+	Idle IdleTimes
 	// Deadline may change at any time. The hottest items may take Overtime more.
 	Deadline func() time.Time
 	Overtime time.Duration
@@ -43,7 +45,9 @@ type Bulk struct {
 type bulkCopy struct {
 	*Source
 	Bulk
-	chunkBytes map[int64]int64
+	classes slabs
+	// items counts those of each level.
+	items [levels]int64
 	// index is nil unless it holds every key.
 	index *index
 }
@@ -52,11 +56,11 @@ type bulkCopy struct {
 // its memory or the time, those are the first to be kept. It never holds a whole value, and of keys only so many:
 // a server with more is listed again for each tier.
 func (s *Source) CopyAll(ctx context.Context, bulk Bulk) error {
-	chunkBytes, err := readChunkBytes(s.conn)
+	classes, err := readSlabs(s.conn)
 	if err != nil {
 		return err
 	}
-	b := &bulkCopy{Source: s, Bulk: bulk, chunkBytes: chunkBytes}
+	b := &bulkCopy{Source: s, Bulk: bulk, classes: classes}
 	counted, err := b.survey(ctx)
 	if err != nil {
 		return err
@@ -65,7 +69,12 @@ func (s *Source) CopyAll(ctx context.Context, bulk Bulk) error {
 	if b.index == nil {
 		cuts = cuts[3:] // a listing takes as long as the copy of small items
 	}
-	p := counted.plan(b.room(), cuts...)
+	room, err := b.roomFor(counted.through(levels - 1))
+	if err != nil {
+		return err
+	}
+	p := counted.plan(room, cuts...)
+	s.dropped = counted.leftOut(p.all, &b.items)
 	if p.first == nil {
 		return b.copyTiers(ctx, p.rest)
 	}
@@ -123,12 +132,23 @@ func (b *bulkCopy) copyTiers(ctx context.Context, tiers []tier) error {
 	return nil
 }
 
+func (b *bulkCopy) roomFor(bytes int64) (int64, error) {
+	if b.AskRoom == nil {
+		return b.room(), nil
+	}
+	share, err := b.AskRoom(Need{Bytes: bytes / int64(len(b.targets)), Classes: int64(len(b.classes))})
+	if share >= 1 {
+		return unlimited, err
+	}
+	return int64(share * float64(bytes)), err
+}
+
 // room allows for the last page of each slab class being half empty.
 func (b *bulkCopy) room() int64 {
 	if b.Memory == 0 || b.Memory >= b.began.memory {
 		return unlimited
 	}
-	return max(b.Memory-int64(len(b.chunkBytes))*pageBytes/2, b.Memory/2)
+	return max(b.Memory-int64(len(b.classes))*pageBytes/2, b.Memory/2)
 }
 
 // list gives each item with its level.
@@ -137,17 +157,8 @@ func (b *bulkCopy) list(ctx context.Context, visit func(ranked) bool) error {
 		b.index.each(func(item ranked) bool { return ctx.Err() == nil && visit(item) })
 		return nil
 	}
-	return b.server.list(ctx, memcache.ByHash, func(e memcache.Entry) bool {
-		if b.targetOf(e.Key) < 0 {
-			return true
-		}
-		idle := b.began.unixTime - e.LastAccess
-		// A lock or a counter is in use, though never fetched.
-		seconds, used := b.Idle(e.Key)
-		if used {
-			idle = min(idle, seconds)
-		}
-		return visit(ranked{key: e.Key, level: level(idle, e.Fetched || used), bytes: max(e.Size, b.chunkBytes[e.Class])})
+	return b.server.List(ctx, func(e memcache.Entry) bool {
+		return b.targetOf(e.Key) < 0 || visit(rank(e, b.began, b.classes, b.Idle))
 	})
 }
 
@@ -161,6 +172,7 @@ func (b *bulkCopy) survey(ctx context.Context) (*census, error) {
 	stopAt := time.Now().Add((time.Until(b.Deadline()) + b.Overtime) / 3)
 	err := b.walk(ctx, 0, b.Overtime, func(item ranked) (wanted, more bool) {
 		counted[item.level] += item.bytes
+		b.items[item.level]++
 		if items++; keys != nil && !keys.add(item) {
 			keys = nil
 		}
@@ -176,8 +188,9 @@ func (b *bulkCopy) survey(ctx context.Context) (*census, error) {
 		b.index = keys
 		return &counted, err
 	}
+	scale := max(1, float64(expected)/float64(items))
 	for level, bytes := range counted {
-		counted[level] = int64(float64(bytes) * max(1, float64(expected)/float64(items)))
+		counted[level], b.items[level] = int64(float64(bytes)*scale), int64(float64(b.items[level])*scale)
 	}
 	return &counted, err
 }

@@ -3,6 +3,8 @@ package transfer
 import (
 	"math"
 	"slices"
+
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 // A level says how cold an item is. Level 0 has been used since the copy began, and each further one has been idle
@@ -24,6 +26,20 @@ func level(idleSeconds int64, fetched bool) int {
 		idle *= unreadPenalty
 	}
 	return min(1+int(levelsPerOctave*math.Log2(idle)), levels-1)
+}
+
+// IdleTimes says for how many seconds a key had not been used at some moment, if it knows better than memcached.
+type IdleTimes func(key []byte) (seconds int64, known bool)
+
+// rank judges an item as of the moment when a server had some state.
+func rank(e memcache.Entry, then state, classes slabs, idleTimes IdleTimes) ranked {
+	idle := then.unixTime - e.LastAccess
+	// A lock or a counter is in use, though never fetched.
+	seconds, used := idleTimes(e.Key)
+	if used {
+		idle = min(idle, seconds)
+	}
+	return ranked{key: e.Key, level: level(idle, e.Fetched || used), bytes: classes.bytesOf(e)}
 }
 
 // census is the memory that the items of each level take.
@@ -56,6 +72,17 @@ func (t *tier) admit(level int, bytes int64) bool {
 		t.quota -= bytes
 	}
 	return true
+}
+
+// leftOut counts the items that are colder than a tier, given how many each level has.
+func (c *census) leftOut(t tier, items *[levels]int64) (count int64) {
+	for _, n := range items[t.coldest+1:] {
+		count += n
+	}
+	if bytes := c[t.coldest]; t.quota < bytes {
+		count += int64(float64(items[t.coldest]) * float64(bytes-t.quota) / float64(bytes))
+	}
+	return count
 }
 
 // hottest is the tier of the hottest items that fit in so many bytes.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/example/memcached-operator/internal/memcache"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // item is a hit, as the copy treats it.
@@ -22,7 +23,7 @@ func (it item) expiry(now int64) int64 {
 	switch seconds := int64(it.Seconds) + 1; {
 	case it.Immortal:
 		return 0
-	case seconds > longestRelativeTime:
+	case seconds > protocol.LongestRelativeTime:
 		return min(now+1+seconds, math.MaxInt32)
 	default:
 		return seconds

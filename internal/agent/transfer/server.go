@@ -8,16 +8,9 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/example/memcached-operator/internal/memcache"
-)
-
-const (
-	// longestRelativeTime is in seconds. memcached takes more for a Unix time.
-	longestRelativeTime = 30 * 24 * 60 * 60
-	pageBytes           = 1 << 20 // of a slab class
 )
 
 // ErrUnsupported means that a memcached cannot take part in a copy, however often it is asked.
@@ -46,6 +39,11 @@ func (s Server) open(ctx context.Context) (*memcache.Conn, error) {
 	return s.openAs(ctx, memcache.Login{})
 }
 
+// OpenBinary is open for the protocol that can name every key.
+func (s Server) OpenBinary(ctx context.Context) (*memcache.Conn, error) {
+	return s.openAs(ctx, memcache.Login{Binary: true})
+}
+
 func (s Server) openAs(ctx context.Context, login memcache.Login) (*memcache.Conn, error) {
 	raw, err := s.Dial(ctx)
 	if err != nil {
@@ -56,6 +54,11 @@ func (s Server) openAs(ctx context.Context, login memcache.Login) (*memcache.Con
 		conn.CloseWith(ctx)
 	}
 	return conn, err
+}
+
+// List misses no item that stays.
+func (s Server) List(ctx context.Context, visit func(memcache.Entry) bool) error {
+	return s.list(ctx, memcache.ByHash, visit)
 }
 
 // list is as memcache.Conn.List, on a connection of its own.
@@ -107,28 +110,6 @@ func readState(conn *memcache.Conn) (state, error) {
 	return s, missing
 }
 
-// readChunkBytes gives the memory that an item takes in each slab class that is in use.
-func readChunkBytes(conn *memcache.Conn) (map[int64]int64, error) {
-	stats, err := conn.Stats("slabs")
-	chunks := map[int64]int64{}
-	for name, value := range stats {
-		if class, ok := strings.CutSuffix(name, ":chunks_per_page"); ok {
-			id, _ := strconv.ParseInt(class, 10, 64)
-			perPage, _ := strconv.ParseInt(value, 10, 64)
-			chunks[id] = pageBytes / max(perPage, 1)
-		}
-	}
-	return chunks, err
-}
-
-// flushIn is the delay that makes a flush_all fall due with the one that is pending, or 0 if none is.
-func (s state) flushIn() int64 {
-	if s.flushAt <= s.clock {
-		return 0
-	}
-	return s.flushAt - s.clock + 1
-}
-
 func (s state) checkVersion() error {
 	version := make([]int, 3)
 	_, err := fmt.Sscanf(s.version, "%d.%d.%d", &version[0], &version[1], &version[2])
@@ -138,33 +119,17 @@ func (s state) checkVersion() error {
 	return nil
 }
 
-// scheduleFlush sends a delayed flush_all. That replaces the last flush, and so brings back every item that it
-// had only hidden: call it after a Wipe alone.
-func scheduleFlush(conn *memcache.Conn, seconds int64) error {
-	if seconds == 0 {
-		return nil
-	}
-	if seconds > longestRelativeTime {
-		now, err := readState(conn)
-		if err != nil {
-			return err
-		}
-		seconds += now.unixTime
-	}
-	return conn.Do(fmt.Sprint("flush_all ", seconds))
-}
-
-// Wipe returns once the server holds no item, and keeps a delayed flush_all. One flush_all is not enough: it can
-// miss items of the current second, and it only hides the rest, until a delayed flush_all reveals them again.
+// Wipe returns once the server holds no item. One flush_all is not enough, since it can miss some.
 func (s Server) Wipe(ctx context.Context) error {
 	conn, err := s.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	before, err := readState(conn)
-	now := before
-	for err == nil && now.items > 0 {
+	for {
+		if now, err := readState(conn); err != nil || now.items == 0 {
+			return err
+		}
 		if err := conn.Do("flush_all"); err != nil {
 			return err
 		}
@@ -173,11 +138,5 @@ func (s Server) Wipe(ctx context.Context) error {
 			return err
 		}
 		time.Sleep(50 * time.Millisecond)
-		now, err = readState(conn)
 	}
-	if err != nil {
-		return err
-	}
-	now.flushAt = before.flushAt
-	return scheduleFlush(conn, now.flushIn())
 }

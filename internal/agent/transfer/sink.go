@@ -95,27 +95,6 @@ func (s *Sink) Sync() error {
 	}
 }
 
-// ScheduleFlush carries over a delayed flush_all, if seconds is not 0.
-func (s *Sink) ScheduleFlush(seconds int64) error { return scheduleFlush(s.control, seconds) }
-
-// flushSkew is how many seconds apart one delayed flush_all may fall due on two shards.
-const flushSkew = 5
-
-// InheritFlush is ScheduleFlush for a server with keys of its own, which may have missed a delayed flush_all. It fails
-// if the server may just have had a flush: the copy would outlive it, and another would bring back what it hid.
-func (s *Sink) InheritFlush(seconds int64) error {
-	if seconds == 0 {
-		return nil
-	}
-	switch now, err := readState(s.control); {
-	case err != nil || now.flushIn() > 0:
-		return err
-	case seconds <= flushSkew || now.flushAt != s.began.flushAt:
-		return ErrFlushed
-	}
-	return s.ScheduleFlush(seconds)
-}
-
 // Items is how many the server holds.
 func (s *Sink) Items() (int64, error) {
 	now, err := readState(s.control)

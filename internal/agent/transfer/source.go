@@ -4,16 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/example/memcached-operator/internal/memcache"
 )
-
-// ErrFlushed means that a delayed flush_all fell due after the copy began.
-var ErrFlushed = errors.New("a delayed flush_all fell due during the copy")
 
 // Clock is the successor's memcached's clock: it showed Unix, or more, at the time At.
 type Clock struct {
@@ -48,6 +44,9 @@ type key struct {
 
 // Source turns the items of a server into commands for Sinks.
 type Source struct {
+	// IsVoid, if set, picks by their CAS values the items that must not be copied.
+	IsVoid func(cas uint64) bool
+
 	server Server
 	conn   *memcache.Conn
 	began  state
@@ -55,6 +54,7 @@ type Source struct {
 	targets  []*target
 	targetOf func(key []byte) int
 	share    float64
+	dropped  int64
 
 	keys     []key
 	requests []byte
@@ -91,6 +91,9 @@ func (s Server) ReadPart(
 // Copied is about how many items CopyAll has sent to a target.
 func (s *Source) Copied(target int) int64 { return s.targets[target].copied }
 
+// Dropped is about how many it has left out, for want of room.
+func (s *Source) Dropped() int64 { return s.dropped }
+
 func (s *Source) flush() (err error) {
 	for _, t := range s.targets {
 		err = cmp.Or(err, t.commands.Flush())
@@ -126,16 +129,6 @@ func (s *Source) DeleteKeys(keys []string) error {
 		}
 	}
 	return s.flush()
-}
-
-// PendingFlush is in how many seconds a delayed flush_all falls due, or 0. It returns ErrFlushed if one has
-// fallen due since the copy began.
-func (s *Source) PendingFlush() (int64, error) {
-	now, err := readState(s.conn)
-	if err == nil && s.began.flushAt >= s.began.clock && now.flushAt <= now.clock {
-		return 0, ErrFlushed
-	}
-	return now.flushIn(), err
 }
 
 func (s *Source) copyItems(keys [][]byte, reads int) error {
@@ -195,7 +188,7 @@ func (s *Source) copyItem(k key, it item, reads int) error {
 		}
 	}
 	value := io.Discard
-	if it.worthCopying() {
+	if it.worthCopying() && (s.IsVoid == nil || !s.IsVoid(it.CAS)) {
 		value = commands
 		if _, err := value.Write(it.appendStore(commands.AvailableBuffer(), k.Key, now)); err != nil {
 			return err

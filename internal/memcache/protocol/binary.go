@@ -21,6 +21,9 @@ const (
 	opAppendQuiet  = 0x19
 	opPrependQuiet = 0x1a
 	opTouch        = 0x1c
+	opGatQuiet     = 0x1e
+	opGatKey       = 0x23
+	opGatKeyQuiet  = 0x24
 	opNoop         = 0x0a
 	opVersion      = 0x0b
 	opQuit         = 0x07
@@ -80,11 +83,11 @@ type shape struct {
 var shapes = func() (shapes [256]shape) {
 	for s, opcodes := range map[shape][]byte{
 		{Read, 0, required, forbidden}:    {0x00, opGetQuiet, opGetKey, opGetKeyQuiet},
-		{Change, 8, required, optional}:   {0x01, 0x02, 0x03, 0x11, 0x12, 0x13}, // set, add, replace
-		{Change, 0, required, forbidden}:  {0x04, 0x14},                         // delete
-		{Change, 20, required, forbidden}: {0x05, 0x06, 0x15, 0x16},             // increment, decrement
-		{Change, 0, required, optional}:   {0x0e, 0x0f, 0x19, 0x1a},             // append, prepend
-		{Change, 4, required, unread}:     {opTouch, 0x1d, 0x1e, 0x23, 0x24},    // touch, gat, gatk
+		{Change, 8, required, optional}:   {0x01, 0x02, 0x03, 0x11, 0x12, 0x13},                 // set, add, replace
+		{Change, 0, required, forbidden}:  {0x04, 0x14},                                         // delete
+		{Change, 20, required, forbidden}: {0x05, 0x06, 0x15, 0x16},                             // increment, decrement
+		{Change, 0, required, optional}:   {0x0e, 0x0f, 0x19, 0x1a},                             // append, prepend
+		{Change, 4, required, unread}:     {opTouch, 0x1d, opGatQuiet, opGatKey, opGatKeyQuiet}, // touch, gat, gatk
 		{Flush, 4, forbidden, forbidden}:  {0x08, 0x18},
 		{Read, 0, optional, unread}:       {opStat},
 		{Read, 0, forbidden, forbidden}:   {opVersion, opNoop},

@@ -43,6 +43,8 @@ type Request struct {
 	Reply []byte
 	// Quiet marks a Change or a Flush whose client waits for no reply.
 	Quiet bool
+	// Mute marks one of those that is not told of a failure either.
+	Mute bool
 	// PlainSet marks a Change that replaces an item on no condition.
 	PlainSet bool
 	// Touch marks a Change that reads items and renews them, and so can be repeated.

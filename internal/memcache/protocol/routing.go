@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 	"strconv"
 )
@@ -48,11 +47,6 @@ const (
 	ShardDown = "SERVER_ERROR shard unavailable\r\n"
 	// LineTooLong is for a get with more keys than a router takes.
 	LineTooLong = "CLIENT_ERROR line too long\r\n"
-)
-
-var (
-	statusNotFound  = status{0x01, "Not found"}
-	statusShardDown = status{0x86, "Shard unavailable"}
 )
 
 // FromRouter settles the protocol of a released router's link, where a long line may arrive in parts.
@@ -204,50 +198,4 @@ func (p *Parser) Resized(value int) []byte {
 	}
 	tokens[at] = strconv.AppendInt(nil, int64(value-len(lineBreak)), 10)
 	return append(bytes.Join(tokens, []byte{' '}), lineBreak...)
-}
-
-// Failure is the reply to a request that no shard has answered.
-func Failure(isBinary bool, head []byte) []byte {
-	if isBinary {
-		return replyTo(head, statusShardDown)
-	}
-	return []byte(ShardDown)
-}
-
-// Miss is the reply to a Read of OneKey, when the key is not there.
-func Miss(isBinary bool, head []byte) []byte {
-	if isBinary {
-		return binaryMiss(head)
-	}
-	tokens := new(Parser).split(trimLineBreak(head))
-	switch {
-	case len(tokens) < 2 || string(tokens[0]) != "mg" && string(tokens[0]) != "me":
-		return []byte(replyError)
-	case metaFlag(tokens[2:], 'q') != nil:
-		return nil
-	}
-	reply := []byte("EN")
-	for _, flag := range tokens[2:] {
-		switch flag[0] {
-		case 'O':
-			reply = append(append(reply, ' '), flag...)
-		case 'k':
-			if reply = append(append(reply, " k"...), tokens[1]...); metaFlag(tokens[2:], 'b') != nil {
-				reply = append(reply, " b"...)
-			}
-		}
-	}
-	return append(reply, lineBreak...)
-}
-
-func binaryMiss(request header) []byte {
-	switch request.opcode() {
-	case opGetQuiet, opGetKeyQuiet:
-		return nil
-	case opGetKey:
-		reply := replyTo(request, status{statusNotFound.code, string(request[headerSize:])})
-		binary.BigEndian.PutUint16(reply[2:], uint16(request.keyLength()))
-		return reply
-	}
-	return replyTo(request, statusNotFound)
 }

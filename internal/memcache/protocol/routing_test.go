@@ -61,7 +61,7 @@ func FuzzARequestGoesToTheShardOfItsKeys(f *testing.F) {
 			}
 		}
 		if route.Scope == OneKey && request.Kind == Read {
-			Miss(p.Binary(), request.Head)
+			Absent(p.Binary(), request.Head)
 		}
 		if route.Scope == OneKey && request.Value > 0 {
 			if resized := NewParser(nil).Next(p.Resized(1000), 0); resized.Value != 1000 {

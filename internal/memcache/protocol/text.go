@@ -67,7 +67,8 @@ func (p *Parser) parseLine(line []byte, offset CASOffset) {
 		p.parseStorage(p.split(line), 6, offset)
 	case "delete", "incr", "decr", "touch":
 		r.key, arguments = cutToken(arguments)
-		r.Kind, r.Quiet = Change, isNoreply(p.split(arguments))
+		r.Kind, r.Mute = Change, isNoreply(p.split(arguments))
+		r.Quiet = r.Mute
 	case "gat", "gats":
 		r.Kind, r.Touch = Change, true
 		_, r.keyList = cutToken(arguments)
@@ -140,7 +141,7 @@ func (p *Parser) parseStorage(tokens [][]byte, required int, offset CASOffset) {
 
 	r := &p.request
 	r.Kind, r.key, r.Value, r.PlainSet = Change, tokens[1], length, string(tokens[0]) == "set"
-	r.Quiet, r.Token = isNoreply(tokens), required == 6
+	r.Quiet, r.Mute, r.Token = isNoreply(tokens), isNoreply(tokens), required == 6
 	p.spellLength(tokens, 4)
 	if required == 6 && offset != 0 {
 		tokens[5] = strconv.AppendUint(nil, offset.toServer(cas), 10)

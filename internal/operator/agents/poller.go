@@ -78,6 +78,14 @@ func (p *Poller) keysOf(cache types.NamespacedName) [][]byte {
 	return p.keys[cache]
 }
 
+// Key is the last that Ask was given for a cache, or nil.
+func (p *Poller) Key(cache types.NamespacedName) []byte {
+	if keys := p.keysOf(cache); len(keys) > 0 {
+		return keys[0]
+	}
+	return nil
+}
+
 // Ask replaces a cache's questions. With none, its agents are left alone. key is its handover key, if it still has one.
 func (p *Poller) Ask(cache types.NamespacedName, key []byte, questions map[types.UID]rollout.Question) {
 	p.mutex.Lock()

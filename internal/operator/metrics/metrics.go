@@ -22,6 +22,8 @@ var (
 		"1 for each cache in the state ERROR.", []string{"namespace", "cache", "reason"}, nil)
 	unreadyShards = prometheus.NewDesc("memcached_operator_cache_unready_shards",
 		"Shards that a cache should have, and that no ready pod serves.", []string{"namespace", "cache"}, nil)
+	lastLoss = prometheus.NewDesc("memcached_operator_cache_last_loss_timestamp_seconds",
+		"When one of a cache's shards last crashed or started empty.", []string{"namespace", "cache"}, nil)
 )
 
 // Caches counts what the Memcached controller does, and collects what it last saw of each cache.
@@ -37,6 +39,8 @@ type lastSeen struct {
 	state   cachev1.ServiceState
 	reason  string
 	unready int
+	// lostAt is a Unix time, or zero.
+	lostAt int64
 }
 
 // NewCaches has seen no cache yet.
@@ -104,7 +108,14 @@ func (m *Caches) CountHandover(outcome *contract.Outcome) {
 func (m *Caches) Observe(cache *cachev1.Memcached, wanted int) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	var lostAt int64
+	for _, shard := range cache.Status.Shards {
+		if move := shard.LastMove; move != nil && move.Result == cachev1.MoveEmpty {
+			lostAt = max(lostAt, move.Time.Unix())
+		}
+	}
 	m.caches[client.ObjectKeyFromObject(cache)] = lastSeen{
+		lostAt:  lostAt,
 		state:   cache.Status.ServiceState,
 		reason:  verdict.ConditionOf(cache.Status.Conditions, cachev1.ConditionReady).Reason,
 		unready: max(wanted-int(cache.Status.ReadyReplicas), 0),
@@ -123,6 +134,7 @@ func (m *Caches) Describe(out chan<- *prometheus.Desc) {
 	out <- cachesByState
 	out <- cacheStalled
 	out <- unreadyShards
+	out <- lastLoss
 }
 
 // Collect implements prometheus.Collector.
@@ -136,6 +148,9 @@ func (m *Caches) Collect(out chan<- prometheus.Metric) {
 	for name, seen := range m.caches {
 		counts[seen.state]++
 		gauge(unreadyShards, seen.unready, name.Namespace, name.Name)
+		if seen.lostAt > 0 {
+			gauge(lastLoss, int(seen.lostAt), name.Namespace, name.Name)
+		}
 		if seen.state == cachev1.StateError {
 			gauge(cacheStalled, 1, name.Namespace, name.Name, seen.reason)
 		}

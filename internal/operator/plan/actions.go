@@ -30,6 +30,9 @@ type Remove struct {
 	Pods  []*corev1.Pod
 }
 
+// Replace deletes pods as a user would, so that they get a successor.
+type Replace struct{ Pods []*corev1.Pod }
+
 // RetryCreation has a shard's ReplicaSets try again now to create a pod.
 type RetryCreation struct {
 	Shard      int
@@ -39,6 +42,7 @@ type RetryCreation struct {
 func (Retire) isAction()        {}
 func (Dismiss) isAction()       {}
 func (Remove) isAction()        {}
+func (Replace) isAction()       {}
 func (RetryCreation) isAction() {}
 
 // actions are at most one for each shard.
@@ -54,6 +58,8 @@ func actions(s *Snapshot, shards []rollout.Shard, remedies []rollout.Remedy) (al
 			all = append(all, Dismiss{remedy.Dismiss})
 		case len(remedy.Remove) > 0:
 			all = append(all, Remove{Shard: i, Pods: remedy.Remove})
+		case len(remedy.Replace) > 0:
+			all = append(all, Replace{remedy.Replace})
 		case remedy.RetryCreation:
 			all = append(all, RetryCreation{Shard: i, Deployment: s.deployment(i)})
 		}

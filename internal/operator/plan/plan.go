@@ -57,6 +57,9 @@ func For(s *Snapshot) Plan {
 
 	s.complete(&p.desired, remedies)
 	p.Wait = rollout.Sooner(p.Wait, s.loginsSpreadFor(p.desired.Logins))
+	if last := p.desired.LastKey; last != nil {
+		p.Wait = rollout.Sooner(p.Wait, last.Until.Sub(s.Now))
+	}
 	objects := resources.Build(s.Cache, p.desired)
 	p.Surplus = surplus(s, p.Goal, p.desired, objects)
 	p.Objects = slices.DeleteFunc(objects, func(o client.Object) bool {
@@ -72,6 +75,7 @@ func (s *Snapshot) complete(desired *resources.Desired, remedies []rollout.Remed
 	}
 	desired.Logins = s.nextLogins(desired.Target, desired.Published)
 	desired.Credentials, desired.HandoverKey = s.credentials(desired.Published, desired.Logins), s.handoverKey()
+	desired.LastKey = s.lastKey()
 	*desired = s.surroundings(*desired)
 	desired.ClusterDomain, desired.Pods = s.Defaults.ClusterDomain, s.guardedPods(len(desired.Shards))
 	desired.Trusted, desired.Answering = s.trusted(desired.Target), map[int]string{}

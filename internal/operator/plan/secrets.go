@@ -110,15 +110,3 @@ func fromSecret[T any](
 	}
 	return value, problem
 }
-
-// KeyBytes is the length of a handover key.
-const KeyBytes = 32
-
-// handoverKey is the one that the cache's agents have, or else a new one.
-func (s *Snapshot) handoverKey() []byte {
-	if secret := s.ownedSecret(resources.HandoverSecretName(s.Cache)); secret != nil &&
-		len(secret.Data[resources.HandoverKey]) >= KeyBytes {
-		return secret.Data[resources.HandoverKey]
-	}
-	return s.NewKey
-}

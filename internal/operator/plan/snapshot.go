@@ -26,8 +26,8 @@ type Snapshot struct {
 	Cache    *cachev1.Memcached
 	Now      time.Time
 	Defaults resources.Defaults
-	// NewKey is random, for a cache that has no handover key.
-	NewKey []byte
+	// NewKey is random, for a cache that has no handover key. KnownKey is the one that it had when last seen, if any.
+	NewKey, KnownKey []byte
 	// HasPodMonitors means that the cluster has that kind.
 	HasPodMonitors bool
 
@@ -125,6 +125,17 @@ func (s *Snapshot) Remove(object client.Object) {
 
 // Owned returns the cache's own object of the same kind and name as another, or nil.
 func (s *Snapshot) Owned(like client.Object) client.Object { return s.owned[resources.KeyOf(like)] }
+
+// PresentReplicas is what a spec means that names no number.
+func (s *Snapshot) PresentReplicas() int32 {
+	switch layout := s.Layout(); {
+	case layout.Valid() && !layout.ClientsHash():
+		return int32(layout.To)
+	case s.newest() == nil:
+		return int32(max(s.size(), 1))
+	}
+	return int32(s.size())
+}
 
 // Paused forbids any write but the status, and the purge of pods that intrude.
 func (s *Snapshot) Paused() bool {

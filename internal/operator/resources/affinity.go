@@ -34,11 +34,12 @@ func defaultAffinity(shards labels.Set, custom *corev1.Affinity) *corev1.Affinit
 	return result
 }
 
-// preferApart is by node, and then by zone.
+// preferApart is by node and by zone. The zone has the greater weight, since Karpenter gives up the heaviest preference
+// first. To the scheduler that is all one: a pod on the same node is in the same zone too.
 func preferApart(from metav1.LabelSelector) *corev1.PodAntiAffinity {
 	return &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{
-		{Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: &from}},
-		{Weight: 50, PodAffinityTerm: corev1.PodAffinityTerm{
+		{Weight: 50, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: &from}},
+		{Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{
 			TopologyKey: corev1.LabelTopologyZone, LabelSelector: from.DeepCopy(),
 		}},
 	}}

@@ -122,7 +122,12 @@ func reachPeers(
 	agent.Env = append(agent.Env, fromPod(contract.PodNamespaceVariable, "metadata.namespace"),
 		fromPod(contract.PodIPVariable, "status.podIP"), fromPod(contract.PodUIDVariable, "metadata.uid"))
 	agent.ReadinessProbe = &corev1.Probe{
-		ProbeHandler: askAgent(contract.ReadyPath), PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 5,
+		ProbeHandler: askAgent(contract.ReadyPath), PeriodSeconds: 1, TimeoutSeconds: 4, FailureThreshold: 3,
+	}
+	// An agent that hangs could not use the pod's grace period, which is for a handover.
+	agent.LivenessProbe = &corev1.Probe{
+		ProbeHandler: askAgent(contract.LivePath), PeriodSeconds: 5, TimeoutSeconds: 5, FailureThreshold: 6,
+		TerminationGracePeriodSeconds: new(int64(1)),
 	}
 }
 

@@ -54,10 +54,14 @@ func podTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) (_ cor
 	template := basePod(cache, s, defaults)
 	s.shape().addContainers(&template, cache, defaults)
 	if s.Storage != nil {
-		addStorage(&template.Spec, s)
+		addStorage(&template, s)
 	}
 	exemptOwnShard(&template, ShardSelector(cache, 0))
 	template.Spec, err = applyPatch(template.Spec, s.PodTemplate.Patch)
+	if HandsOver(template.Labels) {
+		// The agent ends a memcached that hangs. A probe could not tell that from a hung agent, or a frozen pod.
+		template.Spec.ShareProcessNamespace = cmp.Or(template.Spec.ShareProcessNamespace, new(true))
+	}
 	for key, value := range map[string]string{
 		cachev1.RestartedAtAnnotation: s.RestartedAt, DistrustAnnotation: s.Distrust,
 	} {

@@ -62,9 +62,10 @@ type Desired struct {
 	Down int
 	// HasPodMonitors means that the cluster has that kind.
 	HasPodMonitors bool
-	// HandoverKey, Logins and Fenced go into the agents' Secret, if the cache needs one.
+	// The keys, Logins and Fenced go into the agents' Secret, if the cache needs one.
 	Logins      credentials.Record
 	HandoverKey []byte
+	LastKey     *contract.LastKey
 	Fenced      contract.Fenced
 	// Routing says which shard holds which key, if the cache has a layout.
 	Routing contract.Layout

@@ -106,6 +106,7 @@ func routerObjects(cache *cachev1.Memcached, desired Desired) []client.Object {
 
 func routerDeployment(cache *cachev1.Memcached, revision *Revision, present int32) *appsv1.Deployment {
 	const usual = 2
+	// Unless the spec has a number, the Deployment keeps what it has, so that an autoscaler can own that.
 	replicas := cmp.Or(cmp.Or(cache.Spec.Router, &cachev1.Router{}).Replicas, present, usual)
 	return deployment(objectMeta(cache, RouterName(cache)), revision, replicas, RouterSelector(cache),
 		*revision.Router.DeepCopy())

@@ -5,9 +5,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/example/memcached-operator/internal/contract"
 )
+
+// evictableAnnotation names the volumes that need not keep cluster-autoscaler from removing a node.
+const evictableAnnotation = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
 
 // store needs Storage.
 func (s settings) store() extstore {
@@ -15,7 +19,11 @@ func (s settings) store() extstore {
 }
 
 // addStorage gives the volume to memcached, and to the agent, which watches for its failure.
-func addStorage(pod *corev1.PodSpec, s settings) {
+func addStorage(template *corev1.PodTemplateSpec, s settings) {
+	if s.Storage.StorageClassName == "" && HandsOver(template.Labels) {
+		template.Annotations = labels.Merge(labels.Set{evictableAnnotation: contract.StorageVolume}, template.Annotations)
+	}
+	pod := &template.Spec
 	pod.Volumes = append(pod.Volumes, s.store().volume(metav1.ObjectMeta{
 		Labels: s.CommonMetadata.Labels, Annotations: s.CommonMetadata.Annotations,
 	}))

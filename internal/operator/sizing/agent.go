@@ -54,7 +54,7 @@ func Router(connections int32, tls bool, maxItemBytes int64) Memory {
 	flooding := min(clients, floodingClients)
 	// A request is also copied to its link, and a buffer may be a quarter larger than what it holds.
 	shared := 2*int64(contract.SharedRequestBytes(int(maxItemBytes))) +
-		int64(contract.SharedReplyBytes(int(maxItemBytes)))*5/4 + contract.MaxLoops*contract.SpareBytes
+		int64(contract.SharedReplyBytes(int(maxItemBytes)))*5/4 + contract.MaxLoops*contract.SpareBytes + contract.OwedBytes
 
 	m := Memory{Steady: steadyMiB + clients*client/MiB}
 	m.Least = m.Steady + spareMiB + (leastSharedBytes+max(leastValueBytes, 2*maxItemBytes))/MiB

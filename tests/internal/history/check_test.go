@@ -56,3 +56,16 @@ func TestCheckLetsOverlappingCommandsGoInEitherOrder(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestASetThatWasGivenUpMustNotLandBehindALaterChange(t *testing.T) {
+	for deleteBegan, stale := range map[time.Duration]bool{12: false, 20: true} {
+		h := History{operations: []operation{
+			{verb: set, value: "a", result: unknown, began: 0, ended: 10},
+			{verb: remove, result: missing, began: deleteBegan, ended: 21},
+			{verb: get, value: "a", result: done, began: 30, ended: 31},
+		}}
+		if err := h.CheckGivenUp(5); (err != nil) != stale || h.Check() != nil {
+			t.Errorf("with a delete at %d: %v", deleteBegan, err)
+		}
+	}
+}

@@ -78,6 +78,7 @@ func (o *ownKey) step() {
 	op := operation{key: o.key, verb: verbs[o.turn%len(verbs)]}
 	if o.turn++; op.verb == set {
 		op.value = o.unique()
+		op.padding = int32(max(o.load.ValueBytes-len(op.value), 0))
 	}
 	if op = o.perform(op, nil); op.result.answered() {
 		o.failures = 0

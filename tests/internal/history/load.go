@@ -26,7 +26,7 @@ type Load struct {
 	Habit Habit
 	// Clients defaults to 8, and Keys, which SharedKeys clients share, to 2,000.
 	Clients, Keys int
-	// ValueBytes is the least size of what NewKeys clients store.
+	// ValueBytes is the least size of what NewKeys and OwnKeys clients store.
 	ValueBytes int
 	// Retry makes a client send a failed command again, at once and on a new connection.
 	Retry bool
@@ -67,7 +67,7 @@ func start(loads ...Load) *Run {
 	r.watchers, r.stopWatching = context.WithCancel(context.Background())
 	for _, l := range loads {
 		l.Clients, l.Keys = cmp.Or(l.Clients, 8), cmp.Or(l.Keys, 2000)
-		if l.Habit != NewKeys {
+		if l.Habit != NewKeys && l.Habit != OwnKeys {
 			l.ValueBytes = 0
 		}
 		for range l.Clients {

@@ -154,7 +154,7 @@ func (s *Shard) lookUp(name string) (ips []netip.Addr) {
 		return append(ips, s.service)
 	case name == s.name+"-peer."+s.domain():
 		pods = s.podsThat(func(p *Pod) bool { return !p.spec.Plain })
-	case name == s.name+".pages-headless."+s.domain():
+	case name == s.name+".pages-headless."+s.domain(), name == "pages-headless."+s.domain():
 		pods = s.podsThat((*Pod).serving)
 	}
 	for _, p := range pods {

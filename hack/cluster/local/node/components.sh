@@ -54,7 +54,7 @@ start_kubelet() {
     --node-labels="topology.kubernetes.io/zone=zone-$1"
   # The conntrack settings are the whole machine's; zero leaves them alone.
   start kube-proxy --kubeconfig=kubeconfig --proxy-mode=nftables --cluster-cidr=10.244.0.0/16 \
-    --iptables-min-sync-period=0 \
+    --iptables-min-sync-period="$([ -n "${HARSH:-}" ] && echo 10s || echo 0)" \
     --conntrack-max-per-core=0 --conntrack-tcp-timeout-established=0 --conntrack-tcp-timeout-close-wait=0
   await kubelet kubectl wait "node/$(hostname)" --for=condition=Ready --timeout=5s
 }
@@ -63,6 +63,8 @@ start_first_node() {
   create_credentials
   start_registry
   start_control_plane
+  # A harsh cluster has the delays of a hosted one.
+  [ -z "${HARSH:-}" ] || sed -i 's/^    errors$/&\n    cache 30/; s/^ *kubeconfig .*/&\n        ttl 30/' config/Corefile
   start coredns -conf config/Corefile
   start_kubelet 1
   await docker-registry socat /dev/null TCP:127.0.0.1:5000

@@ -2,6 +2,7 @@
 package looptest
 
 import (
+	"cmp"
 	"io"
 	"runtime"
 	"slices"
@@ -40,6 +41,7 @@ func (w *World) Go(work func()) { w.work = append(w.work, work) }
 // Turn takes one, and reports whether anything has happened.
 func (w *World) Turn() bool {
 	busy := w.woken.Swap(false)
+	w.Loop.Polled = w.Loop.Now
 	w.ends = slices.DeleteFunc(w.ends, func(e *End) bool { return e.closed })
 	for _, e := range slices.Clone(w.ends) {
 		if events := e.events() & e.watched; events != 0 && !e.closed {
@@ -102,6 +104,7 @@ type End struct {
 	inbox               []byte
 	room                int
 	shut, closed, reset bool
+	wroteAt, shutAt     time.Time
 
 	conn    *loop.Conn
 	watched loop.Events
@@ -161,6 +164,9 @@ func (e *End) Write(blocks [][]byte) (n int, full bool, err error) {
 	}
 	for _, block := range blocks {
 		fits := min(len(block), e.peer.room-len(e.peer.inbox))
+		if fits > 0 {
+			e.wroteAt = e.world.Loop.Now
+		}
 		if e.peer.inbox, n = append(e.peer.inbox, block[:fits]...), n+fits; fits < len(block) {
 			return n, true, nil
 		}
@@ -171,11 +177,23 @@ func (e *End) Write(blocks [][]byte) (n int, full bool, err error) {
 // Bound is as in loop.Socket.
 func (e *End) Bound(bytes int) { e.Buffer = bytes }
 
+// Peer is as in loop.Socket.
+func (e *End) Peer() loop.Peer {
+	now, other := e.world.Loop.Now, e.peer
+	if other.wroteAt.IsZero() {
+		return loop.Peer{Closed: other.shut}
+	}
+	return loop.Peer{Closed: other.shut, SinceData: now.Sub(other.wroteAt), SinceAny: now.Sub(cmp.Or(other.shutAt, other.wroteAt))}
+}
+
 // CloseWrite is as in loop.Socket.
-func (e *End) CloseWrite() { e.shut = true }
+func (e *End) CloseWrite() { e.shut, e.shutAt = true, cmp.Or(e.shutAt, e.world.Loop.Now) }
 
 // Close is as in loop.Socket.
-func (e *End) Close(reset bool) { e.shut, e.closed, e.reset = true, true, reset || len(e.inbox) > 0 }
+func (e *End) Close(reset bool) {
+	e.CloseWrite()
+	e.closed, e.reset = true, reset || len(e.inbox) > 0
+}
 
 // Abandoned reports whether the other end has been closed.
 func (e *End) Abandoned() bool { return e.peer.closed }

@@ -253,6 +253,11 @@ func (m *Machine) grant(giver int, came contract.Outcome) {
 	m.state.Taken.Add(came)
 }
 
+// Drop notes that some of the shard's own items have made way for those that it takes.
+func (m *Machine) Drop(items int64) {
+	m.state.Taken.Add(contract.Outcome{Result: contract.Partial, Reason: contract.NoRoom, Dropped: items})
+}
+
 func (m *Machine) soil() { m.state.Clean, m.soiled = false, m.soiled+1 }
 
 func (m *Machine) mix() {

@@ -33,6 +33,8 @@ type Survey struct {
 	BehindService netip.Addr
 	// Refused is set when an agent was reached that has another key or protocol version.
 	Refused bool
+	// ServerDown is set when this pod's memcached has ended, or hangs.
+	ServerDown bool
 }
 
 // Action is what the agent does after a survey.
@@ -131,7 +133,7 @@ func (m *Machine) awaitSuccessor(s Survey, now time.Time) Action {
 	})
 	_, rival := s.owner()
 	switch {
-	case m.outOfTime(now):
+	case m.outOfTime(now), s.ServerDown: // the kubelet restarts nothing in a pod that is stopping
 		return GiveUp
 	case m.phase == Giving:
 		return Wait

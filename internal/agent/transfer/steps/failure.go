@@ -9,6 +9,9 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
+// ErrFlushDue means that a delayed flush_all fell due after the copy began.
+var ErrFlushDue = errors.New("a delayed flush_all fell due during the copy")
+
 var errNoPause = errors.New("no pause was long enough for the last changed keys")
 
 // Failure is why contents did not move. It is part of the peer protocol.
@@ -35,7 +38,7 @@ func Explain(err error, fallback contract.Reason) *Failure {
 		f.Reason = contract.OtherVersion
 	case errors.Is(err, transfer.ErrUnsupported):
 		f.Reason = contract.Unsupported
-	case errors.Is(err, transfer.ErrFlushed), errors.Is(err, relay.ErrFlushed):
+	case errors.Is(err, ErrFlushDue), errors.Is(err, relay.ErrFlushed):
 		f.Reason = contract.UntrackedChange
 	case errors.Is(err, errNoPause):
 		f.Reason = contract.TooBusy

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// maxPause stays under gomemcache's timeout of 500 ms.
-	maxPause = 400 * time.Millisecond
+	// maxPause leaves 100 ms for the grant, and with that stays well under gomemcache's timeout of 500 ms.
+	maxPause = 300 * time.Millisecond
 	// A pause that is too short lets the clients go on, and is tried again. After shortPauses each is twice the last.
 	shortPauses = 3
 	maxPauses   = 6
@@ -48,6 +48,8 @@ type Contents interface {
 	CopyAll(ctx context.Context, between func() error) error
 	CopyKeys(keys []string) error
 	DeleteKeys(keys []string) error
+	Dropped() int64
+	// PendingFlush is in how many seconds a delayed flush_all falls due, or 0. It returns ErrFlushDue if one has.
 	PendingFlush() (int64, error)
 }
 
@@ -104,6 +106,8 @@ func (g *giver) copy(ctx context.Context, changes ChangeLog) error {
 		g.outcome = contract.Outcome{Result: contract.Partial, Reason: contract.OutOfTime, Detail: err.Error()}
 	} else if err != nil {
 		return err
+	} else if dropped := items.Dropped(); dropped > 0 {
+		g.outcome = contract.Outcome{Result: contract.Partial, Reason: contract.NoRoom, Dropped: dropped}
 	}
 	g.owner.Reach(Copied)
 	return nil

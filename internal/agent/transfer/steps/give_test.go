@@ -61,6 +61,7 @@ func (f *fakeShard) give(t *testing.T) (outcome contract.Outcome, err error) {
 
 func (f *fakeShard) Open(context.Context) (Contents, error) { return f, f.call("open") }
 func (f *fakeShard) Deadline() time.Time                    { return time.Now().Add(time.Minute) }
+func (f *fakeShard) Dropped() int64                         { return 0 }
 func (f *fakeShard) PendingFlush() (int64, error)           { return 9, f.call("pending flush") }
 func (f *fakeShard) Reach(Step) bool                        { return true }
 func (f *fakeShard) Close()                                 { _ = f.call("stop noting") }

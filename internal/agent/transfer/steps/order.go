@@ -7,6 +7,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/peer"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -15,6 +16,8 @@ type Order struct {
 	Verb Verb `json:"verb"`
 	// FlushIn, with sync, is the delay of a pending flush_all.
 	FlushIn int64 `json:"flushIn,omitempty"`
+	// Need, with room, is that of the items which are to come.
+	Need transfer.Need `json:"need,omitzero"`
 	// Outcome comes with grant, and again with done, when the pause is known.
 	Outcome contract.Outcome `json:"outcome,omitzero"`
 	// Holdings come with the grant of a shard that has a layout.
@@ -30,15 +33,17 @@ type Verb string
 
 // The verbs.
 const (
+	VerbRoom    Verb = "room"    // make room; confirm at once, with the share that fits if that is known by now
 	VerbSync    Verb = "sync"    // confirm when all commands so far have been carried out
 	VerbGrant   Verb = "grant"   // the owner has surrendered; confirm when serving
 	VerbDone    Verb = "done"    // the last word
 	VerbAbandon Verb = "abandon" // the owner serves on
 )
 
-// Confirmation answers sync and grant.
+// Confirmation answers room, sync and grant.
 type Confirmation struct {
-	Items int64 `json:"items"`
+	Items int64   `json:"items"`
+	Share float64 `json:"share,omitempty"`
 }
 
 // Receiver is a taker's end of the link.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -17,6 +18,8 @@ type Successor interface {
 	NextOrder(commands io.Writer, within time.Duration) (Order, error)
 	Confirm(Confirmation) error
 	Leaving() bool
+	// MakeRoom begins that, and returns the share that fits, or 0 while it is at work.
+	MakeRoom(transfer.Need) (float64, error)
 	// Granted makes the pod the owner.
 	Granted(Order) error
 	// Timed corrects the outcome, since the pause ends only after the grant.
@@ -48,6 +51,11 @@ func Take(successor Successor, server Server, stall time.Duration) error {
 			return fmt.Errorf("receiving from the owner: %w", err)
 		}
 		switch o.Verb {
+		case VerbRoom:
+			share, err := t.successor.MakeRoom(o.Need)
+			if err = errors.Join(err, t.successor.Confirm(Confirmation{Share: share})); err != nil {
+				return err
+			}
 		case VerbSync:
 			if err := t.sync(o.FlushIn); err != nil {
 				return err

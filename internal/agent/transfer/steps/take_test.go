@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
@@ -37,6 +38,8 @@ func (f *fakeSuccessor) NextOrder(commands io.Writer, _ time.Duration) (o Order,
 	}
 	return o, err
 }
+
+func (*fakeSuccessor) MakeRoom(transfer.Need) (float64, error) { return 1, nil }
 
 func (f *fakeSuccessor) Leaving() bool {
 	return f.leavesAfter != "" && strings.Contains(strings.Join(f.calls, ", "), f.leavesAfter)

@@ -44,6 +44,9 @@ func assess(o Observation, now time.Time) assessment {
 	s.fence(o)
 	s.Pods = len(running)
 	for _, pod := range running {
+		if heard := o.Heard[pod.UID]; heard.Stopping && heard.Owner && !leaving(pod) {
+			s.Replace = append(s.Replace, pod)
+		}
 		s.addAnswers(o, pod, now)
 		if o.isCurrent(pod) {
 			s.addProblem(o, pod, now)
@@ -72,7 +75,7 @@ func (s *assessment) pause() {
 		s.Problem, s.AwaitsNode = diagnosis.Problemf(cachev1.ReasonHandoverFailed,
 			"A pod is lost with its node, and cannot be fenced while the cache is paused. %s", HowToResume), false
 	}
-	s.Dismiss, s.Remove, s.RetryCreation = nil, nil, false
+	s.Dismiss, s.Remove, s.Replace, s.RetryCreation = nil, nil, nil, false
 }
 
 // addAnswers goes by a pod's readiness, and by its agent where that has been heard. With Handover, a pod that is

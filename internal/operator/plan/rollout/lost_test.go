@@ -83,3 +83,12 @@ func TestAnUnschedulablePodGetsFiveMinutes(t *testing.T) {
 	g.Expect(assess(o, now.Add(4*time.Minute))).To(And(
 		HaveField("AwaitsNode", false), HaveField("Problem.Reason", cachev1.ReasonUnschedulable)))
 }
+
+func TestAPodThatItsKubeletIsStoppingIsDeleted(t *testing.T) {
+	g, stopping := NewWithT(t), says(contract.Report{Owner: true, Serving: true, Stopping: true})
+	o := observe(traits{stopping})
+	g.Expect(assess(o, now).Replace).To(Equal(o.Pods))
+	g.Expect(assess(observe(traits{stopping, evicted}), now).Replace).To(BeEmpty())
+	o.Paused = true
+	g.Expect(assess(o, now).Replace).To(BeEmpty())
+}

@@ -109,6 +109,12 @@ var (
 	unplaced trait = func(p *testPod) {
 		unplacedFor(5*time.Minute, "1 Insufficient memory")(p)
 	}
+	serverCrashed trait = func(p *testPod) {
+		p.Status.InitContainerStatuses = []corev1.ContainerStatus{{
+			Name:                 resources.ServerContainer,
+			LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(now)}},
+		}}
+	}
 	plain  trait = func(p *testPod) { p.Labels = nil }
 	ofV010 trait = func(p *testPod) { p.Spec.Containers[0].Args = []string{"--handover-domain=shop.svc"} }
 	ofV020 trait = func(p *testPod) {

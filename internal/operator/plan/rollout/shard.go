@@ -125,6 +125,8 @@ type Remedy struct {
 	// Retire are the old pods to end for good, with their contents, and RetireBecause is what they hold up.
 	Retire        []*corev1.Pod
 	RetireBecause *diagnosis.Problem
+	// Replace are the pods that their kubelet is stopping. Nothing makes a successor until they are deleted.
+	Replace []*corev1.Pod
 	// RetryCreation means that its ReplicaSet should try again now to create a pod.
 	RetryCreation bool
 }

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -8,6 +10,8 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/operator/diagnosis"
+	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 // StatusOf gives a shard's entry in the status. news is its last move, unless the entry before already had that.
@@ -17,6 +21,9 @@ func StatusOf(o Observation, s Shard, now time.Time) (status cachev1.ShardStatus
 		if news = o.newMove(owner, move, now); owner.Name != status.Pod {
 			status.Pod, status.LastMove = owner.Name, nil
 		}
+	}
+	if crash := o.lastCrash(status.Pod); news == nil && crash != nil && laterThan(status.LastMove, crash.Time) {
+		news = crash
 	}
 	if last := status.LastMove; news == nil && s.failure.Result != "" &&
 		(last == nil || last.Result != cachev1.MoveFailed || last.Reason != string(s.failure.Reason)) {
@@ -80,6 +87,22 @@ func (o Observation) newMove(owner *corev1.Pod, move contract.Move, now time.Tim
 		move.Time = now
 	}
 	return &move
+}
+
+// lastCrash is nil unless the memcached of this pod has ended while the pod stays.
+func (o Observation) lastCrash(name string) *contract.Move {
+	for _, pod := range o.Pods {
+		for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			if end := diagnosis.LastEnd(&c); pod.Name == name && !leaving(pod) && c.Name == resources.ServerContainer &&
+				end != nil {
+				return &contract.Move{Time: end.FinishedAt.Time, Outcome: contract.Outcome{
+					Result: contract.Empty, Reason: contract.Crashed,
+					Detail: fmt.Sprintf("its memcached ended with code %d (%.40s)", end.ExitCode, end.Reason),
+				}}
+			}
+		}
+	}
+	return nil
 }
 
 // laterThan compares to the second, as the status holds times.

@@ -41,6 +41,7 @@ func TestAShardsEntry(t *testing.T) {
 		"evicted, and waiting":       {observe(traits{ready, evicted, owner}), "Moving a", false},
 		"stuck":                      {observe(old, traits{cannotTake}), "Moving a Failed WrongKey", false},
 		"one answer is out of date":  {observe(old, traits{ready, moved}), "Moving a", false},
+		"its memcached has crashed":  {observe(traits{ready, serverCrashed}), "Serving a Empty Crashed", true},
 		"moved":                      {observe(gone, traits{ready, moved}), "Serving b Moved", true},
 		"claimed after a crash":      {observe(gone, traits{ready, claimed}), "Serving b Empty NoPredecessor", true},
 		"claimed after a long wait":  {timedOut(observe(gone, traits{ready, claimed})), "Serving b Empty NoSuccessor", true},

@@ -4,7 +4,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 8734e99209d6ac21
+        cache.example.com/template: 04fa7cd55d23a493
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -24,7 +24,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -35,7 +35,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -201,7 +201,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 8734e99209d6ac21
+        cache.example.com/template: 04fa7cd55d23a493
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -222,7 +222,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -233,7 +233,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:

@@ -7,7 +7,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 8f9f290bcfe5b03b
+        cache.example.com/template: c9bd216c592c2763
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -29,7 +29,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -40,7 +40,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -54,7 +54,7 @@ data:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 412MiB
+          value: 416MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -72,6 +72,14 @@ data:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: agent
         ports:
         - containerPort: 11211
@@ -87,15 +95,15 @@ data:
           name: link
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 620Mi
+            memory: 624Mi
           requests:
             memory: 44Mi
         securityContext:
@@ -150,6 +158,7 @@ data:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      shareProcessNamespace: true
       subdomain: pages-headless
       terminationGracePeriodSeconds: 630
       tolerations:
@@ -387,7 +396,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 8f9f290bcfe5b03b
+        cache.example.com/template: c9bd216c592c2763
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -410,7 +419,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -421,7 +430,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -435,7 +444,7 @@ spec:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 412MiB
+          value: 416MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -453,6 +462,14 @@ spec:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: agent
         ports:
         - containerPort: 11211
@@ -468,15 +485,15 @@ spec:
           name: link
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 620Mi
+            memory: 624Mi
           requests:
             memory: 44Mi
         securityContext:
@@ -532,6 +549,7 @@ spec:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      shareProcessNamespace: true
       subdomain: pages-headless
       terminationGracePeriodSeconds: 630
       tolerations:

@@ -5,7 +5,7 @@ data:
     metadata:
       annotations:
         cache.example.com/restarted-at: "2026-01-01T00:00:00Z"
-        cache.example.com/template: ca23ba1e14de1e83
+        cache.example.com/template: 2622b051ec1a3763
         sidecar.istio.io/inject: "false"
       labels:
         app.kubernetes.io/instance: pages
@@ -33,7 +33,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -44,7 +44,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -231,7 +231,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/restarted-at: "2026-01-01T00:00:00Z"
-        cache.example.com/template: ca23ba1e14de1e83
+        cache.example.com/template: 2622b051ec1a3763
         sidecar.istio.io/inject: "false"
       labels:
         app.kubernetes.io/instance: pages
@@ -260,7 +260,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -271,7 +271,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -410,7 +410,7 @@ spec:
     metadata:
       annotations:
         cache.example.com/restarted-at: "2026-01-01T00:00:00Z"
-        cache.example.com/template: ca23ba1e14de1e83
+        cache.example.com/template: 2622b051ec1a3763
         sidecar.istio.io/inject: "false"
       labels:
         app.kubernetes.io/instance: pages
@@ -439,7 +439,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -450,7 +450,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:

@@ -9,7 +9,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 4b250430f5ec1af2
+        cache.example.com/template: 1b3a59b2cc78f0c0
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -30,7 +30,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -41,7 +41,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -56,7 +56,7 @@ data:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 476MiB
+          value: 480MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -74,6 +74,14 @@ data:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: agent
         ports:
         - containerPort: 11212
@@ -86,15 +94,15 @@ data:
           name: handover
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 684Mi
+            memory: 688Mi
           requests:
             cpu: 500m
             memory: 108Mi
@@ -154,6 +162,7 @@ data:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      shareProcessNamespace: true
       subdomain: pages-headless
       terminationGracePeriodSeconds: 630
       tolerations:
@@ -363,7 +372,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 4b250430f5ec1af2
+        cache.example.com/template: 1b3a59b2cc78f0c0
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -385,7 +394,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -396,7 +405,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -411,7 +420,7 @@ spec:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 476MiB
+          value: 480MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -429,6 +438,14 @@ spec:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: agent
         ports:
         - containerPort: 11212
@@ -441,15 +458,15 @@ spec:
           name: handover
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 684Mi
+            memory: 688Mi
           requests:
             cpu: 500m
             memory: 108Mi
@@ -510,6 +527,7 @@ spec:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      shareProcessNamespace: true
       subdomain: pages-headless
       terminationGracePeriodSeconds: 630
       tolerations:

@@ -10,7 +10,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: 225e74c7b0fa2096
+        cache.example.com/template: 94284ea81d2048e4
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -25,13 +25,13 @@ data:
                 matchLabels:
                   cache.example.com/router: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchLabels:
                   cache.example.com/router: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -47,7 +47,7 @@ data:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 392MiB
+          value: 396MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -65,6 +65,14 @@ data:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: router
         ports:
         - containerPort: 11212
@@ -74,15 +82,15 @@ data:
           name: metrics
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 600Mi
+            memory: 604Mi
           requests:
             cpu: 100m
             memory: 104Mi
@@ -143,7 +151,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 9d918240e1ea7bdf
+        cache.example.com/template: 65100b2fd6354f4c
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -165,7 +173,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -176,7 +184,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -192,7 +200,7 @@ data:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 476MiB
+          value: 480MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -210,6 +218,14 @@ data:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: agent
         ports:
         - containerPort: 11212
@@ -225,15 +241,15 @@ data:
           name: link
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 684Mi
+            memory: 688Mi
           requests:
             memory: 108Mi
         securityContext:
@@ -296,6 +312,7 @@ data:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      shareProcessNamespace: true
       subdomain: pages-headless
       terminationGracePeriodSeconds: 630
       tolerations:
@@ -667,7 +684,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 9d918240e1ea7bdf
+        cache.example.com/template: 65100b2fd6354f4c
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -690,7 +707,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -701,7 +718,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -717,7 +734,7 @@ spec:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 476MiB
+          value: 480MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -735,6 +752,14 @@ spec:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: agent
         ports:
         - containerPort: 11212
@@ -750,15 +775,15 @@ spec:
           name: link
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 684Mi
+            memory: 688Mi
           requests:
             memory: 108Mi
         securityContext:
@@ -822,6 +847,7 @@ spec:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      shareProcessNamespace: true
       subdomain: pages-headless
       terminationGracePeriodSeconds: 630
       tolerations:
@@ -909,7 +935,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 225e74c7b0fa2096
+        cache.example.com/template: 94284ea81d2048e4
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -924,13 +950,13 @@ spec:
                 matchLabels:
                   cache.example.com/router: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchLabels:
                   cache.example.com/router: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -946,7 +972,7 @@ spec:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 392MiB
+          value: 396MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -964,6 +990,14 @@ spec:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: router
         ports:
         - containerPort: 11212
@@ -973,15 +1007,15 @@ spec:
           name: metrics
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 600Mi
+            memory: 604Mi
           requests:
             cpu: 100m
             memory: 104Mi

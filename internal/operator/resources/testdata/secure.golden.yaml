@@ -11,7 +11,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 6269f90ca92c3c7b
+        cache.example.com/template: 364d5ffaa28c58e4
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -31,7 +31,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -42,7 +42,7 @@ data:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -295,7 +295,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 6269f90ca92c3c7b
+        cache.example.com/template: 364d5ffaa28c58e4
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -316,7 +316,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -327,7 +327,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: pages
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:

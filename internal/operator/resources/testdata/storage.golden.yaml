@@ -7,7 +7,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: b08c2b43e7490c92
+        cache.example.com/template: 555baf8f2230a017
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -30,7 +30,7 @@ data:
                 matchLabels:
                   cache.example.com/name: chunks
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -41,7 +41,7 @@ data:
                 matchLabels:
                   cache.example.com/name: chunks
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -57,7 +57,7 @@ data:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 412MiB
+          value: 416MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -75,6 +75,14 @@ data:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: agent
         ports:
         - containerPort: 11211
@@ -90,15 +98,15 @@ data:
           name: link
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 620Mi
+            memory: 624Mi
           requests:
             memory: 44Mi
         securityContext:
@@ -162,6 +170,7 @@ data:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      shareProcessNamespace: true
       subdomain: chunks-headless
       terminationGracePeriodSeconds: 630
       tolerations:
@@ -420,7 +429,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: b08c2b43e7490c92
+        cache.example.com/template: 555baf8f2230a017
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -444,7 +453,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: chunks
               topologyKey: kubernetes.io/hostname
-            weight: 100
+            weight: 50
           - podAffinityTerm:
               labelSelector:
                 matchExpressions:
@@ -455,7 +464,7 @@ spec:
                 matchLabels:
                   cache.example.com/name: chunks
               topologyKey: topology.kubernetes.io/zone
-            weight: 50
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -471,7 +480,7 @@ spec:
         - /agent
         env:
         - name: GOMEMLIMIT
-          value: 412MiB
+          value: 416MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -489,6 +498,14 @@ spec:
               fieldPath: metadata.uid
         image: example.com/memcached-operator:v0.3.0
         imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 9150
+          periodSeconds: 5
+          terminationGracePeriodSeconds: 1
+          timeoutSeconds: 5
         name: agent
         ports:
         - containerPort: 11211
@@ -504,15 +521,15 @@ spec:
           name: link
           protocol: TCP
         readinessProbe:
-          failureThreshold: 5
+          failureThreshold: 3
           httpGet:
             path: /readyz
             port: 9150
           periodSeconds: 1
-          timeoutSeconds: 5
+          timeoutSeconds: 4
         resources:
           limits:
-            memory: 620Mi
+            memory: 624Mi
           requests:
             memory: 44Mi
         securityContext:
@@ -577,6 +594,7 @@ spec:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
+      shareProcessNamespace: true
       subdomain: chunks-headless
       terminationGracePeriodSeconds: 630
       tolerations:

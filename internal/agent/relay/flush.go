@@ -1,0 +1,71 @@
+package relay
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
+)
+
+// Screen keeps requests from the keys that a flush may have missed. Admits must not block.
+type Screen interface{ Admits(key []byte) bool }
+
+// Screen has requests wait that the screen does not admit, or with nil none.
+func (r *Relay) Screen(screen Screen) { r.advance(func(next *mode) { next.screen = screen }) }
+
+// Retry lets those try again.
+func (r *Relay) Retry() { r.advance(func(*mode) {}) }
+
+// AwaitFlush says that the contents have been told of a flush_all. Unless at is zero, requests wait from then on, until
+// the next call.
+func (r *Relay) AwaitFlush(at time.Time) {
+	r.advance(func(next *mode) { next.flushAt, next.told = at, true })
+}
+
+// Flushed leaves every copy that is under way in doubt.
+func (r *Relay) Flushed() { r.raise(ErrFlushed) }
+
+// isScreened shows the screen every key, so that one look at memcached can clear them all.
+func (c *Core) isScreened(r *link.Request) (screened bool) {
+	m := c.mode
+	if m.screen == nil && m.flushAt.IsZero() {
+		return false
+	}
+	isDue := !m.flushAt.IsZero() && !c.loop.Now.Before(m.flushAt)
+	for key := range keysOf(r) {
+		screened = m.screen != nil && !m.screen.Admits(key) || screened || isDue
+	}
+	return screened
+}
+
+// flush reports whether it has taken a request over. No barrier waits for that, so it is answered only if it could
+// still be admitted when it is done.
+func (p *port) flush(r *link.Request) bool {
+	c, request := p.core, *r
+	var delay time.Duration
+	var reply []byte
+	if r.Verb == link.InheritFlush {
+		nanoseconds, _ := strconv.ParseInt(string(r.Data), 10, 64)
+		delay = time.Duration(nanoseconds)
+	} else if given, done, ok := protocol.ReadFlush(r.Flags.Has(link.Binary), r.Data, c.loop.Now); ok {
+		delay, reply = given, done
+	} else {
+		return false
+	}
+	request.Data = nil
+	c.relay.options.Flush(delay, r.Verb == link.InheritFlush, func(err error) {
+		c.loop.Post(func() {
+			switch c.follow(); {
+			case p.closed:
+			case err != nil:
+				p.answer(link.Reply{ID: request.ID, Status: link.Lost})
+			case request.Terms != c.mode.terms.Number:
+				p.turnAway(&request, link.Again, 0)
+			case p.note(&request):
+				p.answer(link.Reply{ID: request.ID, Data: append(c.loop.Get(len(reply)), reply...)})
+			}
+		})
+	})
+	return true
+}

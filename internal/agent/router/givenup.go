@@ -1,0 +1,70 @@
+package router
+
+import (
+	"time"
+
+	"github.com/example/memcached-operator/internal/agent/link"
+)
+
+// A change whose client has seen it fail must not be carried out any more: the client may have written again elsewhere.
+// But a client that closes may only have half-closed, and await its replies.
+
+const (
+	// longDelay may be a client's timeout.
+	longDelay = 10 * time.Millisecond
+	// longStall is how long a request may lie in a socket, with the close right behind it, and still be wanted. TLS's own
+	// goodbye, or a quit, hides how long the client had waited before that.
+	longStall = time.Second
+	// freshEvents is how old the loop's events may be, before the kernel is asked whether a client is still there.
+	freshEvents = 50 * time.Millisecond
+	// maxTimesLate bounds how often a change's time on its link is doubled.
+	maxTimesLate = 5
+)
+
+// hasGivenUp is asked just before a job is sent.
+func (s *session) hasGivenUp(j *job) bool {
+	if !j.flags.Has(link.Change) || j.quiet {
+		return false
+	}
+	if !s.conn.PeerClosed() && s.now().Sub(s.core.loop.Polled) > freshEvents {
+		s.conn.Peer()
+	}
+	s.judgeClose()
+	return s.broken || s.timedOut || s.delayed && s.conn.PeerClosed()
+}
+
+// judgeClose looks once, as soon as the close is seen, at how long the client had been left with no answer. The router
+// may have been stopped meanwhile, and so only the kernel knows.
+func (s *session) judgeClose() {
+	if s.closeJudged || !s.conn.PeerClosed() {
+		return
+	}
+	s.closeJudged = true
+	if peer := s.conn.Peer(); s.now().Sub(s.repliedAt) >= peer.SinceData {
+		s.timedOut = peer.SinceData-peer.SinceAny >= 2*longDelay || peer.SinceData >= longStall // its clock is coarse
+		// What has lain unread for so long is as good as sent behind a hang-up.
+		if peer.SinceData >= longStall && s.now().Sub(s.heardAt) < longDelay && len(s.jobs)+len(s.unread) > 0 {
+			s.hangUp()
+		}
+	}
+}
+
+// withdraws reports whether a call that has waited for its turn on a link is not to be sent after all.
+func (s *session) withdraws(c *call) bool {
+	s.delayed = s.delayed || s.now().Sub(c.queuedAt) >= longDelay
+	return s.refused || s.hasGivenUp(c.job) || s.broken && !c.job.flags.Has(link.Change)
+}
+
+// withdrawUnwanted does not wait for a link to come to them, since its shard may be frozen.
+func (s *session) withdrawUnwanted() {
+	if s.waitingCalls == 0 || !s.conn.PeerClosed() {
+		return
+	}
+	for _, j := range s.jobs {
+		for _, c := range j.calls {
+			if c.place != nil && s.isPast(c.queuedAt.Add(longDelay)) && s.withdraws(c) {
+				c.link.withdraw(c)
+			}
+		}
+	}
+}

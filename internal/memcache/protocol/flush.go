@@ -1,0 +1,41 @@
+package protocol
+
+import (
+	"encoding/binary"
+	"time"
+)
+
+// LongestRelativeTime is in seconds. memcached takes more for a Unix time.
+const LongestRelativeTime = 30 * 24 * 60 * 60
+
+// ReadFlush returns the delay of a request of the Kind Flush, and the reply for when it is done. It is not ok for one
+// that memcached refuses.
+func ReadFlush(isBinary bool, request []byte, now time.Time) (delay time.Duration, reply []byte, ok bool) {
+	var seconds int64
+	if isBinary {
+		if header(request).extrasLength() > 0 {
+			seconds = int64(int32(binary.BigEndian.Uint32(request[headerSize:])))
+		}
+		if header(request).opcode() != opFlushQuiet {
+			reply = replyTo(request, statusOK)
+		}
+	} else {
+		arguments := new(Parser).split(trimLineBreak(request))[1:]
+		if len(arguments) > 2 {
+			return 0, nil, false
+		}
+		if reply = []byte("OK\r\n"); isNoreply(arguments) {
+			arguments, reply = arguments[:len(arguments)-1], nil
+		}
+		if len(arguments) > 0 {
+			given, isNumber := parseSigned(arguments[0])
+			if seconds = int64(given); !isNumber {
+				return 0, nil, false
+			}
+		}
+	}
+	if seconds > LongestRelativeTime {
+		seconds -= now.Unix()
+	}
+	return time.Duration(max(seconds, 0)) * time.Second, reply, true
+}

@@ -1,0 +1,133 @@
+//go:build e2e && linux
+
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	cachev1 "github.com/example/memcached-operator/api/v1"
+	. "github.com/example/memcached-operator/tests/internal/fixture"
+	"github.com/example/memcached-operator/tests/internal/history"
+)
+
+// freeze sends a program SIGSTOP. It may have been killed by the time that it is woken.
+func freeze(pod corev1.Pod, program string) (wake func()) {
+	GinkgoHelper()
+	process := Process(pod, program)
+	Expect(process.Signal(syscall.SIGSTOP)).To(Succeed())
+	wake = func() { _ = process.Signal(syscall.SIGCONT) }
+	DeferCleanup(wake)
+	return wake
+}
+
+func restartsOf(pod corev1.Pod, container string) func() (int32, error) {
+	return func() (int32, error) {
+		status, err := ns.Container(pod.Name, container)()
+		return status.RestartCount, err
+	}
+}
+
+var _ = Describe("A process that hangs", Label("bad-days", "local"), func() {
+	It("is Down in 15 s if it is memcached, serves again in 60, and the loss is told", func() {
+		s := newStocked("replicas: 2", history.Stock{Keys: 2000})
+		freeze(s.pod, "memcached")
+		began := time.Now()
+		Eventually(s.Get, 15*time.Second).Should(haveShards(cachev1.ShardDown, cachev1.ShardServing))
+		Eventually(s.Get, time.Minute-time.Since(began)).Should(And(BeReady(), haveMoved(0, cachev1.MoveEmpty, "Crashed")))
+		Expect(s.survived()).To(BeNumerically("~", 0.5, 0.05))
+		Eventually(s.Events).Should(ContainElement(HavePrefix("Warning StartedEmpty: Shard pages-0 starts empty (Crashed)")))
+	})
+
+	It("is restarted with the shard's contents if it is the agent", func() {
+		s := newStocked("replicas: 1", history.Stock{Keys: 2000})
+		freeze(s.pod, "agent")
+		began := time.Now()
+		Eventually(s.Get, 20*time.Second).Should(haveShards(cachev1.ShardDown))
+		Eventually(s.Get, time.Minute-time.Since(began)).Should(BeReady())
+		Eventually(s.Binding().Try).Should(Succeed())
+		Expect(s.survived()).To(BeEquivalentTo(1))
+		Expect(restartsOf(s.pod, "memcached")()).To(BeZero())
+	})
+
+	It("does not keep its deleted pod waiting for a successor", func() {
+		s := newStocked("replicas: 1", history.Stock{Keys: 10})
+		freeze(s.pod, "memcached")
+		kubectl("", "delete", "pod", s.pod.Name, "--wait=false")
+		s.patience = time.Minute
+		s.isReplaced()
+	})
+})
+
+var _ = Describe("A memcached that is not to blame is never restarted", Label("bad-days", "local", "slow"), func() {
+	It("though it has a tenth of a core, and floods its clients", func() {
+		s := newStocked("resources: {limits: {cpu: 100m}}, agent: {resources: {limits: {cpu: 1}}}",
+			history.Stock{Keys: 40, ValueBytes: 500_000})
+		for range 20 {
+			Repeat(time.Millisecond, func() { _, _ = s.stock.Count(ctx, s.dial, 0) })
+		}
+		Consistently(s.Get, time.Minute, time.Second).Should(BeReady())
+		expectUndisturbed(s.Cache, s.pod)
+	})
+
+	It("though its whole pod was frozen for a minute", func() {
+		s := newStocked("replicas: 1", history.Stock{Keys: 2000})
+		groups := Must(os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", Process(s.pod, "memcached").Pid)))
+		group := regexp.MustCompile(`:freezer:(.*/pod` + string(s.pod.UID) + `)/`).FindSubmatch(groups)
+		if group == nil {
+			Skip("it needs the freezer of cgroup v1")
+		}
+		set := func(state string) error {
+			return os.WriteFile(filepath.Join("/sys/fs/cgroup/freezer", string(group[1]), "freezer.state"), []byte(state), 0)
+		}
+		DeferCleanup(func() { _ = set("THAWED") })
+		Expect(set("FROZEN")).To(Succeed())
+		Consistently(restartsOf(s.pod, "memcached"), time.Minute, time.Second).Should(BeZero())
+		Expect(set("THAWED")).To(Succeed())
+		s.settles()
+		Consistently(restartsOf(s.pod, "memcached"), 40*time.Second, time.Second).Should(BeZero())
+	})
+})
+
+var _ = Describe("A cache keeps its keys", Label("bad-days", "local"), func() {
+	It("when its handover Secret is deleted, and then a pod", func() {
+		s := newStocked("replicas: 2", history.Stock{Keys: 2000})
+		s.patience = time.Minute
+		kubectl("", "delete", "secret", "pages-handover")
+		kubectl("", "delete", "pod", s.pod.Name, "--wait=false")
+		Eventually(s.PodUIDs, s.patience).ShouldNot(ContainElement(s.pod.UID))
+		s.scaleTo(3)
+		Expect(s.survived()).To(BeEquivalentTo(1))
+	})
+
+	It("when a kubelet stops its pod without deleting it", func() {
+		s := newStocked("replicas: 1", history.Stock{Keys: 2000})
+		Expect(Process(s.pod, "agent").Signal(syscall.SIGTERM)).To(Succeed())
+		// As the node controller does, once the node says that it is shutting down.
+		kubectl("", "patch", "pod", s.pod.Name, "--subresource=status",
+			"--patch", `{"status": {"conditions": [{"type": "Ready", "status": "False"}]}}`)
+		s.isReplaced()
+		Expect(s.survived()).To(BeEquivalentTo(1))
+		Expect(s.Events()).To(ContainElement(HavePrefix("Normal PodStopping")))
+	})
+
+	It("and its size when replicas leaves its manifest, and an autoscaler can have its routers", func() {
+		kubectl(Manifest("pages", "{replicas: 2, router: {}}"), "apply", "-f", "-")
+		cache := ns.Cache("pages")
+		Eventually(cache.Get).Should(BeReady())
+		kubectl(Manifest("pages", "{router: {}}"), "apply", "-f", "-")
+		kubectl("", "scale", "deployment/pages-router", "--replicas=3")
+		Eventually(cache.Get).Should(And(BeReady(), HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(2)))))
+		Eventually(routersOf).WithArguments(cache).Should(HaveLen(3))
+		Consistently(routersOf, 3*time.Second).WithArguments(cache).Should(HaveLen(3))
+		Expect(cache.Events()).NotTo(ContainElement(HavePrefix("Warning")))
+	})
+})

@@ -1,0 +1,48 @@
+//go:build agent
+
+package router_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/example/memcached-operator/internal/contract"
+)
+
+func TestAScaleInKeepsTheHotKeysAndSaysWhatItHasDropped(t *testing.T) {
+	const hot = 40_000
+	tr := begin(t, 3, 1)
+	c := connect(t, tr.Dial)
+	c.expect(forKeys(hot, "ms hot%d 200 q\r\n"+strings.Repeat("h", 200)+"\r\n"), "")
+	for _, round := range "abcde" {
+		c.count(hot, "hot")
+		c.expect(forKeys(4000, "ms "+string(round)+"%d 10000 q\r\n"+strings.Repeat("c", 10_000)+"\r\n"), "")
+	}
+	time.Sleep(time.Second)
+	before := c.count(hot, "hot")
+
+	tr.scaleTo(1)
+	if after := c.count(hot, "hot"); before < hot || after < hot*99/100 {
+		t.Errorf("%d hot keys are left of %d", after, before)
+	}
+	if taken := tr.Pod(0).Report().Holdings.Taken; taken.Result != contract.Partial || taken.Reason != contract.NoRoom ||
+		taken.Dropped < 8000 {
+		t.Errorf("the move is told as %+v", taken)
+	}
+}
+
+func TestAScaleInThatFitsFreesPagesForOtherSizes(t *testing.T) {
+	const keys = 60_000
+	tr := begin(t, 2, 1)
+	c := connect(t, tr.Dial)
+	c.expect(forKeys(keys, "ms k%d 500 q\r\n"+strings.Repeat("v", 500)+"\r\n"), "")
+	taker := connect(t, tr.Pod(0).DialMemcached)
+	taker.expect(forKeys(3500, "ms gone%d 10000 q\r\n"+strings.Repeat("c", 10_000)+"\r\n"), "")
+	taker.expect(forKeys(3500, "md gone%d q\r\n"), "")
+
+	tr.scaleTo(1)
+	if left, taken := c.count(keys, "k"), tr.Pod(0).Report().Holdings.Taken; left < keys || taken.Result != contract.Moved {
+		t.Errorf("%d keys are left, and the move is told as %+v", left, taken)
+	}
+}
