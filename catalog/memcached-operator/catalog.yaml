@@ -1539,6 +1539,7 @@ properties:
         - description: |-
             Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
             restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
+            If it is left out, the operator fills in the cache's present size, which is 1 for a new cache.
           displayName: Shards
           path: replicas
           x-descriptors:
@@ -1590,7 +1591,9 @@ properties:
             off keeps the keys. It needs rollout.strategy: Handover.
           displayName: Router
           path: router
-        - description: Replicas is the number of routers. They hold no data.
+        - description: |-
+            Replicas is the number of routers. They hold no data. If it is left out, there are 2 at first, and an
+            autoscaler may scale the Deployment NAME-router.
           displayName: Routers
           path: router.replicas
           x-descriptors:

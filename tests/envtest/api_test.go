@@ -20,7 +20,7 @@ var _ = Describe("With no operator running, the API server", Label("schema"), fu
 
 		Expect(yaml.Marshal(created.Object["status"])).
 			To(MatchYAML("{serviceState: PENDING, observedGeneration: -1, replicas: 0, readyReplicas: 0}"))
-		Expect(yaml.Marshal(created.Object["spec"])).To(MatchYAML(`{replicas: 1, memory: 64Mi, port: 11211,
+		Expect(yaml.Marshal(created.Object["spec"])).To(MatchYAML(`{memory: 64Mi, port: 11211,
   maxConnections: 1024, threads: 4, maxItemSize: 1Mi,
   rollout: {strategy: Handover, pauseSeconds: 0, onFailure: Stop, timeoutSeconds: 600}}`))
 

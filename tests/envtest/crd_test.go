@@ -28,7 +28,7 @@ func expectOnlyAdditions(path string, was, is apiextensionsv1.JSONSchemaProps) {
 	is.Properties, is.Description = was.Properties, was.Description
 	// The changelog has the step that gets these past OLM v1's preflight. The new rules are only about new fields.
 	switch path {
-	case "v1.spec.rollout.strategy":
+	case "v1.spec.rollout.strategy", "v1.spec.replicas", "v1.spec.router.replicas":
 		is.Default = was.Default
 	case "v1.spec.access":
 		is.XValidations[0].Message = was.XValidations[0].Message

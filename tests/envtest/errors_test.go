@@ -44,7 +44,7 @@ var _ = Describe("A spec that the schema cannot judge", func() {
 	})
 
 	It("makes nothing for a new cache", func() {
-		cache := ns.NewCache("pages", "{extraArgs: [-m10]}")
+		cache := ns.NewCache("pages", "{replicas: 1, extraArgs: [-m10]}")
 		Eventually(cache.Get).Should(BeStalled("InvalidSpec", "spec.memory"))
 		Expect(audit.Writes(ns.Name, time.Time{})).To(HaveEach(MatchRegexp("memcacheds/status|events")))
 	})

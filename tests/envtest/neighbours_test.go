@@ -71,7 +71,7 @@ var _ = Describe("A chart's Service that selects the labels of our pods", func()
 
 	DescribeTable("keeps a new cache from being made, until the spec has a label for it", func(selector, labels string) {
 		addService(selector)
-		cache := ns.NewCache("pages", "{}")
+		cache := ns.NewCache("pages", "{replicas: 1}")
 		Eventually(cache.Get).Should(BeStalled("SelectorConflict", "Service chart.*spec.commonMetadata.labels"))
 		Expect(audit.Writes(ns.Name, time.Time{})).To(HaveEach(MatchRegexp("memcacheds/status|events")))
 		cache.Change("{commonMetadata: {labels: " + labels + "}}")

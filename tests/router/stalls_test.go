@@ -3,6 +3,7 @@
 package router_test
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -42,4 +43,12 @@ func TestAHungMemcachedIsDownAndAPodWithOneDoesNotWaitForASuccessor(t *testing.T
 	cache.Await("the pod is not ready", func() bool { return !pod.Ready() })
 	pod.Delete()
 	cache.Await("the pod has ended", pod.Ended)
+}
+
+func TestNoTokenFromBeforeACrashMatches(t *testing.T) {
+	inEachShape(t, rig.Spec{}, 1, func(s setting) {
+		token := strings.TrimSpace(strings.TrimPrefix(s.connect().ask("ms k 1 c\r\na\r\n"), "HD c"))
+		s.shards()[0].KillMemcached()
+		s.connect().expect("ms k 1\r\nb\r\ncas k 0 0 1 "+token+"\r\nc\r\n", "HD\r\nEXISTS\r\n")
+	})
 }

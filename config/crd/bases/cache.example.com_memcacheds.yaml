@@ -2009,10 +2009,10 @@ spec:
                 minimum: 1024
                 type: integer
               replicas:
-                default: 1
                 description: |-
                   Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
                   restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
+                  If it is left out, the operator fills in the cache's present size, which is 1 for a new cache.
                 format: int32
                 maximum: 256
                 minimum: 0
@@ -2098,8 +2098,9 @@ spec:
                   off keeps the keys. It needs rollout.strategy: Handover.
                 properties:
                   replicas:
-                    default: 2
-                    description: Replicas is the number of routers. They hold no data.
+                    description: |-
+                      Replicas is the number of routers. They hold no data. If it is left out, there are 2 at first, and an
+                      autoscaler may scale the Deployment NAME-router.
                     format: int32
                     maximum: 32
                     minimum: 1
@@ -2407,7 +2408,7 @@ spec:
                     lastMove:
                       description: |-
                         LastMove says what became of the contents when that pod took over, or why its successor cannot. It also
-                        says what the shard was given in a scaling, or a change of sharding.
+                        says what the shard was given in a scaling or a change of sharding, and that its memcached has crashed.
                       properties:
                         items:
                           description: Items is how many the successor held when it
@@ -2646,7 +2647,7 @@ spec:
                     lastMove:
                       description: |-
                         LastMove says what became of the contents when that pod took over, or why its successor cannot. It also
-                        says what the shard was given in a scaling, or a change of sharding.
+                        says what the shard was given in a scaling or a change of sharding, and that its memcached has crashed.
                       properties:
                         items:
                           description: Items is how many the successor held when it

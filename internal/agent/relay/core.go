@@ -8,6 +8,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/memcache"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
@@ -30,6 +31,8 @@ type Core struct {
 	server link.Server
 	down   bool
 	probe  probe
+	// hasTokens means that memcached may have given some out since they were last made void.
+	hasTokens bool
 
 	// admitted counts all calls, and open those that memcached may yet carry out.
 	admitted uint64
@@ -98,6 +101,24 @@ func (c *Core) setDown(down bool) {
 		for p := range c.ports {
 			p.announce()
 		}
+	}
+}
+
+// dial connects to memcached.
+func (c *Core) dial() (loop.Socket, error) {
+	socket, err := c.relay.options.Dial()
+	if memcache.HasEnded(err) {
+		c.voidTokens()
+	}
+	c.hasTokens = c.hasTokens || err == nil
+	return socket, err
+}
+
+// voidTokens is for a memcached that may have ended. The next one counts its CAS values from 1 again.
+func (c *Core) voidTokens() {
+	if c.hasTokens {
+		c.hasTokens = false
+		c.relay.advance(func(next *mode) { next.offset = protocol.NewCASOffset() })
 	}
 }
 
@@ -193,7 +214,7 @@ func (p *probe) begin() {
 	if p.conn != nil || !p.core.down {
 		return
 	}
-	socket, err := p.core.relay.options.Dial()
+	socket, err := p.core.dial()
 	if err != nil {
 		p.core.setDown(true)
 		return

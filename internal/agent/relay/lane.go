@@ -96,7 +96,7 @@ func (l *lane) connect() bool {
 	if l.conn != nil {
 		return true
 	}
-	socket, err := l.core.relay.options.Dial()
+	socket, err := l.core.dial()
 	if errors.Is(err, syscall.EAGAIN) {
 		l.core.loop.By(&l.retry, l.core.loop.Now.Add(time.Millisecond))
 		return true
@@ -300,7 +300,9 @@ func (l *lane) Ended(error) {
 	// memcached also closes a connection that it has no buffer for. The reads that are tried again then go one at a time.
 	if !l.draining {
 		l.partial, l.wary = nil, waryCalls+l.sent
-		l.core.setDown(true)
+		if l.core.setDown(true); l.sent == 0 { // which it has no other reason to close
+			l.core.voidTokens()
+		}
 	}
 	for l.sent > 0 {
 		status, c := link.Lost, l.calls.list()[0]

@@ -48,7 +48,7 @@ func (p *port) beginStream(r *link.Request) {
 		p.answer(link.Reply{ID: r.ID, Data: refusal})
 		return
 	}
-	socket, err := c.relay.options.Dial()
+	socket, err := c.dial()
 	if err != nil {
 		p.answer(link.Reply{ID: r.ID, Status: link.Down})
 		return
