@@ -95,6 +95,16 @@ func (h notingDepartures) Update(ctx context.Context, e event.UpdateEvent, q kub
 	h.EventHandler.Update(ctx, e, q)
 }
 
+func (h notingDepartures) Delete(ctx context.Context, e event.DeleteEvent, q kube.Queue) {
+	pod := e.Object.(*corev1.Pod)
+	shard, err := strconv.Atoi(pod.Labels[cachev1.ShardLabel])
+	if vanished := rollout.VanishedAt(pod, time.Now()); vanished.IP.IsValid() && err == nil {
+		h.recent.change(client.ObjectKey{Namespace: pod.Namespace, Name: pod.Labels[cachev1.NameLabel]}, shard,
+			func(r *plan.Recent) { r.Vanished = vanished })
+	}
+	h.EventHandler.Delete(ctx, e, q)
+}
+
 // newOutcome returns what the agent has left behind, if it has ended between two versions of its pod.
 func newOutcome(before, after *corev1.Pod) *contract.Outcome {
 	was, end := rollout.AgentStatus(before), rollout.AgentStatus(after).State.Terminated

@@ -27,7 +27,7 @@ func (s *Snapshot) observation(shard int, goal rollout.Goal) rollout.Observation
 	o := rollout.Observation{
 		Deployment: s.deployment(shard), Pods: s.Pods[shard], Heard: s.Heard, Fenced: s.fenced,
 		Routing:   s.Layout(),
-		Departure: s.Recent[shard].Departure, RetiredAt: s.Recent[shard].RetiredAt,
+		Departure: s.Recent[shard].Departure, RetiredAt: s.Recent[shard].RetiredAt, Vanished: s.Recent[shard].Vanished,
 		StartEmpty: s.startsEmpty(), Paused: s.Paused(),
 	}
 	o.Revision = rollout.RevisionOf(shard, o.Deployment, s.revisions, goal.Target)

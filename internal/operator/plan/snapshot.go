@@ -67,6 +67,7 @@ type Snapshot struct {
 type Recent struct {
 	Departure *contract.Move
 	RetiredAt time.Time
+	Vanished  rollout.Vanished
 }
 
 // Drift is how a Deployment differs from what it should be.

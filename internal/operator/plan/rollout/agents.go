@@ -72,6 +72,9 @@ func Questions(o Observation, now time.Time) map[types.UID]Question {
 		}
 	}
 
+	if now.Before(o.Vanished.endsBy()) { // so that no successor starts empty beside it
+		list.Pods = append(list.Pods, o.Vanished.IP)
+	}
 	questions := map[types.UID]Question{}
 	for _, pod := range o.Pods {
 		if !canBeAsked(pod) || o.Deployment == nil && !leaving(pod) {

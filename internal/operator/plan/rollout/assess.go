@@ -29,6 +29,7 @@ func Assess(o Observation, now time.Time) (Shard, Remedy) {
 
 func assess(o Observation, now time.Time) assessment {
 	s, running := assessment{Shard: Shard{Revision: o.Revision, Exists: o.Deployment != nil}}, o.running(now)
+	s.isDue(o.Vanished.endsBy(), now)
 	for _, pod := range running {
 		if leaving(pod) {
 			s.isDue(pod.DeletionTimestamp.Time, now)

@@ -3,6 +3,7 @@ package rollout
 import (
 	"net/netip"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -14,6 +15,25 @@ import (
 
 // evictedForATaint is the reason that Kubernetes gives a pod which it deletes because its node is unreachable.
 const evictedForATaint = "DeletionByTaintManager"
+
+// vanishedFor is how long a kubelet may take to end a pod that was deleted by force.
+const vanishedFor = 5 * time.Second
+
+// Vanished is a pod that was deleted by force, and so may run on with no object and no name in DNS.
+type Vanished struct {
+	IP netip.Addr
+	At time.Time
+}
+
+// VanishedAt takes the last version of a pod that is gone. It is zero for one that had ended.
+func VanishedAt(pod *corev1.Pod, now time.Time) Vanished {
+	if ip, err := netip.ParseAddr(pod.Status.PodIP); err == nil && canBeAsked(pod) && !lostItsNode(pod) {
+		return Vanished{IP: ip, At: now}
+	}
+	return Vanished{}
+}
+
+func (v Vanished) endsBy() time.Time { return v.At.Add(vanishedFor) }
 
 // isLost holds for a deleted pod that has fallen silent, as on a node that is cut off. No kubelet may ever report its
 // end, and its status may be from before its agent started.

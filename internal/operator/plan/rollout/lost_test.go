@@ -92,3 +92,11 @@ func TestAPodThatItsKubeletIsStoppingIsDeleted(t *testing.T) {
 	o.Paused = true
 	g.Expect(assess(o, now).Replace).To(BeEmpty())
 }
+
+func TestAPodThatWasDeletedByForceStaysListedWhileItMayRun(t *testing.T) {
+	g, o := NewWithT(t), observe(traits{ready}, traits{})
+	o.Vanished, o.Pods = VanishedAt(o.Pods[0], now), o.Pods[1:]
+	g.Expect(Questions(o, now)["b"].Notice.Pods).To(HaveLen(2))
+	g.Expect(assess(o, now).RecheckIn).To(Equal(vanishedFor))
+	g.Expect(Questions(o, now.Add(vanishedFor))["b"].Notice.Pods).To(HaveLen(1))
+}

@@ -32,6 +32,8 @@ type Observation struct {
 	Departure *contract.Move
 	// RetiredAt is when the operator last retired its old pods.
 	RetiredAt time.Time
+	// Vanished is its last pod that was deleted by force, if any.
+	Vanished Vanished
 	// Fenced are the cache's pods that are on record as lost.
 	Fenced contract.Fenced
 	// Routing is the cache's layout, if any. AskAll has the agents of a shard asked even if that is at rest, and
