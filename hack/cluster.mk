@@ -1,6 +1,8 @@
 # Targets on the project's own cluster. None reads the user's kubeconfig.
 
 E2E_PROCS ?= 4
+CHAOS_SEEDS ?= 1 2 3 4 5 6 7 8
+CHAOS_TIME ?= 8m
 
 FAULTS_IMG := $(IMAGE_TAG_BASE)-faults:local
 CLUSTER := hack/cluster/ctl
@@ -24,7 +26,8 @@ test-e2e: kubectl ## Run the e2e suite against real pods. See E2E_LABELS, E2E_PR
 
 .PHONY: test-chaos
 test-chaos: ## Mix changes and faults on real nodes, for CHAOS_TIME with each of CHAOS_SEEDS.
-	@CHAOS_SEEDS='$(or $(CHAOS_SEEDS),1 2 3 4 5)' CHAOS_TIME=$(or $(CHAOS_TIME),12m) $(MAKE) test-e2e E2E_LABELS=chaos
+	@CHAOS_SEEDS='$(CHAOS_SEEDS)' CHAOS_TIME=$(CHAOS_TIME) $(MAKE) test-e2e E2E_LABELS=chaos \
+		E2E_PROCS=$(words $(CHAOS_SEEDS))
 
 .PHONY: cluster-up
 cluster-up: kubectl ## Start the cluster and load our images. NODES sets how many nodes it has.

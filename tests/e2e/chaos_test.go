@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/agent/link"
@@ -37,6 +39,8 @@ var chaosLoad = history.Scenario{
 // chaos is a run. Each of its rounds begins a planned change, has faults strike meanwhile, and waits for rest.
 type chaos struct {
 	*stocked
+	// workers are the nodes of this run alone.
+	workers  []string
 	random   *rand.Rand
 	began    time.Time
 	schedule []string
@@ -64,7 +68,7 @@ func (c *chaos) change() (finish func()) {
 		c.note("resize to %s", memory)
 		c.Change("{memory: " + memory + "}")
 	default:
-		node := oneOf(c, nodes...)
+		node := oneOf(c, c.workers...)
 		c.note("drain %s", node)
 		draining := drain(node)
 		return func() {
@@ -97,7 +101,7 @@ func (c *chaos) strike() {
 		c.note("delete %s by force", pod.Name)
 		kubectl("", "delete", "pod", pod.Name, "--force", "--ignore-not-found")
 	case kind == 8:
-		worker := victim(nodes[1+pick%2])
+		worker := victim(c.workers[pick%2])
 		c.note("cut %s off for %v", worker, 2*lasts)
 		worker.ctl("cut")
 		time.Sleep(2 * lasts)
@@ -123,16 +127,22 @@ func (c *chaos) rests() {
 	}, c.patience, time.Second).MustPassRepeatedly(2).Should(Succeed())
 }
 
-// losses are those that the cache has told of.
-func (c *chaos) losses() []string {
-	return slices.DeleteFunc(Must(c.Events()), func(event string) bool {
-		return !strings.HasPrefix(event, "Warning StartedEmpty") && !strings.Contains(event, "InPart:")
+// losses counts those that the cache has told of since a time, in Events or else in its status.
+func (c *chaos) losses(since time.Time) int {
+	var events corev1.EventList
+	Expect(cluster.List(ctx, &events, client.InNamespace(ns.Name))).To(Succeed())
+	inEvents := slices.DeleteFunc(events.Items, func(e corev1.Event) bool {
+		return e.EventTime.Time.Before(since) || e.Reason != "StartedEmpty" && !strings.HasSuffix(e.Reason, "InPart")
 	})
+	inStatus := slices.DeleteFunc(Must(c.Get()).Status.Shards, func(shard cachev1.ShardStatus) bool {
+		return shard.LastMove == nil || shard.LastMove.Result == cachev1.MoveMoved || shard.LastMove.Time.Time.Before(since)
+	})
+	return max(len(inEvents), len(inStatus))
 }
 
 func (c *chaos) round() {
 	GinkgoHelper()
-	told := len(c.losses())
+	began, replicas := time.Now().Truncate(time.Second), c.replicas
 	finish := c.change()
 	for range 1 + c.random.IntN(2) {
 		time.Sleep(time.Duration(c.random.IntN(5000)) * time.Millisecond)
@@ -148,28 +158,40 @@ func (c *chaos) round() {
 	Expect(count.Wrong).To(BeZero(), count.Example)
 	if count.Missing > 0 {
 		Expect(c.mayLose).To(BeTrue(), "keys were lost with no fault that can do that")
-		Eventually(func() int { return len(c.losses()) }, 10*time.Second).
-			Should(BeNumerically(">", told), "keys were lost, and no Event tells of it")
+		const unevenness = 1.1
+		shardsLost := (1 - count.Survived()) * float64(min(replicas, c.replicas)) / unevenness
+		Eventually(c.losses, 10*time.Second).WithArguments(began).
+			Should(BeNumerically(">=", int(math.Ceil(shardsLost))), "more keys were lost than the cache has told of")
 	}
 	c.mayLose = false
 	Expect(c.stock.Fill(within, c.dial)).To(Succeed())
 }
 
-var _ = Describe("In chaos, a cache", Label("chaos", "local"), Serial, func() {
-	It("gives no stale value, tells of every loss, and comes to rest", func() {
-		admitTheSuite()
-		seed := Must(strconv.ParseUint(os.Getenv("CHAOS_SEED"), 10, 64))
+func eachSeed() (entries []TableEntry) {
+	for _, word := range strings.Fields(cmp.Or(os.Getenv("CHAOS_SEEDS"), "1")) {
+		entries = append(entries, Entry("with the seed "+word, word))
+	}
+	return entries
+}
+
+var _ = Describe("In chaos, a cache", Label("chaos", "local"), func() {
+	DescribeTable("gives no stale value, tells of every loss, and comes to rest", func(word string) {
+		seed := Must(strconv.ParseUint(word, 10, 64))
 		lasts := Must(time.ParseDuration(cmp.Or(os.Getenv("CHAOS_TIME"), "2m")))
-		c := &chaos{random: rand.New(rand.NewPCG(seed, 0)), replicas: 3, began: time.Now()}
+		c := &chaos{random: rand.New(rand.NewPCG(seed, 0)), replicas: 3}
+		for i := range 2 {
+			c.workers = append(c.workers, fmt.Sprint("worker-", 2*GinkgoParallelProcess()+i))
+			victim(c.workers[i]).awaitKubelet()
+			DeferCleanup(victim(c.workers[i]).ctl, "mend")
+		}
+		placeOn(c.workers...)
+		admitTheSuite()
 		spec := "replicas: 3" + []string{", router: {}", ""}[seed%2]
-		c.stocked = newStocked(spec, history.Stock{Keys: 20_000, ValueBytes: 300})
-		c.patience = 5 * time.Minute
+		c.stocked = newStocked(spec+", "+onPlacedNodes(), history.Stock{Keys: 20_000, ValueBytes: 300})
+		c.patience, c.began = 5*time.Minute, time.Now()
 		DeferCleanup(func() {
 			AddReportEntry(fmt.Sprintf("CHAOS_SEEDS=%d, with %s", seed, spec), "\n"+strings.Join(c.schedule, "\n"))
 		})
-		for _, worker := range nodes[1:] {
-			DeferCleanup(victim(worker).ctl, "mend")
-		}
 
 		for time.Since(c.began) < lasts {
 			loads := slices.Clone(chaosLoad)
@@ -185,5 +207,5 @@ var _ = Describe("In chaos, a cache", Label("chaos", "local"), Serial, func() {
 			Expect(seen.CheckGivenUp(link.Promptly)).To(Succeed())
 			Expect(seen.CheckRouted()).To(Succeed())
 		}
-	})
+	}, eachSeed())
 })

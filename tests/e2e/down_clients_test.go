@@ -3,6 +3,8 @@
 package e2e_test
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
+	. "github.com/example/memcached-operator/tests/internal/fixture"
 	"github.com/example/memcached-operator/tests/internal/history"
 )
 
@@ -59,25 +62,80 @@ def works(key):
     return cache.get(key) == b"v"
 print(sum(works("key-%d" % n) for n in range(300)))
 `
+	phpMemcacheKeys = `
+$count = 0;
+for ($n = 0; $n < 300; $n++) {
+    $count += @$cache->set("key-$n", "v") && @$cache->get("key-$n") === "v";
+}
+echo $count;
+`
+	nodeKeys = `
+const ask = (command, ...args) => new Promise(done => cache[command](...args, (error, value) => done(value)));
+(async () => {
+  let count = 0;
+  for (let n = 0; n < 300; n++) {
+    count += await ask("set", "key-" + n, "v", 0) === true && await ask("get", "key-" + n) === "v";
+  }
+  console.log(count);
+  cache.end();
+})();
+`
+	javaKeys = `
+int count = 0;
+for (int n = 0; n < 300; n++) {
+    try {
+        if (cache.set("key-" + n, 0, "v").get() && "v".equals(cache.get("key-" + n))) count++;
+    } catch (Exception failed) {}
+}
+System.out.println(count);
+}}
+`
 )
 
-var _ = Describe("With one shard of three down", Label("bad-days", "clients", "local"), func() {
-	It("real clients go on with the other two", func() {
-		s := newStocked("replicas: 3", history.Stock{Keys: 1})
+// settingsThen replaces an example's commands, which begin with the first line that has its key.
+func (e example) settingsThen(code string) example {
+	GinkgoHelper()
+	settings, _, found := strings.Cut(e.code, "greeting")
+	Expect(found).To(BeTrue())
+	e.code = settings[:strings.LastIndex(settings, "\n")] + code
+	return e
+}
+
+var _ = Describe("With one shard of three down", Label("bad-days", "shard-down", "local", "slow"), func() {
+	DescribeTable("real clients go on with the other two", func(spec string, fail func(*stocked)) {
+		s := newStocked(spec, history.Stock{Keys: 1})
 		server := s.Servers()[0]
+		run := func(program example) string {
+			GinkgoHelper()
+			command := program.command("MEMCACHED_SERVERS=" + server)
+			command.Stderr = GinkgoWriter
+			return strings.TrimSpace(string(Must(command.Output())))
+		}
 		Expect(site("Django", djangoSite).users(server, "in", 0, 300)).To(Equal(300))
 		Expect(site("PHP", phpSite).users(server, "in", 0, 300)).To(Equal(300))
-
-		s.Annotate(cachev1.PausedAnnotation, "true")
-		kubectl("", "scale", "deployment/pages-0", "--replicas=0")
-		kubectl("", "delete", "pod", s.pod.Name, "--grace-period=1")
-		for name, program := range map[string]example{
-			"Django": site("Django", djangoPages), "PHP": site("PHP", phpUsers),
+		programs := map[string]example{
+			"Django": site("Django", djangoPages), "PHP's sessions": site("PHP", phpUsers),
 			"pymemcache, on its defaults": {"python", pymemcacheKeys},
-		} {
-			output, err := program.command("MEMCACHED_SERVERS=" + server).CombinedOutput()
-			Expect(err).NotTo(HaveOccurred(), "%s: %s", name, output)
-			Expect(strconv.Atoi(strings.TrimSpace(string(output)))).To(BeNumerically("~", 200, 30), name)
 		}
-	})
+		for heading, code := range map[string]string{
+			"PHP's memcache extension": phpMemcacheKeys, "Node.js": nodeKeys, "spymemcached": javaKeys,
+		} {
+			Expect(run(exampleUnder(heading))).To(Equal("hello"), heading)
+			programs[heading] = exampleUnder(heading).settingsThen(code)
+		}
+
+		fail(s)
+		for _, name := range slices.Sorted(maps.Keys(programs)) {
+			By(name)
+			Expect(strconv.Atoi(run(programs[name]))).To(BeNumerically("~", 200, 30), name)
+		}
+	},
+		Entry("when it is gone", "replicas: 3", func(s *stocked) {
+			s.Annotate(cachev1.PausedAnnotation, "true")
+			kubectl("", "scale", "deployment/pages-0", "--replicas=0")
+			kubectl("", "delete", "pod", s.pod.Name, "--grace-period=1")
+		}),
+		Entry("when it is silent", "replicas: 3, router: {}", func(s *stocked) {
+			inNetworkOf(s.pod, "iptables", "-I", "INPUT", "-p", "tcp", "-m", "multiport", "--dports", "9151,9153", "-j", "DROP")
+		}))
 })

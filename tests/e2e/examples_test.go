@@ -16,7 +16,8 @@ import (
 )
 
 var interpreters = map[string][]string{
-	"go": {"go", "run"}, "python": {"/usr/bin/python3"}, "php": {"php"}, "ruby": {"ruby"},
+	"go": {"go", "run"}, "python": {"/usr/bin/python3"}, "php": {"php"}, "ruby": {"ruby"}, "js": {"node"},
+	"java": {"java", "-cp", "/usr/share/java/spymemcached.jar"},
 }
 
 // example is a program from docs/connecting.md.

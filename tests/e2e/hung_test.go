@@ -58,6 +58,17 @@ var _ = Describe("A process that hangs", Label("bad-days", "local"), func() {
 		Expect(restartsOf(s.pod, "memcached")()).To(BeZero())
 	})
 
+	It("leaves the Service in 20 s if it is a router, and is restarted", func() {
+		s := newStocked("router: {}", history.Stock{Keys: 10})
+		router := routersOf(s.Cache)[0]
+		freeze(router, "agent")
+		Eventually(func() string {
+			return kubectl("", "get", "endpointslices", "--selector=kubernetes.io/service-name=pages",
+				"--output=jsonpath={.items[*].endpoints[?(@.conditions.ready==true)].targetRef.name}")
+		}, 20*time.Second).ShouldNot(ContainSubstring(router.Name))
+		Eventually(restartsOf(router, router.Spec.Containers[0].Name), 40*time.Second).Should(BeEquivalentTo(1))
+	})
+
 	It("does not keep its deleted pod waiting for a successor", func() {
 		s := newStocked("replicas: 1", history.Stock{Keys: 10})
 		freeze(s.pod, "memcached")
@@ -96,6 +107,13 @@ var _ = Describe("A memcached that is not to blame is never restarted", Label("b
 		Consistently(restartsOf(s.pod, "memcached"), 40*time.Second, time.Second).Should(BeZero())
 	})
 })
+
+var _ = DescribeTable("A crash of memcached is told", Label("bad-days", "local"), func(kind string) {
+	cache := ns.ReadyCache("pages", "{"+kind+"}")
+	Kill(onlyPod(cache), "memcached")
+	Eventually(cache.Get).Should(And(BeReady(), haveMoved(0, cachev1.MoveEmpty, "Crashed")))
+	Eventually(cache.Events).Should(ContainElement(MatchRegexp("^Warning StartedEmpty: .*Crashed.*code 137")))
+}, eachKind)
 
 var _ = Describe("A cache keeps its keys", Label("bad-days", "local"), func() {
 	It("when its handover Secret is deleted, and then a pod", func() {

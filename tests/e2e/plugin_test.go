@@ -156,6 +156,12 @@ var _ = Describe("The kubectl plugin", Label("plugin"), func() {
 		Entry("with a router, TLS and SASL", "router: {}, "+withTLS+", "+withSASL, "unknown"),
 	)
 
+	It("works through a gateway that passes only WebSocket", func() {
+		allow("create,get", "pods/portforward")
+		keys := fill(ns.ReadyCache("pages", "{}").Servers(), 1)
+		Expect(says(plugin("find", "pages", keys[0], "--server", gateway()))).To(ContainSubstring("pages-0"))
+	})
+
 	It("names each right that is missing", func() {
 		ns.PutSecret("pages-auth", Login("app", "secret"))
 		ns.ReadyCache("pages", "{"+withText+"}")

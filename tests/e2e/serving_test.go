@@ -110,7 +110,7 @@ var _ = Describe("A cache", Label("core", "serving"), func() {
 	It("whose clients hash serves PHP's memcache extension, which stores each key twice", Label("local"), func() {
 		cache := ns.ReadyCache("pages", "{replicas: 2, "+Listed+"}")
 		connect(cache.Servers()...)
-		Expect(runPlainExample("PHP's memcache extension", cache.Binding())).To(Equal("1\n"))
+		Expect(runPlainExample("Several copies of each key", cache.Binding())).To(Equal("1\n"))
 		for _, server := range cache.Servers() {
 			Expect(dial(server).Holds("visits", "1")).To(Succeed())
 		}

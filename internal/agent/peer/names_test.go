@@ -10,8 +10,19 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 )
 
-// answerInBothFamilies answers one query. On a stream, a message follows two bytes that give its length.
-func answerInBothFamilies(conn net.Conn, v4, v6 netip.Addr) {
+// zone gives a name's address in each family.
+type zone func(name string) (v4, v6 netip.Addr)
+
+func (z zone) resolver() *net.Resolver {
+	return &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		client, server := net.Pipe()
+		go z.answer(server)
+		return client, nil
+	}}
+}
+
+// answer is for one query. On a stream, a message follows two bytes that give its length.
+func (z zone) answer(conn net.Conn) {
 	defer conn.Close()
 	var message dnsmessage.Message
 	query := make([]byte, 1500)
@@ -19,6 +30,7 @@ func answerInBothFamilies(conn net.Conn, v4, v6 netip.Addr) {
 		return
 	}
 	question := message.Questions[0]
+	v4, v6 := z(question.Name.String())
 	message.Response, message.Authoritative = true, true
 	message.Answers = []dnsmessage.Resource{{
 		Header: dnsmessage.ResourceHeader{Name: question.Name, Class: question.Class},
@@ -32,14 +44,26 @@ func answerInBothFamilies(conn net.Conn, v4, v6 netip.Addr) {
 
 func TestADualStackPodFindsItselfWhicheverFamilyComesFirst(t *testing.T) {
 	v4, v6 := netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("2001:db8::1")
-	resolver := &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
-		client, server := net.Pipe()
-		go answerInBothFamilies(server, v4, v6)
-		return client, nil
-	}}
+	resolver := zone(func(string) (_, _ netip.Addr) { return v4, v6 }).resolver()
 	for _, self := range []netip.Addr{v4, v6} {
 		d := &Directory{options: Options{IP: self, Resolver: resolver}}
 		NewWithT(t).Expect(d.Resolve(t.Context(), "pages-0-peer.invalid.")).To(ConsistOf(self))
+	}
+}
+
+func TestAWildcardInASearchDomainIsNotTakenForAPod(t *testing.T) {
+	pod, stranger := netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("198.51.100.1")
+	for shortName, want := range map[netip.Addr][]netip.Addr{pod: {pod}, stranger: {}} {
+		d := &Directory{options: Options{
+			Self: pages0, IP: pod, ServiceDomain: "svc", ResolvConf: "search shop.svc.k8s.example wild.example",
+			Resolver: zone(func(name string) (_, _ netip.Addr) {
+				if name == "pages-headless.shop.svc.k8s.example." {
+					return pod, pod
+				}
+				return shortName, shortName
+			}).resolver(),
+		}}
+		NewWithT(t).Expect(d.Serving(t.Context())).To(Equal(want))
 	}
 }
 

@@ -51,6 +51,24 @@ func TestARequiredAntiAffinityAvoidsAllThatItDidButThePodsOwnShard(t *testing.T)
 	}
 }
 
+// Karpenter gives up the heaviest preference first.
+func TestSeparateNodesAreThePreferenceThatIsGivenUpLast(t *testing.T) {
+	terms := templateOf(t, "{}").Spec.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	slices.SortFunc(terms, func(a, b corev1.WeightedPodAffinityTerm) int { return int(b.Weight - a.Weight) })
+	NewWithT(t).Expect(terms).To(HaveExactElements(HaveField("PodAffinityTerm.TopologyKey", corev1.LabelTopologyZone),
+		HaveField("PodAffinityTerm.TopologyKey", corev1.LabelHostname)))
+}
+
+func TestOnlyStorageThatIsHandedOverIsSafeToEvict(t *testing.T) {
+	const annotation = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
+	g, template := NewWithT(t), templateOf(t, "{rollout: {strategy: Handover}, storage: {size: 1Gi}}")
+	onDisk := slices.DeleteFunc(template.Spec.Volumes, func(v corev1.Volume) bool {
+		return v.EmptyDir == nil || v.EmptyDir.Medium == corev1.StorageMediumMemory
+	})
+	g.Expect(onDisk).To(HaveExactElements(HaveField("Name", template.Annotations[annotation])))
+	g.Expect(templateOf(t, "{rollout: {strategy: Replace}, storage: {size: 1Gi}}").Annotations).NotTo(HaveKey(annotation))
+}
+
 func TestAUsersOwnTolerationOfALostNodeStands(t *testing.T) {
 	for tolerations, count := range map[string]int{
 		"[]": 1, "[{key: pool, operator: Exists}]": 2, "[{operator: Exists}]": 1,
