@@ -52,7 +52,8 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 	if p.options.Command == contract.Shard {
 		d.Relay = relay.New(d.loops, relay.Options{
 			Dial:     func() (loop.Socket, error) { return loop.DialUnix(p.options.Memcached) },
-			Extstore: p.options.StorageDir != "", Flush: d.flush,
+			Flush:    func(order relay.FlushOrder) { d.flusher.Take(order) },
+			Extstore: p.options.StorageDir != "",
 		})
 		if d.flusher, err = flush.New(ownMemcached(p), d.Relay, p.dir); err != nil {
 			return nil, err
@@ -107,15 +108,6 @@ func dialLink(directory *peer.Directory, hasLayout bool) func(router.Destination
 		dialled.Socket, err = loop.Detach(conn.Stream())
 		return dialled, err
 	}
-}
-
-// flush is as in relay.Options.
-func (d *dataPath) flush(delay time.Duration, inherited bool, done func(error)) {
-	order := d.flusher.Flush
-	if inherited {
-		order = d.flusher.Inherit
-	}
-	go func() { done(order(delay)) }()
 }
 
 // awaitLoops returns once each has taken a turn.

@@ -62,6 +62,7 @@ func wireShard(p process) (command, error) {
 		}
 		leaveOutcome(given.OutcomeFile, outcome)
 		path.drain(0)
+		dog.Leave()
 		return nil
 	}
 	stats := exporter.Exporter{Memcached: &memcache.Kept{Address: p.options.Memcached}, OwnStats: map[string]func() int{

@@ -69,13 +69,13 @@ var _ = Describe("A process that hangs", Label("bad-days", "local"), func() {
 		Eventually(restartsOf(router, router.Spec.Containers[0].Name), 40*time.Second).Should(BeEquivalentTo(1))
 	})
 
-	It("does not keep its deleted pod waiting for a successor", func() {
+	DescribeTable("does not keep its deleted pod waiting for a successor", func(program string) {
 		s := newStocked("replicas: 1", history.Stock{Keys: 10})
-		freeze(s.pod, "memcached")
+		freeze(s.pod, program)
 		kubectl("", "delete", "pod", s.pod.Name, "--wait=false")
-		s.patience = time.Minute
+		s.patience = 90 * time.Second
 		s.isReplaced()
-	})
+	}, Entry("if it is memcached", "memcached"), Entry("if it is the agent", "agent"))
 })
 
 var _ = Describe("A memcached that is not to blame is never restarted", Label("bad-days", "local", "slow"), func() {

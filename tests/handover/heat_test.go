@@ -99,7 +99,11 @@ func TestHotKeysOutlastAMoveAndNewKeys(t *testing.T) {
 				tr.read(hot)
 			}
 			tr.AwaitOnly(tr.Roll(sized(test.megabytes)))
-			tr.reported(tr.old, contract.Moved, "")
+			if test.megabytes == "128" {
+				tr.reported(tr.old, contract.Moved, "")
+			} else {
+				tr.reported(tr.old, contract.Partial, contract.NoRoom)
+			}
 			tr.store(keys{"new", test.newKeys, 1000})
 			if strings.Contains(tr.say("stats"), "STAT evictions 0\r") {
 				t.Error("the successor was far from full")

@@ -10,11 +10,13 @@ import (
 	"net/netip"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/router"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/server"
 )
@@ -46,6 +48,19 @@ type pod struct {
 	via       netip.Addr
 }
 
+// flush stands in for the agent's, which uses up a CAS token, and so would put two servers out of step.
+func flush(memcached *server.Server, delay time.Duration) error {
+	conn, err := transfer.Server{Socket: memcached.Address, Stall: patience}.OpenBinary(context.Background())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if delay > 0 {
+		return nil // no test lasts that long
+	}
+	return conn.FlushAll()
+}
+
 // startPod returns one that owns its shard.
 func startPod(t *testing.T, options router.Options, memcached *server.Server) *pod {
 	t.Helper()
@@ -54,7 +69,8 @@ func startPod(t *testing.T, options router.Options, memcached *server.Server) *p
 	loops := []*loop.Loop{l}
 	p := &pod{links: listen(t), via: netip.MustParseAddr("192.0.2.0")}
 	p.Relay = relay.New(loops, relay.Options{
-		Dial: func() (loop.Socket, error) { return loop.DialUnix(memcached.Address) },
+		Dial:  func() (loop.Socket, error) { return loop.DialUnix(memcached.Address) },
+		Flush: func(order relay.FlushOrder) { go func() { order.Done(flush(memcached, order.Delay)) }() },
 	})
 	p.Own(nil)
 	for described := false; !described; {

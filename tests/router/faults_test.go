@@ -3,11 +3,8 @@
 package router_test
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -208,8 +205,6 @@ func TestAShardThatIsDownMissesAndFails(t *testing.T) {
 		c.expect(names.Replace(request), names.Replace(want))
 	}
 	c.expect("flush_all\r\n", failed)
-	c.send(names.Replace("delete DOWN noreply\r\n"))
-	if _, err := io.ReadAll(c); !errors.Is(err, syscall.ECONNRESET) {
-		t.Errorf("a noreply that cannot be delivered gives %v, and no reset", err)
-	}
+	c.expect(names.Replace("delete DOWN noreply\r\nmg UP\r\n"), "HD\r\n")
+	tr.Await("the delete is owed", func() bool { return tr.Routers.Pods()[0].RouterMetric("owed_deletes") == 1 })
 }

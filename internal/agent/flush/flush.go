@@ -84,14 +84,17 @@ func (f *Flusher) Flush(delay time.Duration) error {
 	return f.order(delay)
 }
 
-// Inherit is Flush for contents that have had no order.
-func (f *Flusher) Inherit(delay time.Duration) error {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	if f.state.Told {
-		return nil
-	}
-	return f.order(delay)
+// Take is Flush for a relay, and does not block.
+func (f *Flusher) Take(order relay.FlushOrder) {
+	go func() {
+		f.mutex.Lock()
+		defer f.mutex.Unlock()
+		if order.Inherited && f.state.Told {
+			order.Done(nil)
+		} else {
+			order.Done(f.order(order.Delay))
+		}
+	}()
 }
 
 // Standing is how the flushes stand at one moment.

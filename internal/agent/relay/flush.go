@@ -8,6 +8,15 @@ import (
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
+// FlushOrder is a flush_all.
+type FlushOrder struct {
+	Delay time.Duration
+	// Inherited means that it is only for contents that have had none.
+	Inherited bool
+	// Done may be called from any goroutine, and does not block.
+	Done func(error)
+}
+
 // Screen keeps requests from the keys that a flush may have missed. Admits must not block.
 type Screen interface{ Admits(key []byte) bool }
 
@@ -43,29 +52,31 @@ func (c *Core) isScreened(r *link.Request) (screened bool) {
 // still be admitted when it is done.
 func (p *port) flush(r *link.Request) bool {
 	c, request := p.core, *r
-	var delay time.Duration
+	order := FlushOrder{Inherited: r.Verb == link.InheritFlush}
 	var reply []byte
-	if r.Verb == link.InheritFlush {
+	if order.Inherited {
 		nanoseconds, _ := strconv.ParseInt(string(r.Data), 10, 64)
-		delay = time.Duration(nanoseconds)
-	} else if given, done, ok := protocol.ReadFlush(r.Flags.Has(link.Binary), r.Data, c.loop.Now); ok {
-		delay, reply = given, done
+		order.Delay = time.Duration(nanoseconds)
+	} else if delay, done, ok := protocol.ReadFlush(r.Flags.Has(link.Binary), r.Data, c.loop.Now); ok {
+		order.Delay, reply = delay, done
 	} else {
 		return false
 	}
 	request.Data = nil
-	c.relay.options.Flush(delay, r.Verb == link.InheritFlush, func(err error) {
-		c.loop.Post(func() {
-			switch c.follow(); {
-			case p.closed:
-			case err != nil:
-				p.answer(link.Reply{ID: request.ID, Status: link.Lost})
-			case request.Terms != c.mode.terms.Number:
-				p.turnAway(&request, link.Again, 0)
-			case p.note(&request):
-				p.answer(link.Reply{ID: request.ID, Data: append(c.loop.Get(len(reply)), reply...)})
-			}
-		})
-	})
+	order.Done = func(err error) { c.loop.Post(func() { p.answerFlush(&request, reply, err) }) }
+	c.relay.options.Flush(order)
 	return true
+}
+
+func (p *port) answerFlush(r *link.Request, reply []byte, err error) {
+	c := p.core
+	switch c.follow(); {
+	case p.closed:
+	case err != nil:
+		p.answer(link.Reply{ID: r.ID, Status: link.Lost})
+	case r.Terms != c.mode.terms.Number:
+		p.turnAway(r, link.Again, 0)
+	case p.note(r):
+		p.answer(link.Reply{ID: r.ID, Data: append(c.loop.Get(len(reply)), reply...)})
+	}
 }

@@ -25,8 +25,8 @@ type Options struct {
 	Dial func() (loop.Socket, error)
 	// Extstore means that memcached has one.
 	Extstore bool
-	// Flush takes flush_all's place, and does not block. With inherited, it is only for contents that have had none.
-	Flush func(delay time.Duration, inherited bool, done func(error))
+	// Flush takes flush_all's place, and does not block.
+	Flush func(FlushOrder)
 }
 
 // Relay is for any goroutine but its loops'.

@@ -190,13 +190,13 @@ func (w *world) addPod() *pod {
 		p.conns = append(p.conns, &peer{End: theirs})
 		return ours, nil
 	}
-	flush := func(delay time.Duration, _ bool, done func(error)) {
-		if p.flushAt = w.Loop.Now.Add(delay); delay == 0 {
+	flush := func(order relay.FlushOrder) {
+		if p.flushAt = w.Loop.Now.Add(order.Delay); order.Delay == 0 {
 			clear(p.items)
 			p.flushAt = time.Time{}
 		}
 		p.AwaitFlush(p.flushAt)
-		done(nil)
+		order.Done(nil)
 	}
 	p.Relay = relay.New([]*loop.Loop{w.Loop}, relay.Options{Extstore: true, Dial: dial, Flush: flush})
 	w.pods, w.Others = append(w.pods, p), append(w.Others, p.serve)

@@ -97,11 +97,18 @@ func (w *Watchdog) ask(ctx context.Context) {
 	}
 }
 
+// Leave is for a pod that ends. A memcached that hangs would ignore the kubelet's SIGTERM for all of the grace period.
+func (w *Watchdog) Leave() {
+	if time.Duration(w.quiet.Load()) > 2*tick {
+		w.kill()
+	}
+}
+
 func (w *Watchdog) kill() {
 	if err := killPeer(w.process.Load()); err != nil {
 		slog.Error("memcached hangs, and cannot be restarted; delete the pod", "error", err)
 		return
 	}
 	w.kills.Inc()
-	slog.Warn("Ended memcached, which had stopped answering", "seconds", restartAfter.Seconds())
+	slog.Warn("Ended memcached, which had stopped answering", "seconds", time.Duration(w.quiet.Load()).Seconds())
 }
