@@ -41,7 +41,7 @@ func (r *Reconciler) hasCaughtUp(s *plan.Snapshot, p plan.Plan) bool {
 // ask tells the poller which agents to ask from now on, and ends the pods that would hold up a namespace's deletion.
 func (r *Reconciler) ask(ctx context.Context, cache client.ObjectKey, asking plan.Asking) error {
 	ending := asking.AnyAbandoned() && r.namespaceIsEnding(ctx, cache.Namespace)
-	r.agents.Ask(cache, asking.Key, asking.Questions(ending, time.Now()))
+	r.agents.Ask(cache, asking.Keys, asking.Questions(ending, time.Now()))
 	if !ending {
 		return nil
 	}

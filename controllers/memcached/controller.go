@@ -82,6 +82,7 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 	}
 
 	p := plan.For(s)
+	r.recent.NoteKeys(name, s.HandoverKeys())
 	if !p.Purge.IsEmpty() {
 		return r.conclude(ctx, s, p, r.purgeCopy(ctx, s.Cache, p.Purge))
 	}

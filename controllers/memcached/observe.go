@@ -49,7 +49,7 @@ func (r *Reconciler) observe(ctx context.Context, cache kube.Decoded[cachev1.Mem
 func (r *Reconciler) readInformers(ctx context.Context, s *plan.Snapshot) (err error) {
 	name := client.ObjectKeyFromObject(s.Cache)
 	s.Heard, s.Recent, s.HasPodMonitors = r.agents.Heard(name), r.recent.Of(name), r.podMonitors.Served()
-	s.NewKey, s.KnownKey = make([]byte, plan.KeyBytes), r.agents.Key(name)
+	s.NewKey, s.SeenKeys = make([]byte, plan.KeyBytes), r.recent.KeysOf(name)
 	_, _ = rand.Read(s.NewKey) // never fails
 	if s.Pods, s.RouterPods, err = r.pods.Of(ctx, name); err != nil {
 		return err

@@ -22,10 +22,28 @@ import (
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
-// memory holds what is recent of every shard. Its zero value is empty.
+// memory holds what is recent of every shard, and each cache's handover keys. Its zero value is empty.
 type memory struct {
 	mutex  sync.Mutex
 	caches map[client.ObjectKey]map[int]plan.Recent
+	keys   map[client.ObjectKey]plan.Keys
+}
+
+// KeysOf returns what NoteKeys was last given.
+func (e *memory) KeysOf(cache client.ObjectKey) plan.Keys {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return e.keys[cache]
+}
+
+// NoteKeys is for the next reconcile.
+func (e *memory) NoteKeys(cache client.ObjectKey, keys plan.Keys) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.keys == nil {
+		e.keys = map[client.ObjectKey]plan.Keys{}
+	}
+	e.keys[cache] = keys
 }
 
 // Of returns it by shard.
@@ -67,6 +85,7 @@ func (e *memory) Forget(cache client.ObjectKey) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	delete(e.caches, cache)
+	delete(e.keys, cache)
 }
 
 // NoteRetirement records that a shard's old pods were retired.

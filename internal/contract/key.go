@@ -2,13 +2,13 @@ package contract
 
 import "time"
 
-// LastKeyFile is where the handover Secret has a LastKey, for as long as that counts.
-const LastKeyFile = "last-key"
+// LastKeysFile is where the handover Secret lists each LastKey that still counts, the newest first.
+const LastKeysFile = "last-keys"
 
 // KeyOverlap is for how long a replaced key still counts, since the kubelets update their pods at different times.
 const KeyOverlap = 10 * time.Minute
 
-// LastKey is the handover key before the present one.
+// LastKey is a handover key that has been replaced.
 type LastKey struct {
 	Key        []byte    `json:"key"`
 	ReplacedAt time.Time `json:"replacedAt"`

@@ -84,6 +84,13 @@ func (f *Flusher) Flush(delay time.Duration) error {
 	return f.order(delay)
 }
 
+// Cancel takes back a flush that is pending. The contents then count as told of every flush.
+func (f *Flusher) Cancel() error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.await(time.Time{})
+}
+
 // Take is Flush for a relay, and does not block.
 func (f *Flusher) Take(order relay.FlushOrder) {
 	go func() {
@@ -148,13 +155,16 @@ func (f *Flusher) flushIfDue() time.Duration {
 
 func (f *Flusher) order(delay time.Duration) error {
 	if delay > 0 {
-		f.state.Due = time.Now().Add(delay)
-	} else if err := f.flushNow(); err != nil {
-		return err
-	} else {
-		f.state.Due = time.Time{}
+		return f.await(time.Now().Add(delay))
 	}
-	f.state.Told = true
+	if err := f.flushNow(); err != nil {
+		return err
+	}
+	return f.await(time.Time{})
+}
+
+func (f *Flusher) await(due time.Time) error {
+	f.state.Due, f.state.Told = due, true
 	f.relay.AwaitFlush(f.state.Due)
 	select {
 	case f.changed <- struct{}{}:

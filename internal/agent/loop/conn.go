@@ -7,6 +7,8 @@ import (
 )
 
 const (
+	// Stale is how long ago a loop may have looked for events, before the kernel is asked what has happened since.
+	Stale = 50 * time.Millisecond
 	// MaxRead is the most that one read asks for.
 	MaxRead = 256 << 10
 	// blockBytes is the least that a Conn takes for its output, and ownBlock the size from which Give does not copy.
@@ -76,6 +78,8 @@ type Conn struct {
 	// full is set until the socket has taken all, and shut once CloseWrite has been called.
 	full, writable, shut, shutDone bool
 	peerClosed, ended, closed      bool
+	// arrivedAt is as in ArrivedAt.
+	arrivedAt time.Time
 }
 
 // Open begins to serve a socket.
@@ -211,9 +215,18 @@ func (c *Conn) Ready(events Events) {
 	}
 }
 
+// ArrivedAt is about when the data of the last read had come, also if the process was stopped meanwhile.
+func (c *Conn) ArrivedAt() time.Time { return c.arrivedAt }
+
 func (c *Conn) read() {
+	// The kernel must be asked first, since a read makes room for newer data.
+	var waited time.Duration
+	if !c.shared && (c.arrivedAt.IsZero() || c.loop.Now.Sub(c.loop.polledBefore) > Stale) {
+		waited = c.socket.Peer().SinceData
+	}
 	data, err := c.socket.Read(c.limit)
 	if len(data) > 0 {
+		c.arrivedAt = c.loop.Now.Add(-waited)
 		c.handler.Received(data)
 	}
 	switch {

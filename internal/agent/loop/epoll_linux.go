@@ -58,7 +58,7 @@ func (p *poller) run(l *Loop) {
 		if due := l.EndTurn(); !due.IsZero() {
 			milliseconds = max(int((due.Sub(l.Now)+time.Millisecond-1)/time.Millisecond), 0)
 		}
-		l.Polled = time.Now()
+		l.Poll(time.Now())
 		n, err := unix.EpollWait(p.epoll, events, milliseconds)
 		if err != nil && !errors.Is(err, unix.EINTR) {
 			panic(err) // only a descriptor that is not epoll's can fail

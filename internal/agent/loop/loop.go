@@ -14,6 +14,8 @@ import (
 type Loop struct {
 	// Now is when the turn began, or last read a socket. The turn's events are from after Polled.
 	Now, Polled time.Time
+	// polledBefore is the last turn's Polled. What this one is the first to read has come since.
+	polledBefore time.Time
 	Pool
 
 	driver Driver
@@ -35,6 +37,9 @@ type Driver interface {
 
 // New returns a loop with nothing to do.
 func New(driver Driver, now time.Time) *Loop { return &Loop{driver: driver, Now: now, Polled: now} }
+
+// Poll is for the driver, just before it looks for events.
+func (l *Loop) Poll(now time.Time) { l.polledBefore, l.Polled = l.Polled, now }
 
 // Post has work done in the loop's next turn.
 func (l *Loop) Post(work func()) {

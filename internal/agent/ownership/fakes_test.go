@@ -40,6 +40,7 @@ func (*fakeMemcached) IsDown() bool { return false }
 type noFlushes struct{}
 
 func (noFlushes) Flush(time.Duration) error { return nil }
+func (noFlushes) Cancel() error             { return nil }
 func (noFlushes) Standing() flush.Standing  { return flush.Standing{} }
 
 func (m *fakeMemcached) set(keys ...string) {

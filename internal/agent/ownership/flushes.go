@@ -14,6 +14,7 @@ const flushSkew = 5
 // Flusher is as in package flush.
 type Flusher interface {
 	Flush(delay time.Duration) error
+	Cancel() error
 	Standing() flush.Standing
 }
 
@@ -38,10 +39,10 @@ func (f flushes) PendingFlush() (int64, error) {
 	}
 }
 
-// ScheduleFlush carries a delayed flush_all over to a successor, if seconds is not 0.
+// ScheduleFlush gives a successor the owner's delayed flush_all, or with 0 none, whatever an earlier attempt has given it.
 func (f flushes) ScheduleFlush(seconds int64) error {
 	if seconds == 0 {
-		return nil
+		return f.flusher.Cancel()
 	}
 	return f.flusher.Flush(time.Duration(seconds) * time.Second)
 }

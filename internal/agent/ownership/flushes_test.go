@@ -22,6 +22,14 @@ func (f *fakeFlusher) Flush(delay time.Duration) error {
 	return nil
 }
 
+func (f *fakeFlusher) Cancel() error { return f.Flush(0) }
+
+func TestASuccessorDropsADelayedFlushThatItsOwnerNoLongerHas(t *testing.T) {
+	g, flusher := NewWithT(t), &fakeFlusher{ordered: time.Hour}
+	g.Expect(flushes{flusher: flusher}.ScheduleFlush(0)).To(Succeed())
+	g.Expect(flusher.ordered).To(BeZero())
+}
+
 func TestATakerInheritsADelayedFlushUnlessItMayJustHaveHadIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		taker   flush.Standing

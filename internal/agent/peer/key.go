@@ -46,9 +46,10 @@ func (k *key) valid() ([][]byte, error) {
 		keys = append(keys, k.previous)
 	}
 	// Only the Secret tells a pod that has started since.
-	if last := mounted[contract.LastKey](k, contract.LastKeyFile); time.Now().Before(last.Until) &&
-		len(last.Key) >= minKeyBytes && !bytes.Equal(last.Key, keys[len(keys)-1]) {
-		keys = append(keys, last.Key)
+	for _, last := range mounted[[]contract.LastKey](k, contract.LastKeysFile) {
+		if time.Now().Before(last.Until) && len(last.Key) >= minKeyBytes && !bytes.Equal(last.Key, keys[len(keys)-1]) {
+			keys = append(keys, last.Key)
+		}
 	}
 	return keys, nil
 }

@@ -33,8 +33,8 @@ func TestAReplacedKeyCountsFromTheChange(t *testing.T) {
 func TestANewPodTakesTheLastKeyForAsLongAsItsSecretSays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, dir := NewWithT(t), t.TempDir()
-		last, _ := json.Marshal(contract.LastKey{Key: oldKey, Until: time.Now().Add(time.Hour)})
-		g.Expect(os.WriteFile(filepath.Join(dir, contract.LastKeyFile), last, 0o600)).To(Succeed())
+		last, _ := json.Marshal([]contract.LastKey{{Key: oldKey, Until: time.Now().Add(time.Hour)}})
+		g.Expect(os.WriteFile(filepath.Join(dir, contract.LastKeysFile), last, 0o600)).To(Succeed())
 		g.Expect(os.WriteFile(filepath.Join(dir, "key"), newKey, 0o600)).To(Succeed())
 		k := &key{file: filepath.Join(dir, "key")}
 

@@ -45,9 +45,8 @@ type core struct {
 	// logins counts the sessions that have got in with each.
 	logins       map[credentials.Digest]int
 	complainedAt time.Time
-	debts        debts
-	// flushing runs spreadFlush.
-	flushing loop.Task
+	// paying runs payAll, and flushing spreadFlush.
+	paying, flushing loop.Task
 
 	jobs  []*job
 	calls []*call
@@ -59,7 +58,7 @@ func newCore(r *Router, l *loop.Loop, index int, name string) *core {
 		router: r, loop: l, name: name, first: index == 0, sessions: map[*session]struct{}{},
 		logins: map[credentials.Digest]int{}, dialect: protocol.Dialect{Swallows: true, Strict: true},
 	}
-	c.debts.core, c.debts.task.Run, c.flushing.Run = c, c.debts.payAll, c.spreadFlush
+	c.paying.Run, c.flushing.Run = c.payAll, c.spreadFlush
 	if own := r.options.Own; own != nil {
 		l.Post(func() {
 			c.own = newShard(c, own.Number)
@@ -169,7 +168,7 @@ func (c *core) giversFirst() []*shard {
 
 func (c *core) standing() standing {
 	now := standing{layout: c.layout, shards: len(c.shards), leaving: c.leaving, counts: c.counts}
-	now.replacedLogins, now.owedKeys = c.withReplacedLogins(), len(c.debts.byKey)
+	now.replacedLogins = c.withReplacedLogins()
 	for _, s := range c.shards {
 		switch {
 		case s.down || s.link != nil && s.link.terms.Down:

@@ -3,10 +3,11 @@ package router
 import (
 	"bytes"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
-	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -18,23 +19,34 @@ const (
 	maxPaying = 1024
 )
 
-// debts are the deletes that a core owes to shards that were down. Each stands for a change whose client does not wait
-// for a reply, and would otherwise read the old value again when the shard is back. No request for its key goes before it.
+// debts are the deletes that a router owes to shards that were down. Each stands for a change whose client does not wait
+// for a reply, and would otherwise read the old value again when the shard is back. No request for its key goes before
+// it, on any core. Any core may pay.
 type debts struct {
-	core   *core
+	// keys counts those of byKey, for a look without the lock.
+	keys atomic.Int64
+
+	mutex  sync.Mutex
 	byKey  map[string][]*debt
 	bytes  int
 	paying int
-	task   loop.Task
 }
 
 type debt struct {
 	request link.Request
 	// notBefore is when to try again, or far off while it is on its way.
 	notBefore time.Time
+	// waiting are the cores with a request that it holds back.
+	waiting []*core
 }
 
 func (d *debt) bytes() int { return debtBytes + 2*len(d.request.Key) + len(d.request.Data) }
+
+// payment is a debt that one core has taken on.
+type payment struct {
+	*debt
+	link *shardLink
+}
 
 // makeAmends is for a job that a shard may not have carried out.
 func (s *session) makeAmends(j *job) {
@@ -42,76 +54,112 @@ func (s *session) makeAmends(j *job) {
 		return
 	}
 	invalidation := j.invalidation()
-	j.amended = invalidation == nil || s.core.debts.add(link.Request{
+	if j.amended = invalidation == nil; j.amended {
+		return
+	}
+	j.amended = s.core.router.debts.add(link.Request{
 		Flags: j.flags & (link.Binary | link.Change | link.Token), Key: bytes.Clone(j.key), Data: invalidation.Head,
 	})
+	s.core.loop.By(&s.core.paying, s.now().Add(redialLater))
 	// One with a condition would have been told that it has failed, and silence would say that it has not.
-	j.mute = j.mute || invalidation != nil && !j.flags.Has(link.Token)
+	j.mute = j.mute || !j.flags.Has(link.Token)
 }
 
 // add fails if there is no room.
 func (ds *debts) add(request link.Request) bool {
+	ds.mutex.Lock()
+	defer ds.mutex.Unlock()
 	d, owed := &debt{request: request}, ds.byKey[string(request.Key)]
 	if slices.ContainsFunc(owed, func(other *debt) bool { return bytes.Equal(other.request.Data, request.Data) }) {
 		return true
 	}
-	if ds.bytes+d.bytes() > contract.OwedBytes/len(ds.core.router.cores) {
+	if ds.bytes+d.bytes() > contract.OwedBytes {
 		return false
 	}
 	if ds.byKey == nil {
 		ds.byKey = map[string][]*debt{}
 	}
 	ds.byKey[string(request.Key)], ds.bytes = append(owed, d), ds.bytes+d.bytes()
-	ds.core.loop.By(&ds.task, ds.core.loop.Now.Add(redialLater))
+	ds.keys.Store(int64(len(ds.byKey)))
 	return true
 }
 
 // owes reports whether a key's requests must wait, and pays for that key first.
-func (ds *debts) owes(key []byte) bool {
-	if len(ds.byKey) == 0 {
+func (c *core) owes(key []byte) bool {
+	ds := &c.router.debts
+	if ds.keys.Load() == 0 {
 		return false
 	}
-	ds.payFor(ds.byKey[string(key)])
-	return len(ds.byKey[string(key)]) > 0
+	ds.mutex.Lock()
+	owed := ds.byKey[string(key)]
+	for _, d := range owed {
+		if !slices.Contains(d.waiting, c) {
+			d.waiting = append(d.waiting, c)
+		}
+	}
+	payments := c.takeOn(nil, owed)
+	ds.mutex.Unlock()
+	c.pay(payments)
+	return len(owed) > 0
 }
 
-// payAll is the task. It runs until nothing is owed.
-func (ds *debts) payAll() {
+// payAll is a task, which runs until nothing is owed.
+func (c *core) payAll() {
+	ds := &c.router.debts
+	if ds.keys.Load() == 0 {
+		return
+	}
+	var payments []payment
+	ds.mutex.Lock()
 	for _, owed := range ds.byKey {
-		if ds.paying >= maxPaying {
+		if payments = c.takeOn(payments, owed); ds.paying >= maxPaying {
 			break
 		}
-		ds.payFor(owed)
 	}
-	if len(ds.byKey) > 0 {
-		ds.core.loop.By(&ds.task, ds.core.loop.Now.Add(redialLater))
-	}
+	ds.mutex.Unlock()
+	c.loop.By(&c.paying, c.loop.Now.Add(redialLater))
+	c.pay(payments)
 }
 
-func (ds *debts) payFor(owed []*debt) {
-	c := ds.core
-	for _, d := range slices.Clone(owed) {
+// takeOn needs the lock, and adds those debts that the core can pay now.
+func (c *core) takeOn(payments []payment, owed []*debt) []payment {
+	for _, d := range owed {
 		if c.loop.Now.Before(d.notBefore) {
 			continue
 		}
 		if l, _ := c.find(holdings.HashOf(d.request.Key)); l != nil && !l.terms.Silent {
-			d.notBefore, ds.paying = c.loop.Now.Add(time.Hour), ds.paying+1
-			l.run(d.request, func(status link.Status) { ds.hear(d, status) })
+			d.notBefore = c.loop.Now.Add(time.Hour)
+			c.router.debts.paying++
+			payments = append(payments, payment{d, l})
 		}
+	}
+	return payments
+}
+
+func (c *core) pay(payments []payment) {
+	for _, p := range payments {
+		p.link.run(p.request, func(status link.Status) { c.hearOf(p.debt, status) })
 	}
 }
 
-func (ds *debts) hear(d *debt, status link.Status) {
-	c, key := ds.core, string(d.request.Key)
+func (c *core) hearOf(d *debt, status link.Status) {
+	ds, key := &c.router.debts, string(d.request.Key)
+	ds.mutex.Lock()
+	defer ds.mutex.Unlock()
 	if ds.paying--; status != link.Done && status != link.Empty {
 		d.notBefore = c.loop.Now.Add(redialSoon)
+		c.loop.By(&c.paying, c.loop.Now.Add(redialLater))
 		return
 	}
-	if ds.byKey[key] = slices.DeleteFunc(ds.byKey[key], func(other *debt) bool { return other == d }); len(ds.byKey[key]) == 0 {
+	ds.byKey[key] = slices.DeleteFunc(ds.byKey[key], func(other *debt) bool { return other == d })
+	if len(ds.byKey[key]) == 0 {
 		delete(ds.byKey, key)
 	}
+	ds.keys.Store(int64(len(ds.byKey)))
 	if ds.bytes -= d.bytes(); ds.paying == 0 {
-		c.loop.Soon(&ds.task)
+		c.loop.Soon(&c.paying)
 	}
-	c.spreadNews()
+	for _, waiting := range d.waiting {
+		waiting.loop.Post(waiting.spreadNews)
+	}
 }

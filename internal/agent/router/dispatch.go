@@ -187,7 +187,7 @@ func (s *session) route(j *job, key []byte) (l *shardLink, ok bool) {
 		!l.terms.Keeps(holdings.HashOf(key)) && !j.mayReadLeftovers() {
 		l, down = nil, true
 	}
-	if l != nil && !l.terms.Silent && s.core.debts.owes(key) {
+	if l != nil && !l.terms.Silent && s.core.owes(key) {
 		l = nil
 	}
 	return s.await(j, l, down)
@@ -287,7 +287,7 @@ func (s *session) answered(c *call, reply link.Reply) {
 			}
 		}
 	case link.Late:
-		j.timesLate = min(j.timesLate+1, maxTimesLate)
+		j.timesLate++
 		s.block()
 	case link.Again:
 		// It may have been turned away behind a read that was cut short, which no move has kept waiting.

@@ -59,9 +59,27 @@ func TestAQuietChangeForAShardThatIsDownBecomesADeleteWhenThatIsBack(t *testing.
 	w.expectItems(0, items{"lock": "held", "count": "1"})
 	c.ask(set("set", "new"), "STORED\r\n")
 	w.expectAtRest()
-	if w.expectItems(0, items{"lock": "held", "count": "1", "set": "new"}); w.core.debts.bytes != 0 {
-		t.Errorf("%d bytes are still owed", w.core.debts.bytes)
+	if w.expectItems(0, items{"lock": "held", "count": "1", "set": "new"}); w.router.debts.bytes != 0 {
+		t.Errorf("%d bytes are still owed", w.router.debts.bytes)
 	}
+}
+
+func TestADeleteThatOneCoreOwesComesBeforeAnotherCoresRead(t *testing.T) {
+	w := routed(t, 1)
+	w.router.cores = append(w.router.cores, newCore(w.router, w.Loop, 1, "second"))
+	w.router.Learn(w.core.layout)
+	w.pods[0].items = items{"a": "old"}
+	onSecond, onFirst := w.connect(), w.connect()
+	w.Settle()
+
+	w.pods[0].unreachable = true
+	w.pods[0].links[0].Close(true) // the first core's
+	w.Settle()
+	onFirst.ask("get a\r\n", "END\r\n")
+	onSecond.ask("get a\r\n", hit("a", "old")+"END\r\n")
+	onFirst.ask("delete a noreply\r\nmn\r\n", "MN\r\n")
+	onSecond.ask("get a\r\n", "END\r\n")
+	w.expectItems(0, items{})
 }
 
 func TestAClientIsResetOnlyWhenNoMoreDeletesCanBeRemembered(t *testing.T) {
@@ -102,6 +120,24 @@ func TestARouterThatWakesDropsTheChangeOfAClientThatHasTimedOut(t *testing.T) {
 	})
 }
 
+func TestARouterThatWakesDropsALargeValueWhoseCloseLiesBehindIt(t *testing.T) {
+	for waited, want := range map[time.Duration]int{0: 1, link.Promptly: 0} {
+		w := routed(t, 1)
+		c, request := w.connect(), []byte(set("a", strings.Repeat("v", 3*contract.ClientSocketBytes)))
+		c.ask("mn\r\n", "MN\r\n")
+		written, _, _ := c.Write([][]byte{request})
+		w.Loop.Now = w.Loop.Now.Add(waited)
+		for request = request[written:]; len(request) > 0; request = request[written:] {
+			w.Turn()
+			written, _, _ = c.Write([][]byte{request})
+		}
+		c.CloseWrite()
+		if w.Settle(); len(w.pods[0].items) != want {
+			t.Errorf("after %v in its socket, %d values have landed", waited, len(w.pods[0].items))
+		}
+	}
+}
+
 func TestARelayTurnsAwayAChangeThatWasLongOnItsWay(t *testing.T) {
 	w := routed(t, 1)
 	gone, patient := w.connect(), w.connect()
@@ -121,7 +157,7 @@ func TestAChangeGetsThroughALinkThatIsAlwaysSlow(t *testing.T) {
 	c, way := w.connect(), w.pods[0].links[0]
 	way.Stalled = true
 	c.send(set("a", "1"))
-	for range 3 {
+	for range 5 {
 		w.Advance(3 * link.Promptly)
 		way.Stalled = false
 		w.Turn()
@@ -182,4 +218,14 @@ func TestAFlushWaitsOnlyForANewShardThatMayHaveKeys(t *testing.T) {
 	w.pods[0].Own(giver)
 	w.Settle()
 	c.ask("flush_all\r\n", protocol.ShardDown)
+}
+
+func TestStatsSettingsShowsADelayedFlush(t *testing.T) {
+	w := routed(t, 1)
+	c := w.connect()
+	c.ask("flush_all 600\r\n", "OK\r\n")
+	c.send("stats settings\r\n")
+	if want := "STAT pending_flush_seconds 600\r\n"; !strings.HasPrefix(string(c.in), want) {
+		t.Errorf("the reply is %q; want it to begin with %q", c.in, want)
+	}
 }

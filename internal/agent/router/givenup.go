@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
+	"github.com/example/memcached-operator/internal/agent/loop"
 )
 
 // A change whose client has seen it fail must not be carried out any more: the client may have written again elsewhere.
@@ -15,22 +16,27 @@ const (
 	// longStall is how long a request may lie in a socket, with the close right behind it, and still be wanted. TLS's own
 	// goodbye, or a quit, hides how long the client had waited before that.
 	longStall = time.Second
-	// freshEvents is how old the loop's events may be, before the kernel is asked whether a client is still there.
-	freshEvents = 50 * time.Millisecond
-	// maxTimesLate bounds how often a change's time on its link is doubled.
-	maxTimesLate = 5
+	// longUpload may be a client's timeout too. Its close then lies behind the rest of the value, and comes with that.
+	longUpload = link.Promptly / 2
 )
+
+// timeOnLink is how long the job may take to reach its relay. One that is late again and again is on a way that is always
+// slow, and could otherwise never be in time.
+func (j *job) timeOnLink() time.Duration {
+	const plainTries, mostDoublings = 2, 5
+	return (link.Promptly - loop.Stale) << min(max(j.timesLate-plainTries, 0), mostDoublings)
+}
 
 // hasGivenUp is asked just before a job is sent.
 func (s *session) hasGivenUp(j *job) bool {
 	if !j.flags.Has(link.Change) || j.quiet {
 		return false
 	}
-	if !s.conn.PeerClosed() && s.now().Sub(s.core.loop.Polled) > freshEvents {
+	if !s.conn.PeerClosed() && (j.cameSlowly || s.now().Sub(s.core.loop.Polled) > loop.Stale) {
 		s.conn.Peer()
 	}
 	s.judgeClose()
-	return s.broken || s.timedOut || s.delayed && s.conn.PeerClosed()
+	return s.broken || s.timedOut || (s.delayed || j.cameSlowly) && s.conn.PeerClosed()
 }
 
 // judgeClose looks once, as soon as the close is seen, at how long the client had been left with no answer. The router

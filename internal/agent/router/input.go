@@ -2,6 +2,7 @@ package router
 
 import (
 	"bytes"
+	"cmp"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
@@ -22,6 +23,8 @@ type input struct {
 	unread, buffer []byte
 	// missing is how much the next request lacks, if that is known, or RestOfLine. So much of a long line has no end.
 	missing, scanned int
+	// valueSince is when a value began to arrive that is not yet whole.
+	valueSince time.Time
 	// skip is how much of a value or a line is yet to be dropped.
 	skip int
 	// granted is memory that has been set aside for a whole request.
@@ -178,7 +181,7 @@ func (s *session) addSingle(request *protocol.Request, route protocol.Route) boo
 	}
 	size := request.Size + value
 	if size > len(s.unread) {
-		s.missing = size - len(s.unread)
+		s.missing, s.valueSince = size-len(s.unread), cmp.Or(s.valueSince, s.conn.ArrivedAt())
 		return false
 	}
 	if route.Echo != nil {
@@ -187,6 +190,7 @@ func (s *session) addSingle(request *protocol.Request, route protocol.Route) boo
 	whole := s.unread[:size]
 	j := s.addJob(singleJob, request, skip)
 	j.echo, s.unread = route.Echo, s.unread[value:]
+	j.cameSlowly, s.valueSince = !s.valueSince.IsZero() && s.now().Sub(s.valueSince) >= longUpload, time.Time{}
 	if tooLarge {
 		j.flags |= link.TooLarge
 	}

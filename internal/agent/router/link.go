@@ -188,9 +188,8 @@ func (l *shardLink) submit(c *call) {
 	}
 	l.carry(c, 1)
 	if j := c.job; j != nil && j.writes && !j.quiet {
-		// On a way that is always slow, the request could otherwise never be in time.
 		c.request.Flags |= link.Timed
-		c.request.Deadline = l.clock.At(l.shard.core.loop.Now).Add((link.Promptly - freshEvents) << j.timesLate)
+		c.request.Deadline = l.clock.At(l.shard.core.loop.Now).Add(j.timeOnLink())
 	}
 	l.relay.Submit(&c.request)
 }

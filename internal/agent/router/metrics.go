@@ -8,9 +8,8 @@ type counts struct {
 	failedReads, failedChanges    int
 	// These count the clients that were reset.
 	stalled, undelivered int
-	failedLogins         int
-	// These are set only in a standing. replacedLogins counts sessions.
-	replacedLogins, owedKeys int
+	// replacedLogins counts sessions, and only in a standing.
+	failedLogins, replacedLogins int
 }
 
 func (c *counts) add(other counts) {
@@ -18,7 +17,6 @@ func (c *counts) add(other counts) {
 	c.failedReads, c.failedChanges = c.failedReads+other.failedReads, c.failedChanges+other.failedChanges
 	c.stalled, c.undelivered = c.stalled+other.stalled, c.undelivered+other.undelivered
 	c.failedLogins, c.replacedLogins = c.failedLogins+other.failedLogins, c.replacedLogins+other.replacedLogins
-	c.owedKeys += other.owedKeys
 }
 
 // Describe makes a Router a prometheus.Collector.
@@ -43,7 +41,8 @@ func (r *Router) Collect(metrics chan<- prometheus.Metric) {
 	add(gauge, "shards_down", "Shards whose keys the router cannot serve.", s.down, nil)
 	add(gauge, "moving", "1 while keys move between shards.", moving, nil)
 	add(gauge, "replaced_login_connections", "Open connections whose login has been replaced.", s.replacedLogins, nil)
-	add(gauge, "owed_deletes", "Keys to delete when their shards are back, since a noreply change has failed.", s.owedKeys, nil)
+	add(gauge, "owed_deletes", "Keys to delete when their shards are back, since a noreply change has failed.",
+		int(r.debts.keys.Load()), nil)
 	add(counter, "failed_logins_total", "Logins that were refused.", s.failedLogins, nil)
 	add(counter, "refused_connections_total", "Clients turned away at the limit.", r.Refused(), nil)
 	add(counter, "requests_total", "Requests sent to shards. A get counts once for each.", s.requests, nil)

@@ -68,6 +68,7 @@ type Router struct {
 	cores   []*core
 
 	requests, replies budget
+	debts             debts
 	// connections counts clients' slots, and turns has them take turns among the cores.
 	connections, refused, turns atomic.Int64
 	draining, ready             atomic.Bool

@@ -130,7 +130,7 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 		c.view++
 	}
 	if opening || terms.Number != last.Number || last.Down && !terms.Down {
-		c.loop.Soon(&c.debts.task)
+		c.loop.Soon(&c.paying)
 	}
 	c.loop.Soon(&c.flushing)
 	if c.spreadNews(); terms.Holdings != nil {

@@ -131,7 +131,8 @@ func (s *session) hearShard(j *job, c *call) {
 		return
 	default:
 		s.unblock()
-		t.replies = append(t.replies, bytes.Clone(c.reply))
+		reply := protocol.WithPendingFlush(j.request, bytes.Clone(c.reply), t.left[0].flushAt.Sub(s.now()))
+		t.replies = append(t.replies, reply)
 	}
 	t.stream, t.left, t.retryAt = nil, t.left[1:], time.Time{}
 	if t.scope == protocol.AnyShard && c.status == link.Done ||

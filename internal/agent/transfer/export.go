@@ -24,7 +24,7 @@ func (s Server) Export(ctx context.Context, visit func([]memcache.Item) error) e
 	if err != nil {
 		return err
 	}
-	if began.flushAt > began.clock {
+	if began.awaitsFlush {
 		return errors.New("it has a delayed flush_all pending, which a copy would outlive; wait for that")
 	}
 	walk, read := memcache.ByHash, readByMeta

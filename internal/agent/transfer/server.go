@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/memcache"
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // ErrUnsupported means that a memcached cannot take part in a copy, however often it is asked.
@@ -80,10 +81,9 @@ type state struct {
 	// memory is the room for items, with that of extstore.
 	items, memory   int64
 	freePagesWanted int64
-	// unixTime and clock are the same second: as a lifetime names it, and as flushAt does.
-	unixTime, clock int64
-	// flushAt is the second of the last flush_all, which may be yet to come.
-	flushAt int64
+	unixTime        int64
+	// awaitsFlush means that a delayed flush_all is pending.
+	awaitsFlush bool
 }
 
 func readState(conn *memcache.Conn) (state, error) {
@@ -101,8 +101,8 @@ func readState(conn *memcache.Conn) (state, error) {
 	}
 	const clockAtStart = 60 // ITEM_UPDATE_INTERVAL
 	s := state{
-		version: stats["version"], items: number("curr_items"), memory: number("limit_maxbytes"), flushAt: number("oldest"),
-		unixTime: number("time"), clock: number("uptime") + clockAtStart,
+		version: stats["version"], items: number("curr_items"), memory: number("limit_maxbytes"), unixTime: number("time"),
+		awaitsFlush: number("oldest") > number("uptime")+clockAtStart || stats[protocol.PendingFlushStat] != "",
 	}
 	if s.freePagesWanted = freePagesWanted(stats); s.freePagesWanted > 0 {
 		s.memory += number("extstore_limit_maxbytes")

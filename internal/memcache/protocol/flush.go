@@ -1,7 +1,10 @@
 package protocol
 
 import (
+	"bytes"
 	"encoding/binary"
+	"fmt"
+	"math"
 	"time"
 )
 
@@ -38,4 +41,15 @@ func ReadFlush(isBinary bool, request []byte, now time.Time) (delay time.Duratio
 		seconds -= now.Unix()
 	}
 	return time.Duration(max(seconds, 0)) * time.Second, reply, true
+}
+
+// PendingFlushStat gives the seconds until a delayed flush_all that memcached itself has not been told of.
+const PendingFlushStat = "pending_flush_seconds"
+
+// WithPendingFlush adds that to the reply to a text stats settings, if any time is left.
+func WithPendingFlush(request, reply []byte, left time.Duration) []byte {
+	if left <= 0 || !bytes.HasPrefix(request, []byte("stats settings")) {
+		return reply
+	}
+	return append(fmt.Appendf(nil, "STAT %s %.0f\r\n", PendingFlushStat, math.Ceil(left.Seconds())), reply...)
 }

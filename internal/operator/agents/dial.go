@@ -56,7 +56,7 @@ func (c *client) dial(ctx context.Context, q rollout.Question, port int) (io.Rea
 	return forwarded, nil
 }
 
-// dialDirect tries the cache's last key too, which a pod has until its kubelet has caught up.
+// dialDirect tries the cache's last keys too, which a pod has until its kubelet has caught up.
 func (c *client) dialDirect(ctx context.Context, ip netip.Addr) (_ net.Conn, err error) {
 	ctx, cancel := context.WithTimeout(ctx, directTimeout)
 	defer cancel()

@@ -3,7 +3,6 @@
 package agents
 
 import (
-	"bytes"
 	"context"
 	"sync"
 	"time"
@@ -34,7 +33,7 @@ type Poller struct {
 	mutex  sync.Mutex
 	start  func(types.NamespacedName, *poll)
 	caches map[types.NamespacedName]map[types.UID]*poll
-	// keys are each cache's present one and its last. They outlast the cache, for its last pods.
+	// keys are each cache's, the newest first. They outlast the cache, for its last pods.
 	keys map[types.NamespacedName][][]byte
 	// caughtUp are the caches whose first questions have all been answered, or given up.
 	caughtUp sets.Set[types.NamespacedName]
@@ -78,20 +77,12 @@ func (p *Poller) keysOf(cache types.NamespacedName) [][]byte {
 	return p.keys[cache]
 }
 
-// Key is the last that Ask was given for a cache, or nil.
-func (p *Poller) Key(cache types.NamespacedName) []byte {
-	if keys := p.keysOf(cache); len(keys) > 0 {
-		return keys[0]
-	}
-	return nil
-}
-
-// Ask replaces a cache's questions. With none, its agents are left alone. key is its handover key, if it still has one.
-func (p *Poller) Ask(cache types.NamespacedName, key []byte, questions map[types.UID]rollout.Question) {
+// Ask replaces a cache's questions. With none, its agents are left alone. keys are its handover keys, if it still has any.
+func (p *Poller) Ask(cache types.NamespacedName, keys [][]byte, questions map[types.UID]rollout.Question) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if known := p.keys[cache]; key != nil && (len(known) == 0 || !bytes.Equal(known[0], key)) {
-		p.keys[cache] = append([][]byte{key}, known[:min(len(known), 1)]...)
+	if len(keys) > 0 {
+		p.keys[cache] = keys
 	}
 	polls := map[types.UID]*poll{}
 	for uid, question := range questions {

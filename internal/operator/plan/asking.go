@@ -10,13 +10,12 @@ import (
 
 	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/internal/operator/plan/rollout"
-	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 // Asking is which of a cache's agents the operator must hear.
 type Asking struct {
-	// Key is the cache's handover key, if it has one.
-	Key []byte
+	// Keys are the cache's handover keys, the newest first.
+	Keys [][]byte
 
 	shards    []rollout.Observation
 	ofRouters map[types.UID]rollout.Question
@@ -26,9 +25,7 @@ type Asking struct {
 // Asking covers the shards that are changing, and all of a cache whose keys are moving or whose logins have changed.
 func (p Plan) Asking(s *Snapshot) Asking {
 	a, keys := Asking{shards: s.observations(), logins: s.recordedLogins()}, s.keys(p.wanted)
-	if secret := s.ownedSecret(resources.HandoverSecretName(s.Cache)); secret != nil {
-		a.Key = secret.Data[resources.HandoverKey]
-	}
+	a.Keys = s.HandoverKeys().All()
 	hasLayout := keys.Layout.Valid()
 	all := hasLayout && !keys.AtRest() ||
 		s.loginsSpreadFor(a.logins) > 0 && slices.ContainsFunc(s.servingPods(), takesLogins)

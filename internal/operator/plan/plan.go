@@ -57,7 +57,7 @@ func For(s *Snapshot) Plan {
 
 	s.complete(&p.desired, remedies)
 	p.Wait = rollout.Sooner(p.Wait, s.loginsSpreadFor(p.desired.Logins))
-	if last := p.desired.LastKey; last != nil {
+	for _, last := range p.desired.LastKeys {
 		p.Wait = rollout.Sooner(p.Wait, last.Until.Sub(s.Now))
 	}
 	objects := resources.Build(s.Cache, p.desired)
@@ -75,7 +75,7 @@ func (s *Snapshot) complete(desired *resources.Desired, remedies []rollout.Remed
 	}
 	desired.Logins = s.nextLogins(desired.Target, desired.Published)
 	desired.Credentials, desired.HandoverKey = s.credentials(desired.Published, desired.Logins), s.handoverKey()
-	desired.LastKey = s.lastKey()
+	desired.LastKeys = s.HandoverKeys().Last
 	*desired = s.surroundings(*desired)
 	desired.ClusterDomain, desired.Pods = s.Defaults.ClusterDomain, s.guardedPods(len(desired.Shards))
 	desired.Trusted, desired.Answering = s.trusted(desired.Target), map[int]string{}

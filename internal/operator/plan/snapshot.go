@@ -26,8 +26,9 @@ type Snapshot struct {
 	Cache    *cachev1.Memcached
 	Now      time.Time
 	Defaults resources.Defaults
-	// NewKey is random, for a cache that has no handover key. KnownKey is the one that it had when last seen, if any.
-	NewKey, KnownKey []byte
+	// NewKey is random, for a cache that has no handover key. SeenKeys are the HandoverKeys of the last reconcile.
+	NewKey   []byte
+	SeenKeys Keys
 	// HasPodMonitors means that the cluster has that kind.
 	HasPodMonitors bool
 

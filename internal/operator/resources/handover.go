@@ -34,8 +34,8 @@ func handoverSecret(cache *cachev1.Memcached, desired Desired) *corev1.Secret {
 	if fenced := desired.Fenced; len(fenced) > 0 {
 		data[contract.FencedKey] = encode(fenced[max(len(fenced)-remembered, 0):])
 	}
-	if desired.LastKey != nil {
-		data[contract.LastKeyFile] = encode(desired.LastKey)
+	if len(desired.LastKeys) > 0 {
+		data[contract.LastKeysFile] = encode(desired.LastKeys)
 	}
 	if desired.Logins.Version > 0 {
 		data[credentials.RecordKey] = encode(desired.Logins)

@@ -65,7 +65,7 @@ type Desired struct {
 	// The keys, Logins and Fenced go into the agents' Secret, if the cache needs one.
 	Logins      credentials.Record
 	HandoverKey []byte
-	LastKey     *contract.LastKey
+	LastKeys    []contract.LastKey
 	Fenced      contract.Fenced
 	// Routing says which shard holds which key, if the cache has a layout.
 	Routing contract.Layout

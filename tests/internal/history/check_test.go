@@ -2,6 +2,7 @@ package history
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 )
@@ -66,6 +67,30 @@ func TestASetThatWasGivenUpMustNotLandBehindALaterChange(t *testing.T) {
 		}}
 		if err := h.CheckGivenUp(5); (err != nil) != stale || h.Check() != nil {
 			t.Errorf("with a delete at %d: %v", deleteBegan, err)
+		}
+	}
+}
+
+func TestCheckJudgesALongOutage(t *testing.T) {
+	for last, stale := range map[operation]bool{
+		did(get, "7"): false, did(get, "[50]"): false, did(get, "6"): true,
+		did(incr, "8"): false, did(incr, "108"): false, did(incr, "109"): true,
+	} {
+		all := []operation{did(set, "6"), did(set, "7")}
+		for i := range 100 {
+			if last.verb == incr {
+				all = append(all, operation{verb: incr, result: unknown})
+			} else {
+				all = append(all, operation{verb: set, value: fmt.Sprintf("[%d]", i), result: failed})
+			}
+		}
+		all = append(all, last)
+		for i := range all {
+			all[i].began, all[i].ended = time.Duration(2*i), time.Duration(2*i+1)
+		}
+		err := (&History{operations: all}).Check()
+		if _, isStale := errors.AsType[*StaleError](err); isStale != stale || !isStale && err != nil {
+			t.Errorf("with %v, Check() = %v; want stale: %v", last, err, stale)
 		}
 	}
 }

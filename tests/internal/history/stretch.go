@@ -83,14 +83,17 @@ func (op *operation) settled() time.Duration {
 
 func (s stretch) search(r rules) (porcupine.Model, []porcupine.Operation) {
 	var operations []porcupine.Operation
-	for _, op := range slices.Concat(s.failedBefore, s.operations) {
-		if r.considers(op) {
-			operations = append(operations, porcupine.Operation{Input: op, Call: int64(op.began), Return: int64(op.settled())})
-		}
+	considered := slices.DeleteFunc(slices.Concat(s.failedBefore, s.operations), func(op *operation) bool {
+		return !r.considers(op)
+	})
+	steps, start := inLines(considered, s.from)
+	for _, step := range steps {
+		operations = append(operations,
+			porcupine.Operation{Input: step, Call: int64(step.of.began), Return: int64(step.of.settled())})
 	}
 	return porcupine.Model{
-		Init: func() any { return s.from },
-		Step: func(state, input, _ any) (bool, any) { return r.apply(input.(*operation), state.(item)) },
+		Init: func() any { return start },
+		Step: func(from, input, _ any) (bool, any) { return input.(step).take(r, from.(state)) },
 	}, operations
 }
 
@@ -116,7 +119,7 @@ func (s stretch) describe(r rules) string {
 		fitting = max(fitting, len(partial))
 	}
 	all := slices.Concat(s.failedBefore, s.operations)
-	at := slices.Index(all, operations[min(fitting, len(operations)-1)].Input.(*operation))
+	at := slices.Index(all, operations[min(fitting, len(operations)-1)].Input.(step).of)
 	var text strings.Builder
 	for _, op := range all[max(at-8, 0):min(at+3, len(all))] {
 		fmt.Fprintf(&text, "  %v\n", op)

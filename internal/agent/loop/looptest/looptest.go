@@ -41,7 +41,7 @@ func (w *World) Go(work func()) { w.work = append(w.work, work) }
 // Turn takes one, and reports whether anything has happened.
 func (w *World) Turn() bool {
 	busy := w.woken.Swap(false)
-	w.Loop.Polled = w.Loop.Now
+	w.Loop.Poll(w.Loop.Now)
 	w.ends = slices.DeleteFunc(w.ends, func(e *End) bool { return e.closed })
 	for _, e := range slices.Clone(w.ends) {
 		if events := e.events() & e.watched; events != 0 && !e.closed {

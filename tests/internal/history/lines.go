@@ -1,0 +1,67 @@
+package history
+
+import (
+	"strconv"
+	"strings"
+)
+
+// An outage leaves hundreds of commands with no answer, and the search would try every subset of them. But most differ
+// only in a value that nobody has read. Such commands stand in one line, and take effect in its order.
+
+// unread stands for any value that no reply has shown.
+const unread = "?"
+
+// step is an operation as the search sees it.
+type step struct {
+	operation
+	of *operation
+	// line is -1 for one that was answered.
+	line  int
+	place rune
+}
+
+// state is a key's item, and for each line how many have had their turn.
+type state struct {
+	item
+	turns string
+}
+
+func inLines(operations []*operation, from item) (steps []step, start state) {
+	var shown strings.Builder
+	for _, op := range operations {
+		if shown.WriteString(op.expected + " "); op.verb == get {
+			shown.WriteString(op.value + " ")
+		}
+	}
+	lines, lengths := map[operation]int{}, []rune{}
+	for _, op := range operations {
+		s := step{operation: *op, of: op, line: -1}
+		if !op.result.answered() {
+			if _, err := strconv.Atoi(s.value); err != nil && !strings.Contains(shown.String(), s.value) {
+				s.value, s.padding = unread, s.padding+int32(len(s.value)-len(unread))
+			}
+			kind := operation{verb: s.verb, value: s.value, expected: s.expected, padding: s.padding}
+			if _, exists := lines[kind]; !exists {
+				lines[kind], lengths = len(lengths), append(lengths, 0)
+			}
+			s.line = lines[kind]
+			s.place = lengths[s.line]
+			lengths[s.line]++
+		}
+		steps = append(steps, s)
+	}
+	return steps, state{from, string(make([]rune, len(lengths)))}
+}
+
+func (s step) take(r rules, now state) (possible bool, next state) {
+	if next = now; s.line >= 0 {
+		turns := []rune(now.turns)
+		if turns[s.line] != s.place {
+			return false, now
+		}
+		turns[s.line]++
+		next.turns = string(turns)
+	}
+	possible, next.item = r.apply(&s.operation, now.item)
+	return possible, next
+}
