@@ -132,7 +132,7 @@ func (s *session) start(j *job) bool {
 		if j != s.jobs[0] {
 			return false
 		}
-		s.hangUp()
+		s.giveUp(j)
 	}
 	if s.hungUp() && !j.salvaged || s.broken && !j.flags.Has(link.Change) {
 		if s.salvage(j); j.kind == replyJob {

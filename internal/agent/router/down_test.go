@@ -138,6 +138,18 @@ func TestARouterThatWakesDropsALargeValueWhoseCloseLiesBehindIt(t *testing.T) {
 	}
 }
 
+func TestAChangeThatComesWithTheCloseAfterASilenceBecomesADelete(t *testing.T) {
+	for silence, want := range map[time.Duration]items{0: {"a": "late"}, longSilence: {}} {
+		w := routed(t, 1)
+		c := w.connect()
+		c.ask(set("a", "old"), "STORED\r\n")
+		w.Advance(silence)
+		_, _, _ = c.Write([][]byte{[]byte(set("a", "late"))})
+		c.CloseWrite()
+		w.expectItems(0, want)
+	}
+}
+
 func TestARelayTurnsAwayAChangeThatWasLongOnItsWay(t *testing.T) {
 	w := routed(t, 1)
 	gone, patient := w.connect(), w.connect()

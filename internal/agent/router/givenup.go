@@ -16,8 +16,9 @@ const (
 	// longStall is how long a request may lie in a socket, with the close right behind it, and still be wanted. TLS's own
 	// goodbye, or a quit, hides how long the client had waited before that.
 	longStall = time.Second
-	// longUpload may be a client's timeout too. Its close then lies behind the rest of the value, and comes with that.
-	longUpload = link.Promptly / 2
+	// A request can also wait in its client's own socket, and the close then arrives with its last bytes. That may be so if
+	// it has taken longUpload to arrive, or comes after longSilence, as when the network was cut.
+	longUpload, longSilence = link.Promptly / 2, 2 * link.Promptly
 )
 
 // timeOnLink is how long the job may take to reach its relay. One that is late again and again is on a way that is always
@@ -32,11 +33,32 @@ func (s *session) hasGivenUp(j *job) bool {
 	if !j.flags.Has(link.Change) || j.quiet {
 		return false
 	}
-	if !s.conn.PeerClosed() && (j.cameSlowly || s.now().Sub(s.core.loop.Polled) > loop.Stale) {
+	if !s.conn.PeerClosed() && (j.mayBeOld || s.now().Sub(s.core.loop.Polled) > loop.Stale) {
 		s.conn.Peer()
 	}
 	s.judgeClose()
-	return s.broken || s.timedOut || (s.delayed || j.cameSlowly) && s.conn.PeerClosed()
+	return s.hasSeenFailure() || j.mayBeOld && s.conn.PeerClosed()
+}
+
+func (s *session) hasSeenFailure() bool {
+	return s.broken || s.timedOut || s.delayed && s.conn.PeerClosed()
+}
+
+// giveUp is for the first job, once its client has. One that only may be old may as well be from a client that has sent
+// it and left, and so counts as quiet: neither an old value nor an abandoned one stays.
+func (s *session) giveUp(j *job) {
+	j.quiet = !s.hasSeenFailure()
+	s.hangUp()
+}
+
+// noteSilence comes before the input that ends it.
+func (s *session) noteSilence() {
+	if len(s.jobs)+len(s.unread) > 0 {
+		return
+	}
+	if s.sentSince = (time.Time{}); s.now().Sub(s.activeAt) >= longSilence {
+		s.sentSince = s.activeAt
+	}
 }
 
 // judgeClose looks once, as soon as the close is seen, at how long the client had been left with no answer. The router

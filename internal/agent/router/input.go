@@ -23,8 +23,8 @@ type input struct {
 	unread, buffer []byte
 	// missing is how much the next request lacks, if that is known, or RestOfLine. So much of a long line has no end.
 	missing, scanned int
-	// valueSince is when a value began to arrive that is not yet whole.
-	valueSince time.Time
+	// sentSince, unless zero, is how early the client may have sent its next change.
+	sentSince time.Time
 	// skip is how much of a value or a line is yet to be dropped.
 	skip int
 	// granted is memory that has been set aside for a whole request.
@@ -36,6 +36,7 @@ type input struct {
 }
 
 func (s *session) Received(data []byte) {
+	s.noteSilence()
 	s.heardAt, s.activeAt = s.now(), s.now()
 	s.core.loop.Soon(&s.task)
 	if len(s.unread) == 0 {
@@ -181,7 +182,7 @@ func (s *session) addSingle(request *protocol.Request, route protocol.Route) boo
 	}
 	size := request.Size + value
 	if size > len(s.unread) {
-		s.missing, s.valueSince = size-len(s.unread), cmp.Or(s.valueSince, s.conn.ArrivedAt())
+		s.missing, s.sentSince = size-len(s.unread), cmp.Or(s.sentSince, s.conn.ArrivedAt())
 		return false
 	}
 	if route.Echo != nil {
@@ -190,7 +191,9 @@ func (s *session) addSingle(request *protocol.Request, route protocol.Route) boo
 	whole := s.unread[:size]
 	j := s.addJob(singleJob, request, skip)
 	j.echo, s.unread = route.Echo, s.unread[value:]
-	j.cameSlowly, s.valueSince = !s.valueSince.IsZero() && s.now().Sub(s.valueSince) >= longUpload, time.Time{}
+	if j.flags.Has(link.Change) {
+		j.mayBeOld, s.sentSince = !s.sentSince.IsZero() && s.now().Sub(s.sentSince) >= longUpload, time.Time{}
+	}
 	if tooLarge {
 		j.flags |= link.TooLarge
 	}

@@ -52,8 +52,8 @@ type job struct {
 	needs, cuts int
 	// timesLate counts those at which a relay got it after its deadline.
 	timesLate int
-	// cameSlowly means that its value took longUpload or more to arrive.
-	cameSlowly bool
+	// mayBeOld means that it has come slowly, or after a silence.
+	mayBeOld bool
 	// begun means that a part of the reply has been written, and salvaged that the request is an invalidation.
 	begun, salvaged bool
 }

@@ -8,12 +8,11 @@ import (
 // Invalidation is what is safe to carry out of the last request, when its client can no longer hear the outcome and
 // may since have written again. It returns nil for nothing.
 //
-// A client that waits for a reply learns of the failure. One that does not would go on with an old value in the
-// cache, so its delete or overwrite becomes a delete, on the same CAS condition. add, incr and touch never do: that
-// would free a lock or lose a count.
+// A client that does not learn of the failure would go on with an old value in the cache, so its delete or overwrite
+// becomes a delete, on the same CAS condition. add, incr and touch never do: that would free a lock or lose a count.
 func (p *Parser) Invalidation() *Request {
 	r := &p.request
-	if !r.Quiet || r.Kind != Change && r.Kind != Flush {
+	if r.Kind != Change && (r.Kind != Flush || !r.Quiet) {
 		return nil
 	}
 	var head []byte
@@ -60,7 +59,8 @@ func binaryInvalidation(r *Request) []byte {
 	switch header(r.Head).opcode() {
 	case opFlushQuiet:
 		return r.Head
-	case opSetQuiet, opReplaceQuiet, opAppendQuiet, opPrependQuiet, opDeleteQuiet:
+	case opSet, opReplace, opAppend, opPrepend, opDelete,
+		opSetQuiet, opReplaceQuiet, opAppendQuiet, opPrependQuiet, opDeleteQuiet:
 		head := header{requestMagic, opDeleteQuiet, headerSize - 1: 0}
 		binary.BigEndian.PutUint16(head[2:], uint16(len(r.key)))
 		head.setBodyLength(len(r.key))

@@ -27,10 +27,10 @@ var invalidations = map[string]string{
 	"touch a 1 noreply\r\n":        "",
 	"mg a T1 q\r\n":                "",
 	"gat 1 noreply\r\n":            "",
-	"delete a\r\n":                 "",
-	"delete noreply\r\n":           "",
-	"set a 0 0 1\r\n":              "",
-	"md a\r\n":                     "",
+	"delete a\r\n":                 "md a q\r\n",
+	"delete noreply\r\n":           "md noreply q\r\n",
+	"set a 0 0 1\r\n":              "md a q\r\n",
+	"md a\r\n":                     "md a q\r\n",
 	"flush_all\r\n":                "",
 	"get noreply\r\n":              "",
 
@@ -38,7 +38,7 @@ var invalidations = map[string]string{
 	packet(opAppendQuiet, "", "a", "v", 0):         packet(opDeleteQuiet, "", "a", "", 0),
 	packet(opDeleteQuiet, "", "a", "", 0):          packet(opDeleteQuiet, "", "a", "", 0),
 	packet(opFlushQuiet, "", "", "", 0):            packet(opFlushQuiet, "", "", "", 0),
-	packet(opSet, "flagtime", "a", "v", 0):         "",
+	packet(opSet, "flagtime", "a", "v", 0):         packet(opDeleteQuiet, "", "a", "", 0),
 	packet(0x12, "flagtime", "a", "v", 0):          "", // a quiet add
 }
 
