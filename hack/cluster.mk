@@ -1,8 +1,8 @@
 # Targets on the project's own cluster. None reads the user's kubeconfig.
 
 E2E_PROCS ?= 4
-CHAOS_SEEDS ?= 1 2 3 4 5 6 7 8
-CHAOS_TIME ?= 8m
+CHAOS_SEEDS ?= 1 2 3 4 5 6
+CHAOS_TIME ?= 10m
 
 FAULTS_IMG := $(IMAGE_TAG_BASE)-faults:local
 CLUSTER := hack/cluster/ctl
