@@ -28,7 +28,8 @@ type Login struct {
 // Conn is one connection. It is never dialled again, so that a restart of memcached cannot go unseen. One goroutine
 // may write while another reads.
 //
-// The commands that Login.Binary allows are Stats, MaxItemBytes, Flush, FlushAll, Peek, Versions, Add, Remove and Delete.
+// The commands that Login.Binary allows are Stats, MaxItemBytes, Flush, FlushAll, Peek, Versions, Add, Remove and
+// Delete.
 type Conn struct {
 	conn     net.Conn
 	replies  *bufio.Reader
@@ -53,7 +54,8 @@ func Open(conn net.Conn, login Login, patience time.Duration) (*Conn, error) {
 	return c, nil
 }
 
-// HasEnded reports whether the error of a dial shows that no memcached listens on a Unix socket. Its items are then gone.
+// HasEnded reports whether the error of a dial shows that no memcached listens on a Unix socket. Its items are then
+// gone.
 func HasEnded(err error) bool {
 	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT)
 }

@@ -168,7 +168,7 @@ func (c *chaos) round() {
 }
 
 func eachSeed() (entries []TableEntry) {
-	for _, word := range strings.Fields(cmp.Or(os.Getenv("CHAOS_SEEDS"), "1")) {
+	for word := range strings.FieldsSeq(cmp.Or(os.Getenv("CHAOS_SEEDS"), "1")) {
 		entries = append(entries, Entry("with the seed "+word, word))
 	}
 	return entries

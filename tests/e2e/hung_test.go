@@ -19,14 +19,12 @@ import (
 	"github.com/example/memcached-operator/tests/internal/history"
 )
 
-// freeze sends a program SIGSTOP. It may have been killed by the time that it is woken.
-func freeze(pod corev1.Pod, program string) (wake func()) {
+// freeze sends a program SIGSTOP, until it is killed or the spec ends.
+func freeze(pod corev1.Pod, program string) {
 	GinkgoHelper()
 	process := Process(pod, program)
 	Expect(process.Signal(syscall.SIGSTOP)).To(Succeed())
-	wake = func() { _ = process.Signal(syscall.SIGCONT) }
-	DeferCleanup(wake)
-	return wake
+	DeferCleanup(func() { _ = process.Signal(syscall.SIGCONT) })
 }
 
 func restartsOf(pod corev1.Pod, container string) func() (int32, error) {
@@ -123,6 +121,19 @@ var _ = Describe("A cache keeps its keys", Label("bad-days", "local"), func() {
 		kubectl("", "delete", "pod", s.pod.Name, "--wait=false")
 		Eventually(s.PodUIDs, s.patience).ShouldNot(ContainElement(s.pod.UID))
 		s.scaleTo(3)
+		Expect(s.survived()).To(BeEquivalentTo(1))
+	})
+
+	It("when it has heard neither DNS nor the operator for a while, and serves none meanwhile", Label("slow"), func() {
+		s := newStocked("replicas: 1", history.Stock{Keys: 2000})
+		server, rules := dial(s.Servers()[0]), "iptables %[1]s OUTPUT -p udp --dport 53 -j DROP; "+
+			"iptables %[1]s INPUT -p tcp --dport 9152 -j DROP"
+		Expect(server.Set("value", "v")).To(Succeed())
+		inNetworkOf(s.pod, "sh", "-c", fmt.Sprintf(rules, "-I"))
+		Eventually(server.Holds, time.Minute).WithArguments("value", "v").ShouldNot(Succeed())
+		inNetworkOf(s.pod, "sh", "-c", fmt.Sprintf(rules, "-D"))
+		Eventually(server.Holds, 10*time.Second).WithArguments("value", "v").Should(Succeed())
+		s.settles()
 		Expect(s.survived()).To(BeEquivalentTo(1))
 	})
 

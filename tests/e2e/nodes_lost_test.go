@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 	"github.com/example/memcached-operator/tests/internal/history"
@@ -189,6 +190,7 @@ var _ = Describe("A shard whose node is cut off", Label("nodes", "faults", "slow
 		servesAgain()
 		wasFencedWithNoAlarm()
 		comesBack()
+		Expect(lastOld()).To(BeTemporally("<", cutAt.Add(role.CutOffAfter+5*time.Second)), "also beyond the cut")
 	})
 
 	It("serves again within 2 minutes when the operator is lost with it", Serial, func() {

@@ -42,7 +42,8 @@ func TestAScaleInThatFitsFreesPagesForOtherSizes(t *testing.T) {
 	taker.expect(forKeys(3500, "md gone%d q\r\n"), "")
 
 	tr.scaleTo(1)
-	if left, taken := c.count(keys, "k"), tr.Pod(0).Report().Holdings.Taken; left < keys || taken.Result != contract.Moved {
+	left, taken := c.count(keys, "k"), tr.Pod(0).Report().Holdings.Taken
+	if left < keys || taken.Result != contract.Moved {
 		t.Errorf("%d keys are left, and the move is told as %+v", left, taken)
 	}
 }

@@ -2,8 +2,8 @@ package link
 
 import "time"
 
-// Promptly is how soon a change reaches memcached once its router has seen that the client still waits, or else is turned
-// away. A client with a longer timeout cannot give one up, and have it land later.
+// Promptly is how soon a change reaches memcached once its router has seen that the client still waits, or else is
+// turned away. A client with a longer timeout cannot give one up, and have it land later.
 const Promptly = 250 * time.Millisecond
 
 // Clock is a relay's, in milliseconds. It comes round after 49 days.

@@ -50,7 +50,9 @@ func FuzzWhatIsSentIsRead(f *testing.F) {
 	f.Add([]byte("key"), []byte("data"), uint32(7), uint8(0))
 	f.Add([]byte{}, bytes.Repeat([]byte{1}, 5001), uint32(1<<31), uint8(200))
 	f.Fuzz(func(t *testing.T, key, data []byte, n uint32, piece uint8) {
-		request := &Request{n, n + 1, n + 2, n + 3, n + 4, Clock(n + 5), Verb(n % 5), Flags(n), key[:min(len(key), 1<<15)], data}
+		request := &Request{
+			n, n + 1, n + 2, n + 3, n + 4, Clock(n + 5), Verb(n % 5), Flags(n), key[:min(len(key), 1<<15)], data,
+		}
 		var want log
 		want.Submit(request)
 		want.Submit(request)

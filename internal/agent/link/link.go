@@ -120,7 +120,8 @@ type Terms struct {
 	Via   netip.Addr `json:"via,omitzero"`
 	// Holdings are nil where clients do the hashing.
 	Holdings *holdings.State `json:"holdings,omitempty"`
-	// Down means that memcached does not answer. Silent means that it still runs, so that no request is worth sending.
+	// Down means that memcached does not answer. Silent means that it still has its contents, and that no request is worth
+	// sending.
 	Down   bool `json:"down,omitempty"`
 	Silent bool `json:"silent,omitempty"`
 	// FlushIn is the time left of a delayed flush_all, if any. Told is unset for contents that have had no flush_all of

@@ -159,6 +159,7 @@ func (r fakeRelay) Own(state *holdings.State) {
 	}
 }
 
+func (r fakeRelay) Suspend(bool)          {}
 func (r fakeRelay) Disown(via netip.Addr) { r.note("disowns", via) }
 func (r fakeRelay) Hold()                 { r.note("holds") }
 func (r fakeRelay) Resume()               { r.note("resumes") }

@@ -39,7 +39,8 @@ func (f flushes) PendingFlush() (int64, error) {
 	}
 }
 
-// ScheduleFlush gives a successor the owner's delayed flush_all, or with 0 none, whatever an earlier attempt has given it.
+// ScheduleFlush gives a successor the owner's delayed flush_all, or with 0 none, whatever an earlier attempt has given
+// it.
 func (f flushes) ScheduleFlush(seconds int64) error {
 	if seconds == 0 {
 		return f.flusher.Cancel()

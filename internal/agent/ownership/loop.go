@@ -30,6 +30,7 @@ func (p *Pod) Run(stop context.Context, listeners ...net.Listener) (*contract.Ou
 		go p.options.Directory.Serve(p.life, listener, p)
 	}
 	go tasks.EverySecond(p.life, p.markAlive)
+	go p.keepContact()
 
 	for ticks := time.Tick(tick); ; {
 		action, err := p.decide()

@@ -79,6 +79,9 @@ type Pod struct {
 	// notice is the operator's last.
 	notice    contract.Notice
 	noticedAt time.Time
+	contact   role.Contact
+	// suspended is what the relay goes by.
+	suspended bool
 }
 
 // New resumes the saved state, if there is one.

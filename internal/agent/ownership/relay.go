@@ -23,6 +23,8 @@ type Relay interface {
 	// that changes. At a surrender it comes before the grant is sent, so via may not be the owner just yet.
 	Disown(via netip.Addr)
 
+	// Suspend has every request fail, or with false ends that.
+	Suspend(bool)
 	// Hold makes changes wait, until Resume.
 	Hold()
 	Resume()

@@ -29,7 +29,7 @@ func (p *Pod) Ready(ctx context.Context) bool {
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return p.broken == nil && p.role.Probe()
+	return p.broken == nil && !p.suspended && p.role.Probe()
 }
 
 // Respond returns unless the pod hangs.
@@ -45,6 +45,11 @@ func (p *Pod) Report(notice contract.Notice) (report contract.Report) {
 	if err != nil {
 		return contract.Report{}
 	}
+	// Only now has a pod that was fenced disowned its shard.
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.contact.Notice(time.Now())
+	p.followContact()
 	return report
 }
 

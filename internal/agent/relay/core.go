@@ -71,7 +71,8 @@ func newCore(r *Relay, l *loop.Loop) *Core {
 func (c *Core) Terms() link.Terms {
 	terms := c.mode.terms
 	terms.Server, terms.Clock, terms.Told = c.server, link.ClockAt(c.loop.Now), c.mode.told
-	terms.Down, terms.Silent = c.down || c.mode.silent > 0, c.mode.silent > 0
+	terms.Silent = c.mode.silent > 0 || c.mode.suspended
+	terms.Down = c.down || terms.Silent
 	if at := c.mode.flushAt; !at.IsZero() {
 		terms.FlushIn = max(at.Sub(c.loop.Now), 0)
 	}

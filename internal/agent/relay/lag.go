@@ -8,8 +8,8 @@ import (
 // lagTick finds a call overdue before it is twice as old.
 const lagTick = link.Promptly / 2
 
-// lag has every core's changes wait while one core's calls are overdue. Their clients may give those up and write again,
-// and a memcached that wakes keeps no order between its connections.
+// lag has every core's changes wait while one core's calls are overdue. Their clients may give those up and write
+// again, and a memcached that wakes keeps no order between its connections.
 type lag struct {
 	core     *Core
 	task     loop.Task

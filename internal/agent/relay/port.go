@@ -72,6 +72,8 @@ func (p *port) Submit(r *link.Request) {
 		p.continueStream(r)
 	case r.Terms != terms.Number || !terms.Owner || p.turnsAway(r.Client, r.Round):
 		p.turnAway(r, link.Again, 0)
+	case c.mode.suspended:
+		p.answer(link.Reply{ID: r.ID, Status: link.Down})
 	case r.Flags.Has(link.Timed) && link.ClockAt(c.loop.Now).After(r.Deadline):
 		p.turnAway(r, link.Late, 0)
 	case screened:

@@ -57,7 +57,8 @@ type mode struct {
 // news is what routers are told besides the terms.
 type news struct {
 	// silent counts the lanes on which memcached has stopped answering.
-	silent int
+	silent    int
+	suspended bool
 	// flushAt is when a delayed flush_all is due, and told is as in link.Terms.
 	flushAt time.Time
 	told    bool
@@ -126,6 +127,9 @@ func (r *Relay) Close(ctx context.Context) {
 		}
 	}
 }
+
+// Suspend has routers take the shard for silent, or with false ends that.
+func (r *Relay) Suspend(suspended bool) { r.advance(func(next *mode) { next.suspended = suspended }) }
 
 // Hold makes changes wait, until Resume. Reads go on.
 func (r *Relay) Hold() { r.advance(func(next *mode) { next.held = true }) }

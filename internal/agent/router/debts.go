@@ -19,9 +19,9 @@ const (
 	maxPaying = 1024
 )
 
-// debts are the deletes that a router owes to shards that were down. Each stands for a change whose client does not wait
-// for a reply, and would otherwise read the old value again when the shard is back. No request for its key goes before
-// it, on any core. Any core may pay.
+// debts are the deletes that a router owes to shards that were down. Each stands for a change whose client does not
+// wait for a reply, and would otherwise read the old value again when the shard is back. No request for its key goes
+// before it, on any core. Any core may pay.
 type debts struct {
 	// keys counts those of byKey, for a look without the lock.
 	keys atomic.Int64

@@ -66,9 +66,9 @@ func (s *session) deliverSingle(j *job, c *call) {
 	}
 }
 
-// fail reports whether to answer for a shard that has not: with a miss for a read, and for a change with an error, unless
-// the shard is known to be empty. Where clients do the hashing, the connection ends instead, as with a memcached that is
-// down, and the next may reach a pod that serves.
+// fail reports whether to answer for a shard that has not: with a miss for a read, and for a change with an error,
+// unless the shard is known to be empty. Where clients do the hashing, the connection ends instead, as with a memcached
+// that is down, and the next may reach a pod that serves.
 func (s *session) fail(j *job, status link.Status) (answer bool) {
 	change := j.flags.Has(link.Change)
 	if s.delayed = s.delayed || status == link.Lost; change {

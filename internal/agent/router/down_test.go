@@ -13,9 +13,9 @@ import (
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
-// cutOff takes a shard out of reach, with its contents, until it is mended.
-func (w *world) cutOff(shard int) (mend func()) {
-	p := w.pods[shard]
+// cutOff takes the first shard out of reach, with its contents, until it is mended.
+func (w *world) cutOff() (mend func()) {
+	p := w.pods[0]
 	p.unreachable = true
 	p.links[len(p.links)-1].Close(true)
 	w.Settle()
@@ -37,7 +37,7 @@ func TestOnlyAShardThatIsKnownToBeEmptySaysThatAKeyIsNotThere(t *testing.T) {
 		w.pods[0].dead = true
 		w.Settle()
 		c.ask(request, absent)
-		w.cutOff(0)
+		w.cutOff()
 		c.ask(request, protocol.ShardDown)
 		w.expectAtRest()
 	}
@@ -46,7 +46,7 @@ func TestOnlyAShardThatIsKnownToBeEmptySaysThatAKeyIsNotThere(t *testing.T) {
 func TestAQuietChangeForAShardThatIsDownBecomesADeleteWhenThatIsBack(t *testing.T) {
 	w := routed(t, 1)
 	w.pods[0].items = items{"set": "old", "deleted": "old", "meta": "old", "lock": "held", "count": "1"}
-	c, mend := w.connect(), w.cutOff(0)
+	c, mend := w.connect(), w.cutOff()
 	c.ask("set set 0 0 1 noreply\r\n1\r\ndelete deleted noreply\r\nms meta 1 q\r\n1\r\n"+
 		"add lock 0 0 1 noreply\r\n1\r\nincr count 1 noreply\r\nmn\r\n", "MN\r\n")
 
@@ -84,7 +84,7 @@ func TestADeleteThatOneCoreOwesComesBeforeAnotherCoresRead(t *testing.T) {
 
 func TestAClientIsResetOnlyWhenNoMoreDeletesCanBeRemembered(t *testing.T) {
 	w := routed(t, 2)
-	c, mend := w.connect(), w.cutOff(0)
+	c, mend := w.connect(), w.cutOff()
 	batch := func(from, to int) string {
 		var requests strings.Builder
 		for i := from; i < to; i++ {
@@ -98,7 +98,7 @@ func TestAClientIsResetOnlyWhenNoMoreDeletesCanBeRemembered(t *testing.T) {
 	mend()
 	w.expectItems(0, items{})
 
-	w.cutOff(0)
+	w.cutOff()
 	c.send(batch(0, 50_000) + set(w.keyOn(1), "new"))
 	w.Advance(quietTime)
 	c.expect("")
@@ -208,7 +208,7 @@ func TestASilentShardsRequestsFailAtOnce(t *testing.T) {
 func TestAShardThatStartsEmptyIsToldOfADelayedFlush(t *testing.T) {
 	w := routed(t, 1)
 	w.connect().ask("flush_all 100\r\n", "OK\r\n")
-	due, mend := w.pods[0].flushAt, w.cutOff(0)
+	due, mend := w.pods[0].flushAt, w.cutOff()
 	w.Advance(10 * time.Second)
 	w.pods = nil
 	w.addPod().Own(stateOf(0, w.core.layout))
@@ -240,4 +240,15 @@ func TestStatsSettingsShowsADelayedFlush(t *testing.T) {
 	if want := "STAT pending_flush_seconds 600\r\n"; !strings.HasPrefix(string(c.in), want) {
 		t.Errorf("the reply is %q; want it to begin with %q", c.in, want)
 	}
+}
+
+func TestASuspendedShardServesNothingAndKeepsItsContents(t *testing.T) {
+	w := routed(t, 1)
+	c := w.connect()
+	c.ask(set("a", "1"), "STORED\r\n")
+	w.pods[0].Suspend(true)
+	c.ask("get a\r\ndelete a\r\n", "END\r\n"+protocol.ShardDown)
+	w.pods[0].Suspend(false)
+	w.Settle()
+	c.ask("get a\r\n", hit("a", "1")+"END\r\n")
 }

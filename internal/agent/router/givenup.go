@@ -16,13 +16,13 @@ const (
 	// longStall is how long a request may lie in a socket, with the close right behind it, and still be wanted. TLS's own
 	// goodbye, or a quit, hides how long the client had waited before that.
 	longStall = time.Second
-	// A request can also wait in its client's own socket, and the close then arrives with its last bytes. That may be so if
-	// it has taken longUpload to arrive, or comes after longSilence, as when the network was cut.
+	// A request can also wait in its client's own socket, and the close then arrives with its last bytes. That may be so
+	// if it has taken longUpload to arrive, or comes after longSilence, as when the network was cut.
 	longUpload, longSilence = link.Promptly / 2, 2 * link.Promptly
 )
 
-// timeOnLink is how long the job may take to reach its relay. One that is late again and again is on a way that is always
-// slow, and could otherwise never be in time.
+// timeOnLink is how long the job may take to reach its relay. One that is late again and again is on a way that is
+// always slow, and could otherwise never be in time.
 func (j *job) timeOnLink() time.Duration {
 	const plainTries, mostDoublings = 2, 5
 	return (link.Promptly - loop.Stale) << min(max(j.timesLate-plainTries, 0), mostDoublings)

@@ -20,7 +20,9 @@ func killPeer(conn *net.UnixConn) error {
 	}
 	var peer *unix.Ucred
 	var refused error
-	err = raw.Control(func(fd uintptr) { peer, refused = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
+	err = raw.Control(func(fd uintptr) {
+		peer, refused = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
+	})
 	if err = cmp.Or(err, refused); err != nil {
 		return err
 	}

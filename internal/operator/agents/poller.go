@@ -77,7 +77,8 @@ func (p *Poller) keysOf(cache types.NamespacedName) [][]byte {
 	return p.keys[cache]
 }
 
-// Ask replaces a cache's questions. With none, its agents are left alone. keys are its handover keys, if it still has any.
+// Ask replaces a cache's questions. With none, its agents are left alone. keys are its handover keys, if it still has
+// any.
 func (p *Poller) Ask(cache types.NamespacedName, keys [][]byte, questions map[types.UID]rollout.Question) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

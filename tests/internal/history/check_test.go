@@ -74,10 +74,10 @@ func TestASetThatWasGivenUpMustNotLandBehindALaterChange(t *testing.T) {
 func TestCheckJudgesALongOutage(t *testing.T) {
 	for last, stale := range map[operation]bool{
 		did(get, "7"): false, did(get, "[50]"): false, did(get, "6"): true,
-		did(incr, "8"): false, did(incr, "108"): false, did(incr, "109"): true,
+		did(incr, "8"): false, did(incr, "16"): false, did(incr, "109"): true,
 	} {
 		all := []operation{did(set, "6"), did(set, "7")}
-		for i := range 100 {
+		for i := range 2000 {
 			if last.verb == incr {
 				all = append(all, operation{verb: incr, result: unknown})
 			} else {

@@ -8,8 +8,13 @@ import (
 // An outage leaves hundreds of commands with no answer, and the search would try every subset of them. But most differ
 // only in a value that nobody has read. Such commands stand in one line, and take effect in its order.
 
-// unread stands for any value that no reply has shown.
-const unread = "?"
+const (
+	// unread stands for any value that no reply has shown.
+	unread = "?"
+	// mostInARow is how many of a line may have taken effect, with no answer between them. That only makes a check
+	// stricter.
+	mostInARow = 8
+)
 
 // step is an operation as the search sees it.
 type step struct {
@@ -33,14 +38,19 @@ func inLines(operations []*operation, from item) (steps []step, start state) {
 			shown.WriteString(op.value + " ")
 		}
 	}
-	lines, lengths := map[operation]int{}, []rune{}
+	lines, lengths, inARow := map[operation]int{}, []rune{}, map[operation]int{}
 	for _, op := range operations {
 		s := step{operation: *op, of: op, line: -1}
-		if !op.result.answered() {
+		if op.result.answered() {
+			clear(inARow)
+		} else {
 			if _, err := strconv.Atoi(s.value); err != nil && !strings.Contains(shown.String(), s.value) {
 				s.value, s.padding = unread, s.padding+int32(len(s.value)-len(unread))
 			}
 			kind := operation{verb: s.verb, value: s.value, expected: s.expected, padding: s.padding}
+			if inARow[kind]++; inARow[kind] > mostInARow {
+				continue
+			}
 			if _, exists := lines[kind]; !exists {
 				lines[kind], lengths = len(lengths), append(lengths, 0)
 			}

@@ -183,7 +183,9 @@ func (e *End) Peer() loop.Peer {
 	if other.wroteAt.IsZero() {
 		return loop.Peer{Closed: other.shut}
 	}
-	return loop.Peer{Closed: other.shut, SinceData: now.Sub(other.wroteAt), SinceAny: now.Sub(cmp.Or(other.shutAt, other.wroteAt))}
+	return loop.Peer{
+		Closed: other.shut, SinceData: now.Sub(other.wroteAt), SinceAny: now.Sub(cmp.Or(other.shutAt, other.wroteAt)),
+	}
 }
 
 // CloseWrite is as in loop.Socket.

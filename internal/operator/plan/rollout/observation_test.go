@@ -111,8 +111,10 @@ var (
 	}
 	serverCrashed trait = func(p *testPod) {
 		p.Status.InitContainerStatuses = []corev1.ContainerStatus{{
-			Name:                 resources.ServerContainer,
-			LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(now)}},
+			Name: resources.ServerContainer,
+			LastTerminationState: corev1.ContainerState{
+				Terminated: &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(now)},
+			},
 		}}
 	}
 	plain  trait = func(p *testPod) { p.Labels = nil }

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -22,9 +23,7 @@ func StatusOf(o Observation, s Shard, now time.Time) (status cachev1.ShardStatus
 			status.Pod, status.LastMove = owner.Name, nil
 		}
 	}
-	if crash := o.lastCrash(status.Pod); news == nil && crash != nil && laterThan(status.LastMove, crash.Time) {
-		news = crash
-	}
+	news = cmp.Or(news, o.newCrash(status))
 	if last := status.LastMove; news == nil && s.failure.Result != "" &&
 		(last == nil || last.Result != cachev1.MoveFailed || last.Reason != string(s.failure.Reason)) {
 		news = &s.failure
@@ -89,12 +88,12 @@ func (o Observation) newMove(owner *corev1.Pod, move contract.Move, now time.Tim
 	return &move
 }
 
-// lastCrash is nil unless the memcached of this pod has ended while the pod stays.
-func (o Observation) lastCrash(name string) *contract.Move {
+// newCrash is nil unless the memcached of the shard's pod has ended since its last move, and the pod stays.
+func (o Observation) newCrash(status cachev1.ShardStatus) *contract.Move {
 	for _, pod := range o.Pods {
 		for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			if end := diagnosis.LastEnd(&c); pod.Name == name && !leaving(pod) && c.Name == resources.ServerContainer &&
-				end != nil {
+			if end := diagnosis.LastEnd(&c); pod.Name == status.Pod && !leaving(pod) &&
+				c.Name == resources.ServerContainer && end != nil && laterThan(status.LastMove, end.FinishedAt.Time) {
 				return &contract.Move{Time: end.FinishedAt.Time, Outcome: contract.Outcome{
 					Result: contract.Empty, Reason: contract.Crashed,
 					Detail: fmt.Sprintf("its memcached ended with code %d (%.40s)", end.ExitCode, end.Reason),
