@@ -67,13 +67,22 @@ var _ = Describe("A process that hangs", Label("bad-days", "local"), func() {
 		Eventually(restartsOf(router, router.Spec.Containers[0].Name), 40*time.Second).Should(BeEquivalentTo(1))
 	})
 
-	DescribeTable("does not keep its deleted pod waiting for a successor", func(program string) {
+	It("does not keep its deleted pod waiting for a successor, if it is memcached", func() {
 		s := newStocked("replicas: 1", history.Stock{Keys: 10})
-		freeze(s.pod, program)
+		freeze(s.pod, "memcached")
 		kubectl("", "delete", "pod", s.pod.Name, "--wait=false")
 		s.patience = 90 * time.Second
 		s.isReplaced()
-	}, Entry("if it is memcached", "memcached"), Entry("if it is the agent", "agent"))
+	})
+
+	// The kubelet neither probes a pod that it is stopping, nor shortens its wait.
+	It("does not keep the successor of its deleted pod waiting, if it is the agent", func() {
+		s := newStocked("replicas: 1", history.Stock{Keys: 10})
+		freeze(s.pod, "agent")
+		kubectl("", "delete", "pod", s.pod.Name, "--wait=false")
+		Eventually(s.Get, time.Minute).Should(And(BeReady(), haveMoved(0, cachev1.MoveEmpty, "Unreachable")))
+		Eventually(s.Binding().Try).Should(Succeed())
+	})
 })
 
 var _ = Describe("A memcached that is not to blame is never restarted", Label("bad-days", "local", "slow"), func() {
@@ -126,7 +135,7 @@ var _ = Describe("A cache keeps its keys", Label("bad-days", "local"), func() {
 
 	It("when it has heard neither DNS nor the operator for a while, and serves none meanwhile", Label("slow"), func() {
 		s := newStocked("replicas: 1", history.Stock{Keys: 2000})
-		server, rules := dial(s.Servers()[0]), "iptables %[1]s OUTPUT -p udp --dport 53 -j DROP; "+
+		server, rules := dial(s.Servers()[0]), "iptables %[1]s INPUT -p udp --sport 53 -j DROP; "+
 			"iptables %[1]s INPUT -p tcp --dport 9152 -j DROP"
 		Expect(server.Set("value", "v")).To(Succeed())
 		inNetworkOf(s.pod, "sh", "-c", fmt.Sprintf(rules, "-I"))
