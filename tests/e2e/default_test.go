@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bradfitz/gomemcache/memcache"
@@ -46,6 +47,16 @@ func (s *stocked) amidCloses(scenario history.Scenario, closes int) (keptTheProm
 		Expect(seen.CheckPlanned(history.Excuses{UnseenClocks: true})).To(Succeed())
 		Expect(seen).To(And(HaveField("Refused", 0), HaveField("MostClosed", BeNumerically("<=", closes))), seen.String())
 	}
+}
+
+// leadsTo reports whether a new connection reaches one of the pods, as it does once kube-proxy has caught up.
+func (s *stocked) leadsTo(pods []corev1.Pod) bool {
+	conn := Must(s.dial(ctx))
+	defer conn.Close()
+	ownPort := fmt.Sprintf(":%04X ", conn.LocalAddr().(*net.TCPAddr).Port)
+	return slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
+		return strings.Contains(inNetworkOf(pod, "cat", "/proc/net/tcp", "/proc/net/tcp6"), ownPort)
+	})
 }
 
 // changeTo waits until the cache has followed a change, and only its new pods are left.
@@ -94,13 +105,15 @@ var _ = Describe("The smallest manifest", Label("default"), func() {
 			To(And(HaveLen(3000), HaveEach(HaveField("Value", BeEquivalentTo("new")))))
 	})
 
-	It("gains routers and loses them with its keys, and restarts neither for the other", Label("router"), func() {
+	It("gains routers and loses them with its keys, and restarts neither for the other", Label("router", "local"), func() {
 		s := stockShard(ns.ReadyCache("pages", "{replicas: 2}"), 0, history.Stock{Keys: 20_000})
 		shards, keptThePromise := Must(s.PodUIDs()), s.amidCloses(lightScenario, 2)
 		s.changeTo("{router: {}}")
 		Expect(s.PodUIDs()).To(Equal(shards))
 
-		routers, wasUnnoticed := routersOf(s.Cache), s.underScenario(lightScenario)
+		routers := routersOf(s.Cache)
+		Eventually(s.leadsTo).WithArguments(routers).Should(BeTrue())
+		wasUnnoticed := s.underScenario(lightScenario)
 		s.Annotate(cachev1.RestartedAtAnnotation, "now")
 		Eventually(s.PodUIDs, 2*s.patience).ShouldNot(ContainElement(BeElementOf(shards)))
 		s.restsAt(2)
@@ -189,6 +202,7 @@ var _ = Describe("Bare memcached", Label("default", "bare"), func() {
 				return cache, nil
 			}, 2*s.patience).Should(BeReady())
 			Expect(s.Servers()).To(HaveLen(1 + i))
+			Eventually(s.Binding().Try).Should(Succeed())
 			Expect(s.survived()).To(BeZero())
 			Expect(s.Events()).To(ContainElement(HavePrefix("Warning StartedEmpty")))
 			Expect(s.stock.Fill(ctx, s.dial)).To(Succeed())

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -106,7 +107,11 @@ var _ = Describe("A handover", Label("handover", "faults", "local"), func() {
 			It(fmt.Sprintf("ends whole or empty, never stale, when %s at the step %s", fault.name, step), labels, func() {
 				s.stopAt(step, fault.inject)
 				s.settles()
-				wasNeverStale(run)
+				if strings.Contains(fault.name, "memcached") {
+					wasNeverStaleThroughACrash(run)
+				} else {
+					wasNeverStale(run)
+				}
 				survived := s.survived()
 				AddReportEntry("survived", survived)
 				Expect(survived).To(Or(beWhole(), BeZero()))

@@ -132,6 +132,13 @@ func wasNeverStale(run *history.Run) *history.History {
 	return seen
 }
 
+// wasNeverStaleThroughACrash is wasNeverStale where a memcached has ended. Its shard then says that it stores nothing.
+func wasNeverStaleThroughACrash(run *history.Run) {
+	GinkgoHelper()
+	goesOn(run)
+	Expect(run.Stop().CheckRouted()).To(Succeed())
+}
+
 // wasUndisturbed is what a load may expect of handovers without a fault.
 func wasUndisturbed(run *history.Run, handovers int) {
 	GinkgoHelper()

@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"os"
 	"os/exec"
 	"strconv"
@@ -87,8 +88,16 @@ var _ = Describe("A rollout that cannot move a shard", Label("handover", "stoppe
 		pid := strconv.Itoa(Process(s.pod, "agent").Pid)
 		Must(exec.Command("mount", "--namespace", pid, "--types", "tmpfs", "tmpfs", keyDir).Output())
 		Expect(os.WriteFile("/proc/"+pid+"/root"+keyDir+"/key", secret.Data["key"], 0o644)).To(Succeed())
-		secret.Data["key"] = bytes.Repeat([]byte("k"), 32)
-		Expect(cluster.Update(ctx, secret)).To(Succeed())
+		// The last four keys still count.
+		for _, letter := range "abcde" {
+			last := base64.StdEncoding.EncodeToString(secret.Data["key"])
+			secret.Data["key"] = bytes.Repeat([]byte{byte(letter)}, 32)
+			Expect(cluster.Update(ctx, secret)).To(Succeed())
+			Eventually(func() string {
+				secret = Must(Fetch[corev1.Secret](ns, "pages-handover")())
+				return string(secret.Data["last-keys"])
+			}).Should(ContainSubstring(last))
+		}
 		s.Change("{threads: 3}")
 		Eventually(s.Get).Should(BeStalled("HandoverFailed", "pages-0.*WrongKey"))
 		Consistently(s.PodUIDs).Should(And(HaveLen(4), ContainElements(pods)))

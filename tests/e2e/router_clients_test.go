@@ -115,6 +115,6 @@ var _ = Describe("Through a router", Label("router", "clients", "local"), func()
 		Eventually(ns.Container(pod.Name, "memcached")).
 			Should(And(HaveField("RestartCount", BeEquivalentTo(1)), HaveField("Ready", true)))
 		s.restsAt(3)
-		wasNeverStale(run)
+		wasNeverStaleThroughACrash(run)
 	})
 })
