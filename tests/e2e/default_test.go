@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bradfitz/gomemcache/memcache"
@@ -53,9 +52,8 @@ func (s *stocked) amidCloses(scenario history.Scenario, closes int) (keptTheProm
 func (s *stocked) leadsTo(pods []corev1.Pod) bool {
 	conn := Must(s.dial(ctx))
 	defer conn.Close()
-	ownPort := fmt.Sprintf(":%04X ", conn.LocalAddr().(*net.TCPAddr).Port)
 	return slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
-		return strings.Contains(inNetworkOf(pod, "cat", "/proc/net/tcp", "/proc/net/tcp6"), ownPort)
+		return inNetworkOf(pod, "ss", "--no-header", "--tcp", "state", "established", "sport", ":11211") != ""
 	})
 }
 

@@ -49,8 +49,9 @@ func (s *Snapshot) HandoverKeys() (keys Keys) {
 		_ = json.Unmarshal(secret.Data[contract.LastKeysFile], &last)
 	}
 	if s.newest() != nil { // or they may be those of an earlier cache of this name
-		last = append(last, s.SeenKeys.Last...)
-		last = append(last, contract.LastKey{Key: s.SeenKeys.Present, ReplacedAt: s.Now.UTC().Truncate(time.Second)})
+		// Among those of one second, this order holds.
+		newest := contract.LastKey{Key: s.SeenKeys.Present, ReplacedAt: s.Now.UTC().Truncate(time.Second)}
+		last = slices.Concat([]contract.LastKey{newest}, s.SeenKeys.Last, last)
 	}
 	slices.SortStableFunc(last, func(a, b contract.LastKey) int { return b.ReplacedAt.Compare(a.ReplacedAt) })
 	for _, one := range last {

@@ -50,7 +50,7 @@ func TestAKeyOutlastsTwoReplacements(t *testing.T) {
 	second, objects := replaceKey(first, For(first).Objects, 1)
 	third, objects := replaceKey(second, objects, 2)
 	NewWithT(t).Expect(observed(first.Cache, objects...).HandoverKeys().All()).
-		To(ConsistOf(third.NewKey, second.NewKey, first.NewKey))
+		To(HaveExactElements(third.NewKey, second.NewKey, first.NewKey))
 }
 
 func TestAKeyOutlastsAReconcileThatWritesNothing(t *testing.T) {
