@@ -204,7 +204,7 @@ func TestAShardThatIsDownMissesAndFails(t *testing.T) {
 	} {
 		c.expect(names.Replace(request), names.Replace(want))
 	}
-	c.expect("flush_all\r\n", failed)
 	c.expect(names.Replace("delete DOWN noreply\r\nmg UP\r\n"), "HD\r\n")
+	c.expect("flush_all\r\n", failed)
 	tr.Await("the delete is owed", func() bool { return tr.Routers.Pods()[0].RouterMetric("owed_deletes") == 1 })
 }
