@@ -180,6 +180,15 @@ func TestAChangeGetsThroughALinkThatIsAlwaysSlow(t *testing.T) {
 	c.expect("STORED\r\n")
 }
 
+func TestAVeryLargeValueHasTimeToCrossALink(t *testing.T) {
+	for size, want := range map[int]time.Duration{1 << 20: 200 * time.Millisecond, 60 << 20: 3200 * time.Millisecond} {
+		c := call{job: &job{}, request: link.Request{Data: make([]byte, size)}}
+		if got := c.timeOnLink(); got != want {
+			t.Errorf("%d bytes have %v, want %v", size, got, want)
+		}
+	}
+}
+
 func TestNoChangePassesOneThatAFrozenMemcachedHasYetToCarryOut(t *testing.T) {
 	w := routed(t, 1)
 	w.pods[0].frozen = true

@@ -21,11 +21,12 @@ const (
 	longUpload, longSilence = link.Promptly / 2, 2 * link.Promptly
 )
 
-// timeOnLink is how long the job may take to reach its relay. One that is late again and again is on a way that is
-// always slow, and could otherwise never be in time.
-func (j *job) timeOnLink() time.Duration {
-	const plainTries, mostDoublings = 2, 5
-	return (link.Promptly - loop.Stale) << min(max(j.timesLate-plainTries, 0), mostDoublings)
+// timeOnLink is how long the call may take to reach its relay. One that is very large, or is late again and again on a
+// way that is always slow, could otherwise never be in time.
+func (c *call) timeOnLink() time.Duration {
+	const promptBytes, plainTries, mostDoublings = 4 << 20, 2, 5
+	plain := (link.Promptly - loop.Stale) * time.Duration(1+len(c.request.Data)/promptBytes)
+	return plain << min(max(c.job.timesLate-plainTries, 0), mostDoublings)
 }
 
 // hasGivenUp is asked just before a job is sent.

@@ -189,7 +189,7 @@ func (l *shardLink) submit(c *call) {
 	l.carry(c, 1)
 	if j := c.job; j != nil && j.writes && !j.quiet {
 		c.request.Flags |= link.Timed
-		c.request.Deadline = l.clock.At(l.shard.core.loop.Now).Add(j.timeOnLink())
+		c.request.Deadline = l.clock.At(l.shard.core.loop.Now).Add(c.timeOnLink())
 	}
 	l.relay.Submit(&c.request)
 }
