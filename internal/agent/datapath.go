@@ -12,6 +12,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/flush"
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/agent/ownership"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/router"
@@ -53,7 +54,7 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 		d.Relay = relay.New(d.loops, relay.Options{
 			Dial:     func() (loop.Socket, error) { return loop.DialUnix(p.options.Memcached) },
 			Flush:    func(order relay.FlushOrder) { d.flusher.Take(order) },
-			Extstore: p.options.StorageDir != "",
+			Extstore: p.options.StorageDir != "", FaultsDir: string(p.dir),
 		})
 		if d.flusher, err = flush.New(ownMemcached(p), d.Relay, p.dir); err != nil {
 			return nil, err
@@ -92,10 +93,15 @@ func startLoops(hasLinks bool) (loops []*loop.Loop, err error) {
 
 func dialLink(directory *peer.Directory, hasLayout bool) func(router.Destination) (router.Dialled, error) {
 	return func(to router.Destination) (dialled router.Dialled, err error) {
-		ctx, hello := context.Background(), peer.Hello{Purpose: peer.ToRoute, Layout: to.Layout, Link: to.Link}
+		ctx, cancel := directory.UntilSuccessor(to.Shard, to.Backups)
+		defer cancel()
+		hello := peer.Hello{Purpose: peer.ToRoute, Layout: to.Layout, Link: to.Link}
 		conn, answer, err := directory.CallOwnerVia(ctx, to.Via, hello)
-		if err != nil && hasLayout {
+		if err != nil && hasLayout && ctx.Err() == nil {
 			conn, answer, err = directory.CallOwner(ctx, to.Shard, hello)
+		}
+		if err != nil && directory.HasSuccessor(context.Background(), to.Shard, to.Backups) {
+			conn, answer, err = directory.CallOwner(context.Background(), to.Shard, hello)
 		}
 		if err != nil {
 			return dialled, err
@@ -105,6 +111,9 @@ func dialLink(directory *peer.Directory, hasLayout bool) func(router.Destination
 			return dialled, errors.New("its pod takes no link from this router")
 		}
 		dialled.IsFenced = func() bool { return directory.IsFenced(answer) }
+		dialled.HasSuccessor = func(backups contract.Backups) bool {
+			return directory.HasSuccessor(context.Background(), to.Shard, backups)
+		}
 		dialled.Socket, err = loop.Detach(conn.Stream())
 		return dialled, err
 	}
@@ -151,6 +160,15 @@ func (d *dataPath) Forward(conn net.Conn) {
 // Follow is as in ownership.Relay.
 func (d *dataPath) Follow(ctx context.Context, pace relay.Pace, only func([]byte) bool) (steps.ChangeLog, error) {
 	return d.Relay.Follow(ctx, pace, only)
+}
+
+// Back is as in ownership.Relay.
+func (d *dataPath) Back(ctx context.Context, pace relay.Pace) (ownership.ChangeFeed, error) {
+	reader, err := d.Relay.Back(ctx, pace)
+	if err != nil {
+		return nil, err
+	}
+	return reader, nil
 }
 
 // report takes the operator's notice, and adds the router's part to the pod's report.

@@ -37,11 +37,14 @@ func newDirectory(given contract.Peers, self peer.Name) (*peer.Directory, error)
 	})
 }
 
-func serveOperator(p process, directory *peer.Directory, report func(contract.Notice) contract.Report) error {
+func serveOperator(
+	p process, directory *peer.Directory, report func(contract.Notice) contract.Report,
+	await func(context.Context, contract.Membership),
+) error {
 	p.tasks.AddEverySecond(directory.ReadKey)
 	return httpserver.Operator{
 		Forwarded: p.options.Peers.ListenOperator, Direct: netip.AddrPortFrom(directory.IP(), contract.OperatorPort).String(),
-		TLS: directory.ForOperator(), UID: directory.UID(), Report: report,
+		TLS: directory.ForOperator(), UID: directory.UID(), Report: report, Await: await,
 	}.Serve(p.tasks)
 }
 

@@ -37,5 +37,5 @@ func wireRouter(p process) (command, error) {
 		return nil
 	}
 	ready := func(context.Context) bool { return path.router.Ready() }
-	return command{ready: ready, respond: path.awaitLoops, run: run}, serveOperator(p, directory, report)
+	return command{ready: ready, respond: path.awaitLoops, run: run}, serveOperator(p, directory, report, nil)
 }

@@ -35,7 +35,7 @@ func wireShard(p process) (command, error) {
 	p.tasks.Add(dog.Run)
 	pod, err := ownership.New(ownership.Options{
 		Directory: directory, Relay: path, Memcached: ownMemcached(p), Flusher: path.flusher, Watchdog: dog,
-		Timing: timing(given), Dir: p.dir, HasLayout: given.LayoutFile != "",
+		Timing: timing(given), Dir: p.dir, HasLayout: given.LayoutFile != "", Copies: given.Copies,
 	}, p.metrics)
 	if err != nil {
 		return command{}, err
@@ -71,7 +71,7 @@ func wireShard(p process) (command, error) {
 		"maxconns": func() int { return p.options.Clients.MaxConnections },
 	}}
 	return command{ready: ready, respond: func() { path.awaitLoops(); pod.Respond() }, run: run},
-		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), serveOperator(p, directory, report))
+		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), serveOperator(p, directory, report, pod.Await))
 }
 
 func ownMemcached(p process) transfer.Server {

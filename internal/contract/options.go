@@ -65,6 +65,8 @@ type Peers struct {
 	LayoutFile string
 	// Cache is the cache's name, for a Router. A Shard has it in its own.
 	Cache string
+	// Copies is how many pods of its shard are to hold the contents.
+	Copies int
 	// Timeout is how long a leaving shard waits for a successor, and how long a copy may take.
 	Timeout time.Duration
 	// Linger is how long a leaving pod routes on after its endpoint is withdrawn.
@@ -159,6 +161,7 @@ func (p *Peers) bind(flags *flag.FlagSet, command Command) {
 		return
 	}
 	flags.StringVar(&p.Shard, "shard", "", "The shard's name, if not the host's.")
+	flags.IntVar(&p.Copies, "copies", 1, "How many pods of the shard hold its contents.")
 	flags.DurationVar(&p.Timeout, "handover-timeout", DefaultTimeout, "How long to wait for a successor, and to copy.")
 	flags.StringVar(&p.ListenPeers, "listen-peers", ":"+strconv.Itoa(PeerPort), "Where to answer the shard's other pods.")
 	flags.StringVar(&p.ListenLinks, "listen-links", ":"+strconv.Itoa(LinkPort), "Where to answer routers and shards.")

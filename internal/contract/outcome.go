@@ -6,7 +6,7 @@ import "cmp"
 // operators of any later version read it: fields and values may be added, but never changed.
 type Outcome struct {
 	Result Result `json:"result"`
-	// Reason is set unless Result is Moved.
+	// Reason is set unless Result is Moved as planned.
 	Reason Reason `json:"reason,omitempty"`
 	// Detail is a sentence for people. It never holds a key or a value.
 	Detail string `json:"detail,omitempty"`
@@ -71,6 +71,8 @@ const (
 	OutOfTime Reason = "OutOfTime"
 	// NoRoom means that not all items fit where they went.
 	NoRoom Reason = "NoRoom"
+	// FailedOver goes with Moved, for a backup that has taken over from an owner that failed.
+	FailedOver Reason = "FailedOver"
 	// Crashed means that memcached has been restarted within its pod.
 	Crashed Reason = "Crashed"
 )

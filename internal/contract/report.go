@@ -12,6 +12,13 @@ import (
 // of any later version meet this agent: fields may be added to both, but never changed.
 const ReportPath = "/report"
 
+// AwaitPath is where it posts a Membership, which is answered once that is no longer the pod's, or after AwaitTime. So it
+// hears of a silence at once, and asks little at rest.
+const (
+	AwaitPath = "/await"
+	AwaitTime = 8 * time.Second
+)
+
 // Notice is what the operator knows, and an agent cannot.
 type Notice struct {
 	// UID, if set, is that of the pod that it is for. Another may have its address by now.
@@ -35,6 +42,8 @@ type Notice struct {
 	// Reconnect, if set, has the router close its connections once, as soon as no more can come through the cache's one
 	// address. It is the generation of the spec that has withdrawn that.
 	Reconnect int64 `json:"reconnect,omitempty"`
+	// Roster is set for a shard that has backups, or may get some.
+	Roster *Roster `json:"roster,omitempty"`
 }
 
 // Report is how an agent stands.
@@ -54,6 +63,8 @@ type Report struct {
 	// Holdings are set by the owner of a shard that has a layout. Leftovers means that it has a sweep to finish.
 	Holdings  *Holdings `json:"holdings,omitempty"`
 	Leftovers bool      `json:"leftovers,omitempty"`
+	// Membership answers a Roster.
+	Membership *Membership `json:"membership,omitempty"`
 	// Logins is the Version of those that it goes by.
 	Logins int64 `json:"logins,omitempty"`
 	// Router is set by any pod whose router has a layout.

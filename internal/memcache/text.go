@@ -93,6 +93,7 @@ func ParseChange(line []byte) (Reply, error) {
 		cas, _ := parseNumber(bytes.TrimPrefix(bytes.TrimSpace(rest), []byte("c"))) // a delete has none
 		return Reply{Status: Stored, CAS: cas}, nil
 	case bytes.HasPrefix(line, []byte("SERVER_ERROR object too large")),
+		bytes.HasPrefix(line, []byte("SERVER_ERROR Out of memory during read")),
 		bytes.HasPrefix(line, []byte("SERVER_ERROR out of memory")):
 		return Reply{Status: Refused}, nil
 	}

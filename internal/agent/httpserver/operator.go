@@ -1,6 +1,7 @@
 package httpserver
 
 import (
+	"context"
 	"crypto/tls"
 	"encoding/json"
 	"net"
@@ -9,6 +10,8 @@ import (
 	"github.com/example/memcached-operator/internal/agent/tasks"
 	"github.com/example/memcached-operator/internal/contract"
 )
+
+const maxNoticeBytes = 64 << 10
 
 // Operator says where and how a pod answers the operator's notices.
 type Operator struct {
@@ -20,12 +23,17 @@ type Operator struct {
 	// UID is the pod's.
 	UID    string
 	Report func(contract.Notice) contract.Report
+	// Await is nil in a pod with no shard.
+	Await func(context.Context, contract.Membership)
 }
 
 // Serve opens both ports, and has the group answer there.
 func (o Operator) Serve(group *tasks.Group) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+contract.ReportPath, o.answer)
+	if o.Await != nil {
+		mux.HandleFunc("POST "+contract.AwaitPath, o.await)
+	}
 	forwarded, err := net.Listen("tcp", o.Forwarded)
 	if err != nil {
 		return err
@@ -39,7 +47,6 @@ func (o Operator) Serve(group *tasks.Group) error {
 }
 
 func (o Operator) answer(w http.ResponseWriter, r *http.Request) {
-	const maxNoticeBytes = 64 << 10
 	var notice contract.Notice
 	switch err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxNoticeBytes)).Decode(&notice); {
 	case err != nil:
@@ -49,4 +56,15 @@ func (o Operator) answer(w http.ResponseWriter, r *http.Request) {
 	default:
 		_ = json.NewEncoder(w).Encode(o.Report(notice))
 	}
+}
+
+func (o Operator) await(w http.ResponseWriter, r *http.Request) {
+	var known contract.Membership
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxNoticeBytes)).Decode(&known); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), contract.AwaitTime)
+	defer cancel()
+	o.Await(ctx, known)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
@@ -129,6 +130,8 @@ type Terms struct {
 	FlushIn time.Duration `json:"flushIn,omitempty"`
 	Told    bool          `json:"told,omitempty"`
 	Server  Server        `json:"server"`
+	// Backups are the pods to ask for the owner, should this one fall silent.
+	Backups contract.Backups `json:"backups,omitzero"`
 	// Clock is the relay's, as it stated these.
 	Clock Clock `json:"clock"`
 }

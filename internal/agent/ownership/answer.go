@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/peer"
 )
@@ -21,6 +22,9 @@ func (p *Pod) Answer(call *peer.Call) {
 			p.consider(call.Hello, &answer)
 		}
 	})
+	if answer.State != nil {
+		answer.State = p.publishedHoldings() // which may have followed the caller's layout
+	}
 	switch {
 	case err != nil:
 	case call.Purpose == peer.ToRoute && answer.Status.Phase.Owns():
@@ -30,6 +34,12 @@ func (p *Pod) Answer(call *peer.Call) {
 	case call.Purpose == peer.ToTake && answer.Accepted:
 		_ = call.Reply(answer) // what follows fails too, and cleans up
 		p.giveShard(call)
+	case call.Purpose == peer.ToFollow && answer.Status.Phase == role.Owner && !fenced:
+		p.lead(call, answer)
+	case call.Purpose == peer.ToBeat:
+		if answer.Accepted = true; call.Reply(answer) == nil {
+			p.answerBeats(call.Conn)
+		}
 	default:
 		if call.Reply(answer) == nil && call.Purpose == peer.ToForward && answer.Accepted {
 			p.options.Relay.Forward(call.Conn.Stream())
@@ -37,9 +47,15 @@ func (p *Pod) Answer(call *peer.Call) {
 	}
 }
 
+func (p *Pod) publishedHoldings() *holdings.State {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.published
+}
+
 // describe needs the lock.
 func (p *Pod) describe() peer.Answer {
-	return peer.Answer{UID: p.options.Directory.UID(), Status: p.role.Status(), State: p.holdingsState()}
+	return peer.Answer{UID: p.options.Directory.UID(), Status: p.role.Status(), State: p.published}
 }
 
 // consider is part of an update. It decides on the calls of the shard's other pods.
@@ -52,6 +68,8 @@ func (p *Pod) consider(hello peer.Hello, answer *peer.Answer) {
 			answer.State = nil
 			slog.Warn("Overruled: another pod claimed the shard while this one was cut off", "owner", hello.From.Pod)
 		}
+	case hello.Purpose == peer.ToFollow:
+		p.role.Hear(hello.From, time.Now())
 	case hello.Purpose == peer.ToTake:
 		answer.Accepted = p.role.Give()
 	case hello.Purpose == peer.ToForward:

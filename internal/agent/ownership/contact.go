@@ -34,10 +34,7 @@ func (p *Pod) keepContact() {
 			wait = contactRetry
 		}
 		p.mutex.Unlock()
-		select {
-		case <-time.After(wait):
-		case <-p.life.Done():
-		}
+		rest(p.life, wait)
 	}
 }
 

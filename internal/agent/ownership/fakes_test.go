@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/agent/flush"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
@@ -36,6 +38,8 @@ type fakeMemcached struct {
 
 func (*fakeMemcached) IsHung() bool { return false }
 func (*fakeMemcached) IsDown() bool { return false }
+
+func (*fakeMemcached) Silence() time.Duration { return 0 }
 
 type noFlushes struct{}
 
@@ -166,6 +170,14 @@ func (r fakeRelay) Resume()               { r.note("resumes") }
 func (fakeRelay) Forward(net.Conn)        {}
 func (fakeRelay) Pressing() bool          { return false }
 func (fakeRelay) Close()                  {}
+
+func (fakeRelay) Cover(role.Cover)                          {}
+func (fakeRelay) Mark() uint64                              { return 0 }
+func (fakeRelay) Note(context.Context, []string, int) error { return nil }
+
+func (fakeRelay) Back(context.Context, relay.Pace) (ChangeFeed, error) {
+	return nil, errors.ErrUnsupported
+}
 
 func (r fakeRelay) Settle(context.Context) error {
 	r.note("settles")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
@@ -30,6 +31,8 @@ type gift struct {
 
 	source *transfer.Source
 	grant  steps.Order
+	// copied is that of the last pause.
+	copied holdings.CopyID
 	// commit keeps the takers' connections open from now on, unless they have been cut.
 	commit func() bool
 }
@@ -121,6 +124,7 @@ func (c giftContents) CopyAll(ctx context.Context, between func() error) error {
 }
 
 func (g *gift) Confirm(order steps.Order, within time.Duration) (items int64, err error) {
+	g.copied = cmp.Or(order.Copy, g.copied)
 	order.Outcome.Dropped /= int64(len(g.takers))
 	for i, t := range g.takers {
 		if order.Verb == steps.VerbGrant {
@@ -147,7 +151,10 @@ func (g *gift) Surrender(unconfirmed contract.Outcome) error {
 	if err != nil || !surrendered {
 		return errors.Join(errors.New("the pod could not surrender"), err)
 	}
-	return nil
+	if g.part == nil {
+		return nil
+	}
+	return g.pod.awaitBackups(g.pod.life) // clients stay held, since no change may follow a surrender that a backup has
 }
 
 func (g *gift) Deadline() time.Time        { return g.deadlines().CopyBy }

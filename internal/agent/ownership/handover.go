@@ -34,7 +34,7 @@ func (p *Pod) giveShard(call *peer.Call) {
 			if !p.role.Surrender(successor, time.Now()) {
 				return false
 			}
-			p.record.Outcome, grant.Holdings, grant.Epoch = &unconfirmed, p.holdingsState(), p.record.Epoch
+			p.record.Outcome, grant.Holdings, grant.Epoch = &unconfirmed, p.holdingsState(), p.role.Status().Epoch
 			return true
 		},
 		reach: func(step steps.Step) bool {
@@ -99,10 +99,29 @@ func (p *Pod) receiveShard(ctx context.Context, owner netip.Addr) error {
 	}
 	slog.Info("Receiving the shard", "owner", owner)
 	return intake{pod: p, granted: func(grant steps.Order) {
-		p.role.Granted()
+		p.role.Granted(grant.Epoch)
 		p.tookOver(grant, owner)
 	}}.take(conn, struct {
 		*transfer.Sink
 		flushes
 	}{sink, p.watchFlushes()})
+}
+
+// handOn is a handover to a backup, which needs only the last round.
+func (p *Pod) handOn() {
+	ctx, cancel := context.WithTimeout(p.life, steps.MaxPause)
+	defer cancel()
+	began := time.Now()
+	p.options.Relay.Hold()
+	defer p.options.Relay.Resume()
+	if p.options.Relay.Settle(ctx) != nil || p.awaitBackups(ctx) != nil {
+		return
+	}
+	_ = p.update(func() {
+		if p.role.HandOn(time.Now()) {
+			p.record.Outcome = &contract.Outcome{Result: contract.Moved, PauseSeconds: time.Since(began).Seconds()}
+			p.metrics.record(outgoing, *p.record.Outcome)
+			slog.Info("Handed the shard to a backup", "successor", p.role.Status().Via)
+		}
+	})
 }

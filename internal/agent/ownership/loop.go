@@ -17,6 +17,18 @@ import (
 // tick is the time between surveys, and between attempts at a move's work.
 const tick = 200 * time.Millisecond
 
+// moment is the time between two attempts that clients wait for.
+const moment = 5 * time.Millisecond
+
+// rest reports whether ctx has outlasted a wait.
+func rest(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
 // Run answers the other agents on the listeners, takes the shard over when it can, and does the shard's work in each
 // move. The end of stop tells it that the pod is terminating, and it returns when no client needs the pod any longer.
 // The outcome is nil if there was nothing to hand over, or no shard to hand it to.
@@ -31,6 +43,7 @@ func (p *Pod) Run(stop context.Context, listeners ...net.Listener) (*contract.Ou
 	}
 	go tasks.EverySecond(p.life, p.markAlive)
 	go p.keepContact()
+	go p.keepTime()
 
 	for ticks := time.Tick(tick); ; {
 		action, err := p.decide()
@@ -43,6 +56,8 @@ func (p *Pod) Run(stop context.Context, listeners ...net.Listener) (*contract.Ou
 			return p.lastOutcome(action), nil
 		case role.Take:
 			p.takeShard()
+		case role.HandOn:
+			p.handOn()
 		case role.Wipe:
 			if p.wipe(stop) {
 				continue
@@ -100,7 +115,7 @@ func (p *Pod) decide() (role.Action, error) {
 		action = p.role.Observe(survey, now)
 		p.noteSilence(silence, p.role.Stuck(now))
 		switch {
-		case action == role.Take && p.role.Failures() == 0:
+		case (action == role.Take || action == role.Follow) && p.role.Failures() == 0:
 			p.trouble = trouble{}
 		case action == role.Claim && knewOwner:
 			p.claimed(p.trouble.or(contract.Interrupted, "the last owner has gone"))
@@ -130,6 +145,7 @@ func (p *Pod) claimed(outcome contract.Outcome) {
 
 func (p *Pod) wipe(ctx context.Context) bool {
 	p.awaitJobs()
+	p.awaitFollowing()
 	err := p.settle(ctx)
 	if err == nil {
 		err = p.options.Memcached.Wipe(ctx)

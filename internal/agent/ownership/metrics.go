@@ -19,9 +19,10 @@ const (
 type metrics struct {
 	phase, outcome, items, seconds, pause *prometheus.GaugeVec
 	failures                              *prometheus.CounterVec
+	copies                                prometheus.Gauge
 }
 
-func newMetrics(registry prometheus.Registerer) *metrics {
+func newMetrics(registry prometheus.Registerer, copies int) *metrics {
 	const prefix = "memcached_agent_handover_"
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
 		return promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{Name: prefix + name, Help: help}, labels)
@@ -36,7 +37,13 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		failures: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 			Name: prefix + "failures_total", Help: "Attempts at a handover that were abandoned.",
 		}, []string{"reason"}),
+		copies: promauto.With(registry).NewGauge(prometheus.GaugeOpts{
+			Name: "memcached_agent_copies", Help: "In a shard's owner, the pods that have every acknowledged write. Otherwise 0.",
+		}),
 	}
+	promauto.With(registry).NewGauge(prometheus.GaugeOpts{
+		Name: "memcached_agent_copies_wanted", Help: "The pod's spec.copies.",
+	}).Set(float64(copies))
 	for _, reason := range []contract.Reason{
 		contract.Interrupted, contract.Unsupported, contract.UntrackedChange, contract.TooBusy,
 	} {
@@ -45,10 +52,20 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	return m
 }
 
-func (m *metrics) setPhase(current role.Phase) {
+func (m *metrics) setRole(status role.Status) {
+	copies := 0.0
+	if status.Phase.Owns() {
+		copies++
+		for _, f := range status.Followers {
+			if f.State == role.InSync {
+				copies++
+			}
+		}
+	}
+	m.copies.Set(copies)
 	for _, phase := range role.Phases {
 		value := 0.0
-		if phase == current {
+		if phase == status.Phase {
 			value = 1
 		}
 		m.phase.WithLabelValues(string(phase)).Set(value)

@@ -44,7 +44,7 @@ type progress struct {
 func (p *Pod) startJob() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.working || p.holdings == nil {
+	if p.working || p.holdings == nil || len(p.unpublished) > 0 {
 		return
 	}
 	job := p.nextJob(time.Now())
@@ -85,7 +85,7 @@ func (p *Pod) nextJob(now time.Time) func(context.Context) {
 	case len(owed) > 0 && !now.Before(deadline):
 		return func(context.Context) {
 			slog.Warn("The move has made no progress in time, so its keys pass empty", "takers", owed)
-			_ = p.updateHoldings(func(m *holdings.Machine) { m.Surrender(layout.Epoch, owed) })
+			_ = p.updateHoldings(func(m *holdings.Machine) { m.Surrender(layout.Epoch, owed, 0) })
 		}
 	case len(owed) > 0 && rested:
 		return func(ctx context.Context) {
@@ -108,7 +108,8 @@ func (p *Pod) giveKeys(ctx context.Context, layout contract.Layout, owed []int, 
 		return cmp.Or(err, errors.New("no taker is ready"))
 	}
 	own := p.options.Directory.Self().Shard
-	g := &gift{
+	var g *gift
+	g = &gift{
 		pod: p, takers: takers,
 		part: &part{share: float64(len(takers)) / float64(layout.To), takerOf: func(key []byte) int {
 			if route := holdings.HashOf(key).Route(layout, own); route.Giver == own {
@@ -118,7 +119,7 @@ func (p *Pod) giveKeys(ctx context.Context, layout contract.Layout, owed []int, 
 		}},
 		deadlines: func() role.Deadlines { return role.Deadlines{CopyBy: deadline, Overtime: p.options.Timing.Stall()} },
 		surrender: func(contract.Outcome, *steps.Order) bool {
-			return p.holdings != nil && p.holdings.Surrender(layout.Epoch, shards)
+			return p.holdings != nil && p.holdings.Surrender(layout.Epoch, shards, g.copied)
 		},
 		reach: func(step steps.Step) bool {
 			slog.Info("Move step", "step", step, "takers", shards)
@@ -165,11 +166,13 @@ func (p *Pod) callTakers(
 }
 
 func (p *Pod) sweep(ctx context.Context, sweep *holdings.Sweep) {
-	dir := string(p.options.Dir)
-	faults.Stall(dir, "Sweeping")
+	faults.Stall(string(p.options.Dir), "Sweeping")
 	deleted, err := 0, p.settle(ctx)
-	if err == nil && !faults.On(dir, "keep-leftovers") {
-		deleted, err = p.options.Memcached.Delete(ctx, func(key []byte) bool { return sweep.Deletes(holdings.HashOf(key)) })
+	if err == nil {
+		deleted, err = p.deleteLeftovers(ctx, sweep)
+	}
+	if err == nil {
+		err = p.passOn(ctx, chore{Sweep: sweep})
 	}
 	if err != nil {
 		slog.Warn("Could not delete leftovers", "error", err)
@@ -177,6 +180,13 @@ func (p *Pod) sweep(ctx context.Context, sweep *holdings.Sweep) {
 	}
 	slog.Info("Deleted leftovers", "items", deleted)
 	_ = p.updateHoldings(func(m *holdings.Machine) { m.Swept(sweep) })
+}
+
+func (p *Pod) deleteLeftovers(ctx context.Context, sweep *holdings.Sweep) (deleted int, err error) {
+	if faults.On(string(p.options.Dir), "keep-leftovers") {
+		return 0, nil
+	}
+	return p.options.Memcached.Delete(ctx, func(key []byte) bool { return sweep.Deletes(holdings.HashOf(key)) })
 }
 
 // askGivers finds those that have surrendered with no copy, or whose grant was lost.

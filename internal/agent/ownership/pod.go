@@ -38,12 +38,15 @@ type Options struct {
 	Dir shareddir.Dir
 	// HasLayout is set unless clients do the hashing, and the shard serves any key.
 	HasLayout bool
+	// Copies is how many pods of the shard are to hold its contents.
+	Copies int
 }
 
 // Watchdog is as in package watchdog.
 type Watchdog interface {
 	IsHung() bool
 	IsDown() bool
+	Silence() time.Duration
 }
 
 // Pod is one pod's part in its shard's handovers, and in its cache's moves. Its methods are safe for concurrent use.
@@ -64,6 +67,17 @@ type Pod struct {
 	file     stateFile
 	// broken is why the state could not be saved. Run then returns it.
 	broken error
+	// published are the last holdings that every backup has. cover is what the relay goes by.
+	published   *holdings.State
+	unpublished []markedHoldings
+	cover       role.Cover
+	// covered fires when those may have changed, and updated after each update.
+	covered, updated signal
+	// An owner has streams and beaters, and a backup has following and replica.
+	streams   map[contract.Member]*stream
+	beaters   map[contract.Member]*beater
+	following following
+	replica   replica
 	// told is what the relay goes by.
 	told orders
 	// term is the present one or, unless the phase is Owner, the last.
@@ -87,15 +101,19 @@ type Pod struct {
 // New resumes the saved state, if there is one.
 func New(options Options, registry prometheus.Registerer) (*Pod, error) {
 	p := &Pod{
-		options: options, metrics: newMetrics(registry), changed: make(chan struct{}, 1),
+		options: options, metrics: newMetrics(registry, options.Copies), changed: make(chan struct{}, 1),
 		file: stateFile{dir: options.Dir}, term: endedTerm(),
+		streams: map[contract.Member]*stream{}, beaters: map[contract.Member]*beater{},
+		following: following{end: func() {}, ended: make(chan struct{})},
 	}
+	close(p.following.ended)
 	p.life, p.end = context.WithCancel(context.Background())
 	saved, away, err := p.file.load()
 	if err != nil {
 		return nil, err
 	}
-	p.role, p.record = role.Start(options.Directory.IP(), options.Timing, saved.Role, away, rand.Uint64()), saved.record
+	self := role.Pod{IP: options.Directory.IP(), UID: options.Directory.UID(), Copies: options.Copies}
+	p.role, p.record = role.Start(self, options.Timing, saved.Role, away, rand.Uint64(), time.Now()), saved.record
 	phase := p.role.Status().Phase
 	if phase.Owns() {
 		p.hold(saved.Holdings)
@@ -122,9 +140,7 @@ func (p *Pod) hold(carried *holdings.State) {
 func (p *Pod) tookOver(grant steps.Order, from netip.Addr) {
 	p.hold(grant.Holdings)
 	p.trouble, p.record.Arrival = trouble{}, contract.Move{Outcome: grant.Outcome, Time: time.Now()}
-	if p.record.Predecessor, p.record.Epoch = from, grant.Epoch; grant.Epoch == (role.Epoch{}) {
-		p.record.Epoch.Line = rand.Uint64()
-	}
+	p.record.Predecessor = from
 	p.metrics.record(incoming, grant.Outcome)
 	slog.Info("Took the shard over", "outcome", grant.Outcome)
 }
@@ -186,16 +202,19 @@ func (p *Pod) update(transition func()) error {
 		p.broken = fmt.Errorf("saving the pod's state: %w", err)
 		p.tell(orders{})
 		p.term.end()
+		p.covered.fire()
 		p.wake()
 		return p.broken
 	}
 
-	p.metrics.setPhase(status.Phase)
-	p.tell(orders{owns: status.Phase.Owns(), holdings: next.Holdings, via: status.Via})
-	p.keepTerm(status.Phase)
-	if !reflect.DeepEqual(next.Holdings, last) {
-		p.wake()
+	if !reflect.DeepEqual(next.Holdings, last) && next.Holdings != nil {
+		p.unpublished = append(p.unpublished, markedHoldings{next.Holdings, p.options.Relay.Mark()})
 	}
+	p.metrics.setRole(status)
+	p.publish()
+	p.keepTerm(status.Phase)
+	p.keepPartners(status)
+	p.updated.fire()
 	return nil
 }
 

@@ -32,7 +32,7 @@ func TestAHandoverDisownsBeforeItGrantsAndKeepsTheEpoch(t *testing.T) {
 	c.Eventually(c.journal.all).
 		Should(inOrder("old holds", "old disowns "+successor.ip.String(), "new owns", "old resumes"))
 	c.Expect(old.saved().Role).To(And(HaveField("Owner", false), HaveField("Retired", true)))
-	c.Expect(successor.saved().Epoch).To(And(Equal(old.saved().Epoch), Not(BeZero())))
+	c.Expect(successor.saved().Role.Epoch).To(And(Equal(old.saved().Role.Epoch), Not(BeZero())))
 	c.Expect(successor.saved().Arrival.Outcome).To(And(HaveField("Result", contract.Moved), HaveField("Items", int64(2))))
 	c.Expect(successor.Knows("", old.ip)).To(BeTrue())
 	c.Expect(successor.Knows("", netip.MustParseAddr("192.0.2.1"))).To(BeFalse())
@@ -54,7 +54,7 @@ func TestACopyInAnotherNamespaceClaimsAndLeavesTheOriginalAlone(t *testing.T) {
 
 	c.Expect(restored.memcached.list()).To(BeEmpty())
 	c.Expect(restored.saved().Arrival.Reason).To(Equal(contract.NoPredecessor))
-	c.Expect(restored.saved().Epoch).NotTo(Equal(original.saved().Epoch))
+	c.Expect(restored.saved().Role.Epoch).NotTo(Equal(original.saved().Role.Epoch))
 	c.Expect(restored.status().Overruled).To(BeEmpty())
 	c.Expect(original.status().Phase).To(Equal(role.Owner))
 }

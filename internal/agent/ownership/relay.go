@@ -8,12 +8,13 @@ import (
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 )
 
-// Relay is the data path, as a Pod steers it. It begins by serving nothing. Own and Disown are called under the Pod's
+// Relay is the data path, as a Pod steers it. It begins by serving nothing. Own, Disown, Cover and Mark are called under the Pod's
 // lock, so they must neither wait nor call the Pod. Either may come during a hold, and neither ends that.
 type Relay interface {
 	// Own serves these keys from the pod's memcached, or any key if it is given nil. It is called again whenever the
@@ -32,6 +33,11 @@ type Relay interface {
 	Settle(context.Context) error
 	// Follow begins a reader of the keys that change, or of those that only picks, unless that is nil. It settles first.
 	Follow(ctx context.Context, pace relay.Pace, only func(key []byte) bool) (steps.ChangeLog, error)
+	// Back is Follow for a backup. The rest are as in package relay.
+	Back(ctx context.Context, pace relay.Pace) (ChangeFeed, error)
+	Cover(role.Cover)
+	Mark() uint64
+	Note(ctx context.Context, keys []string, bytes int) error
 	// IdleTimes returns a function that says for how many seconds a key had not been used at this moment, if it knows.
 	IdleTimes() func(key []byte) (seconds int64, known bool)
 
@@ -39,6 +45,12 @@ type Relay interface {
 	Route(call *peer.Call, answer peer.Answer)
 	// Forward takes over a connection that was accepted for peer.ToForward. It may come before Own.
 	Forward(net.Conn)
+}
+
+// ChangeFeed is a ChangeLog that says when Take is due.
+type ChangeFeed interface {
+	steps.ChangeLog
+	Due() <-chan struct{}
 }
 
 // orders are what a Relay is told.
@@ -55,7 +67,7 @@ func (p *Pod) tell(next orders) {
 	switch {
 	case !next.owns && (last.owns || next.via != last.via):
 		p.options.Relay.Disown(next.via)
-	case next.owns && (!last.owns || held != nil && !routesAlike(held, last.holdings)):
+	case next.owns && (!last.owns || held != last.holdings && !routesAlike(held, last.holdings)):
 		p.options.Relay.Own(held)
 		if held != nil {
 			slog.Info("Holdings", "layout", held.Layout, "surrendered", held.Surrendered, "granted", held.Granted,

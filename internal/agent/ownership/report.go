@@ -36,13 +36,8 @@ func (p *Pod) Ready(ctx context.Context) bool {
 func (p *Pod) Respond() { p.status() }
 
 // Report takes the operator's notice, and says how the pod stands.
-func (p *Pod) Report(notice contract.Notice) (report contract.Report) {
-	err := p.update(func() {
-		now := time.Now()
-		p.heed(notice, now)
-		report = p.report(now)
-	})
-	if err != nil {
+func (p *Pod) Report(notice contract.Notice) contract.Report {
+	if p.update(func() { p.heed(notice, time.Now()) }) != nil {
 		return contract.Report{}
 	}
 	// Only now has a pod that was fenced disowned its shard.
@@ -50,12 +45,15 @@ func (p *Pod) Report(notice contract.Notice) (report contract.Report) {
 	defer p.mutex.Unlock()
 	p.contact.Notice(time.Now())
 	p.followContact()
-	return report
+	return p.report(time.Now())
 }
 
 func (p *Pod) heed(notice contract.Notice, now time.Time) {
 	if notice.Fenced.Holds(p.options.Directory.UID(), p.options.Directory.IP()) {
 		p.role.Fence()
+	}
+	if notice.Roster != nil {
+		p.role.FailOver(notice.Roster.Failover, now)
 	}
 	if len(notice.Fenced) > len(p.notice.Fenced) {
 		p.role.Reconsider()
@@ -70,12 +68,14 @@ func (p *Pod) heed(notice contract.Notice, now time.Time) {
 func (p *Pod) report(now time.Time) contract.Report {
 	phase := p.role.Status().Phase
 	report := contract.Report{
-		Owner: phase.Owns(), Serving: p.role.Serves(), Receiving: phase == role.Receiving, Move: p.record.Arrival,
-		Stopping: p.role.Status().Leaving,
+		Owner: phase.Owns(), Serving: p.role.Serves(), Receiving: phase == role.Receiving || phase == role.Seeding,
+		Move: p.record.Arrival, Stopping: p.role.Status().Leaving,
 	}
-	if report.Owner && p.holdings != nil {
-		held := p.holdings.State()
+	if held := p.published; held != nil {
 		report.Holdings, report.Leftovers = &held.Holdings, !held.Clean
+	}
+	if roster := p.notice.Roster; roster != nil {
+		report.Membership = new(p.role.Membership(*roster))
 	}
 	failures := p.role.Failures()
 	switch hopeless := failures > 0 && p.trouble.failure.Reason == contract.Unsupported; {

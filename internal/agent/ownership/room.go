@@ -60,6 +60,9 @@ func (p *Pod) beginRoomMaking(layout contract.Layout, need transfer.Need) *roomM
 		defer done()
 		defer close(m.done)
 		m.room, m.err = p.options.Memcached.MakeRoom(ctx, need, p.options.Relay.IdleTimes())
+		if m.err == nil {
+			m.err = p.passOn(ctx, chore{Room: need})
+		}
 		if m.room.Dropped > 0 {
 			slog.Warn("Dropped the coldest items, to make room for a move", "items", m.room.Dropped, "share", m.room.Share)
 			_ = p.updateHoldings(func(h *holdings.Machine) { h.Drop(m.room.Dropped) })

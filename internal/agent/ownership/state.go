@@ -28,8 +28,6 @@ type state struct {
 
 // record is the part of the state that neither machine keeps.
 type record struct {
-	// Epoch is that of the contents, as the pod last owned them.
-	Epoch role.Epoch `json:"epoch"`
 	// Latest is the newest layout that the pod has heard of, as the owner or not.
 	Latest contract.Layout `json:"latest,omitzero"`
 	// Arrival is how the pod last came by the shard, and Predecessor the pod that granted it, if any.

@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
@@ -12,6 +13,8 @@ type intake struct {
 	pod *Pod
 	// move is the layout for the latter, and zero for the former.
 	move contract.Layout
+	// complete is nil for a whole shard.
+	complete func(holdings.CopyID) error
 	// granted is part of an update.
 	granted func(steps.Order)
 	steps.Receiver
@@ -26,6 +29,13 @@ func (in intake) take(conn *peer.Conn, server steps.Server) error {
 func (in intake) Leaving() bool { return !in.move.Valid() && in.pod.status().Leaving }
 
 func (in intake) MakeRoom(need transfer.Need) (float64, error) { return in.pod.makeRoom(in.move, need) }
+
+func (in intake) Complete(copied holdings.CopyID) error {
+	if in.complete == nil {
+		return nil
+	}
+	return in.complete(copied)
+}
 
 func (in intake) Granted(grant steps.Order) error { return in.pod.update(func() { in.granted(grant) }) }
 

@@ -1,8 +1,8 @@
 package ownership
 
 import (
+	"cmp"
 	"context"
-	"io"
 	"log/slog"
 	"time"
 
@@ -53,7 +53,10 @@ func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
 	retract := func(m *holdings.Machine) { m.RetractIntake(call.Giver) }
 	unfinished := retract
 	defer func() { _ = p.update(func() { closeIntake(unfinished) }) }()
-	server, err := p.openLiveServer(ctx, call.Layout)
+	var server liveServer
+	if err = p.awaitBackups(ctx); err == nil { // which must know that the keys to come may be leftovers
+		server, err = p.openLiveServer(ctx, call.Layout)
+	}
 	if err != nil {
 		_ = call.Reply(answer)
 		return
@@ -62,6 +65,13 @@ func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
 	in := intake{pod: p, move: call.Layout, granted: func(grant steps.Order) {
 		closeIntake(func(m *holdings.Machine) { m.CloseIntake(call.Giver, &grant.Outcome) })
 	}}
+	in.complete = func(copied holdings.CopyID) error {
+		return cmp.Or(p.updateHoldings(func(m *holdings.Machine) {
+			if m == openIn {
+				m.Complete(call.Giver, copied)
+			}
+		}), p.awaitBackups(ctx))
+	}
 	answer.Accepted, answer.Unix = true, server.sink.Unix()
 	if err = call.Reply(answer); err == nil {
 		err = in.take(call.Conn, server)
@@ -74,29 +84,29 @@ func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
 	}
 }
 
-// filling is a Sink or a Merge.
-type filling interface {
-	io.Writer
-	Sync() error
-	Items() (int64, error)
-}
-
 // liveServer is a memcached that has keys of its own.
 type liveServer struct {
-	filling
+	transfer.Filling
 	sink    *transfer.Sink
 	flushes flushes
 	// merge is set in a conversion, where those may be among the giver's.
 	merge *transfer.Merge
 }
 
-func (p *Pod) openLiveServer(ctx context.Context, layout contract.Layout) (liveServer, error) {
+func (p *Pod) openLiveServer(ctx context.Context, layout contract.Layout) (s liveServer, err error) {
 	if layout.Converts {
-		merge, err := p.options.Memcached.Merge(ctx)
-		return liveServer{merge, merge.Sink, p.watchFlushes(), merge}, err
+		s.merge, err = p.options.Memcached.Merge(ctx)
+		s.Filling, s.sink = s.merge, s.merge.Sink
+	} else {
+		s.sink, err = p.options.Memcached.Fill(ctx)
+		s.Filling = s.sink
 	}
-	sink, err := p.options.Memcached.Fill(ctx)
-	return liveServer{filling: sink, sink: sink, flushes: p.watchFlushes()}, err
+	if s.flushes = p.watchFlushes(); p.status().TakesFollowers() {
+		s.Filling = &transfer.Noting{Filling: s.Filling, Note: func(keys []string, bytes int) error {
+			return cmp.Or(p.options.Relay.Note(ctx, keys, bytes), p.awaitBackups(ctx))
+		}}
+	}
+	return s, err
 }
 
 func (s liveServer) ScheduleFlush(seconds int64) error { return s.flushes.inherit(seconds) }

@@ -26,6 +26,8 @@ type Conn struct {
 	*tls.Conn
 	// Stall is how long one frame may take, if not zero.
 	Stall time.Duration
+	// Batches lets a little data wait for the next message, so that a round takes one write.
+	Batches bool
 
 	in, out []byte
 }
@@ -87,9 +89,13 @@ func (w dataWriter) Write(data []byte) (written int, err error) {
 }
 
 func (c *Conn) writeFrame(kind byte, body []byte) error {
+	c.out = append(binary.BigEndian.AppendUint32(append(c.out, kind), uint32(len(body))), body...)
+	if c.Batches && kind == dataFrame && len(c.out) < maxMessageBytes {
+		return nil
+	}
 	c.extend()
-	c.out = append(binary.BigEndian.AppendUint32(append(c.out[:0], kind), uint32(len(body))), body...)
 	_, err := c.Write(c.out)
+	c.out = c.out[:0]
 	return err
 }
 

@@ -15,6 +15,9 @@ const (
 	ToTake  Purpose = "take"  // the called pod goes on with the orders of a handover
 	ToGive  Purpose = "give"  // the caller goes on with the orders of a move
 	ToRoute Purpose = "route" // the connection goes on as a router's link
+	// ToFollow goes on with the called pod's rounds for a backup, and ToBeat with the caller's heartbeats.
+	ToFollow Purpose = "follow"
+	ToBeat   Purpose = "beat"
 )
 
 // Hello opens every connection.
@@ -27,7 +30,7 @@ type Hello struct {
 	// Layout is the newest that the caller knows.
 	Layout contract.Layout `json:"layout,omitzero"`
 
-	// Unix and Memory, with ToTake, are the clock of the caller's memcached, and its room for items in bytes.
+	// Unix and Memory, with ToTake or ToFollow, are the clock of the caller's memcached, and its room for items in bytes.
 	Unix   int64 `json:"unix,omitempty"`
 	Memory int64 `json:"memory,omitempty"`
 	// Giver, with ToGive, is the caller's shard.
@@ -61,5 +64,5 @@ func (h Hello) fits(caller, called Name) bool {
 	case h.From.Pod.IsValid():
 		return caller == called
 	}
-	return h.Purpose != ToTake
+	return h.Purpose != ToTake && h.Purpose != ToFollow && h.Purpose != ToBeat
 }

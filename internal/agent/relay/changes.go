@@ -26,6 +26,8 @@ const (
 	maxNotedBytes = 16 << 20
 	// keyOverhead is what a noted key takes besides its bytes: a slot in a map that may be half empty, and rounding.
 	keyOverhead = 48
+	// maxReads bounds the keys of a set that were only read.
+	maxReads = 2048
 )
 
 // Pace keeps writers from outrunning a copy.
@@ -41,6 +43,9 @@ type Changes struct {
 	Keys, Large []string
 	// Work is KeyWork for each key, and the bytes that were written to Keys.
 	Work int
+	// Read is a sample of the keys that were read, for a backup. Mark is above that of every change so far.
+	Read []string
+	Mark uint64
 }
 
 // ChangeReader is one reader of the relay's change log. Each has its own keys and pace, and is for one goroutine.
@@ -53,8 +58,20 @@ type ChangeReader struct {
 // pace. It returns when every change that it missed has finished, so a copy that starts then sees them. That includes a
 // delayed flush_all, whose deadline memcached can tell.
 func (r *Relay) Follow(ctx context.Context, pace Pace, only func(key []byte) bool) (*ChangeReader, error) {
+	return r.beginReader(ctx, newChangeSet(pace, only, nil))
+}
+
+// Back is Follow for a backup. Its reader treats no value as large, and takes a flush_all for no doubt.
+func (r *Relay) Back(ctx context.Context, pace Pace) (*ChangeReader, error) {
+	return r.beginReader(ctx, newChangeSet(pace, nil, make(chan struct{}, 1)))
+}
+
+// Due receives when a backup has something to wait for.
+func (c *ChangeReader) Due() <-chan struct{} { return c.set.due }
+
+func (r *Relay) beginReader(ctx context.Context, first *changeSet) (*ChangeReader, error) {
 	reader := &ChangeReader{relay: r}
-	reader.replace(newChangeSet(pace, only))
+	reader.replace(first)
 	if err := r.Settle(ctx); err != nil {
 		reader.Close()
 		return nil, err
@@ -62,23 +79,20 @@ func (r *Relay) Follow(ctx context.Context, pace Pace, only func(key []byte) boo
 	return reader, nil
 }
 
-func (c *ChangeReader) replace(fresh *changeSet) {
-	c.relay.advance(func(next *mode) {
+func (c *ChangeReader) replace(fresh *changeSet) (mark uint64) {
+	mark = c.relay.advance(func(next *mode) {
 		next.readers = slices.DeleteFunc(slices.Clone(next.readers), func(set *changeSet) bool { return set == c.set })
 		if fresh != nil {
 			next.readers = append(next.readers, fresh)
 		}
+		next.backed = slices.ContainsFunc(next.readers, (*changeSet).isBackups)
 	})
 	c.set = fresh
+	return mark
 }
 
 // Pressing reports whether Take is due: writers will soon be slowed, or there is a doubt.
-func (c *ChangeReader) Pressing() bool {
-	set := c.set
-	set.mutex.Lock()
-	defer set.mutex.Unlock()
-	return set.work >= set.pace.Work/2 || set.memory >= maxNotedBytes/2 || set.doubt != nil
-}
+func (c *ChangeReader) Pressing() bool { return c.set.isPressing() }
 
 // Take returns the keys noted since Follow or the last call, once their commands have finished, and sets the pace for
 // the next.
@@ -86,12 +100,13 @@ func (c *ChangeReader) Pressing() bool {
 // An error, one of the doubts or the end of ctx, means that the copy cannot be trusted. Later calls repeat it.
 func (c *ChangeReader) Take(ctx context.Context, pace Pace) (Changes, error) {
 	last := c.set
-	c.replace(newChangeSet(pace, last.only))
+	mark := c.replace(newChangeSet(pace, last.only, last.due))
 	if err := c.relay.Settle(ctx); err != nil {
 		last.raise(err)
 	}
 	taken, doubt := last.take()
 	c.set.raise(doubt)
+	taken.Mark = mark
 	return taken, doubt
 }
 
@@ -111,9 +126,13 @@ type changeSet struct {
 	pace Pace
 	// only is nil, or picks the keys to note.
 	only func(key []byte) bool
+	// due is nil unless the reader is a backup's.
+	due chan struct{}
 
 	mutex        sync.Mutex
 	keys         map[string]change
+	read         []string
+	woken        bool
 	work, memory int
 	doubt        error
 }
@@ -123,14 +142,29 @@ type change struct {
 	large bool
 }
 
-func newChangeSet(pace Pace, only func([]byte) bool) *changeSet {
-	return &changeSet{pace: pace, only: only, keys: map[string]change{}}
+func newChangeSet(pace Pace, only func([]byte) bool, due chan struct{}) *changeSet {
+	return &changeSet{pace: pace, only: only, due: due, keys: map[string]change{}}
+}
+
+func (c *changeSet) isBackups() bool { return c.due != nil }
+
+func (c *changeSet) wake() {
+	select {
+	case c.due <- struct{}{}:
+	default:
+	}
+}
+
+func (c *changeSet) isPressing() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.work >= c.pace.Work/2 || c.memory >= maxNotedBytes/2 || c.doubt != nil
 }
 
 func (c *changeSet) notes(key []byte) bool { return c.only == nil || c.only(key) }
 
-func changeBy(request *link.Request) change {
-	if request.Flags.Has(link.PlainSet) && len(request.Data) >= largeValue {
+func (c *changeSet) changeBy(request *link.Request) change {
+	if !c.isBackups() && request.Flags.Has(link.PlainSet) && len(request.Data) >= largeValue {
 		return change{work: KeyWork, large: true}
 	}
 	// KeyWork covers the command's own line, so that all small changes of a key are alike.
@@ -145,7 +179,7 @@ func (c *changeSet) admits(request *link.Request) bool {
 		return true
 	}
 	for key := range keysOf(request) {
-		if c.notes(key) && c.keys[string(key)].work < changeBy(request).work {
+		if c.notes(key) && c.keys[string(key)].work < c.changeBy(request).work {
 			return false
 		}
 	}
@@ -162,18 +196,47 @@ func (c *changeSet) record(request *link.Request) {
 		return
 	}
 	for key := range keysOf(request) {
-		if !c.notes(key) {
-			continue
+		if c.notes(key) {
+			c.note(key, c.changeBy(request))
 		}
-		before, known := c.keys[string(key)]
-		if !known {
-			c.memory += len(key) + keyOverhead
+	}
+	if !c.woken {
+		c.woken = true
+		c.wake()
+	}
+}
+
+// note needs the lock.
+func (c *changeSet) note(key []byte, after change) {
+	before, known := c.keys[string(key)]
+	if !known {
+		c.memory += len(key) + keyOverhead
+	}
+	if after.work = max(after.work, before.work); after != before {
+		c.keys[string(key)] = after
+		c.work += int(after.work - before.work)
+	}
+}
+
+func (c *changeSet) add(keys []string, bytes int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, key := range keys {
+		if c.doubt == nil {
+			c.note([]byte(key), change{work: int32(KeyWork + bytes/len(keys))})
 		}
-		after := changeBy(request)
-		if after.work = max(after.work, before.work); after != before {
-			c.keys[string(key)] = after
-			c.work += int(after.work - before.work)
-		}
+	}
+	c.wake()
+}
+
+func (c *changeSet) addRead(key []byte) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if !c.isBackups() || len(c.read) == maxReads {
+		return
+	}
+	if c.read = append(c.read, string(key)); len(c.read) == maxReads/2 {
+		c.wake()
 	}
 }
 
@@ -181,7 +244,10 @@ func (c *changeSet) record(request *link.Request) {
 func (c *changeSet) raise(doubt error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.doubt == nil && doubt != nil {
+	if doubt == nil {
+		return
+	}
+	if c.wake(); c.doubt == nil && !(c.isBackups() && errors.Is(doubt, ErrFlushed)) {
 		c.keys, c.doubt = nil, doubt
 	}
 }
@@ -192,7 +258,7 @@ func (c *changeSet) take() (Changes, error) {
 	if c.doubt != nil {
 		return Changes{}, c.doubt
 	}
-	taken := Changes{Work: c.work}
+	taken := Changes{Work: c.work, Read: c.read}
 	for key, change := range c.keys {
 		if change.large {
 			taken.Large = append(taken.Large, key)

@@ -40,6 +40,10 @@ type Core struct {
 	barriers []barrier
 	spare    []*call
 	lag      lag
+	// released is room for the next held.
+	held, released []heldReply
+	// following is follow, made once.
+	following func()
 }
 
 // barrier waits for the calls up to a number, of which so many are left.
@@ -60,7 +64,7 @@ func newCore(r *Relay, l *loop.Loop) *Core {
 		c.parser[i] = *protocol.NewParser(nil)
 		c.parser[i].FromRouter(i == binaryLane)
 	}
-	c.probe, c.lag.core = probe{core: c}, c
+	c.probe, c.lag.core, c.following = probe{core: c}, c, c.follow
 	c.lag.task.Run = c.lag.look
 	c.probe.task.Run = c.probe.begin
 	l.Post(c.probe.begin)
@@ -72,7 +76,7 @@ func (c *Core) Terms() link.Terms {
 	terms := c.mode.terms
 	terms.Server, terms.Clock, terms.Told = c.server, link.ClockAt(c.loop.Now), c.mode.told
 	terms.Silent = c.mode.silent > 0 || c.mode.suspended
-	terms.Down = c.down || terms.Silent
+	terms.Down, terms.Backups = c.down || terms.Silent, c.mode.cover.Backups
 	if at := c.mode.flushAt; !at.IsZero() {
 		terms.FlushIn = max(at.Sub(c.loop.Now), 0)
 	}
@@ -85,9 +89,11 @@ func (c *Core) follow() {
 	if next == last {
 		return
 	}
-	c.mode = next
+	if c.mode = next; len(c.held) > 0 {
+		c.release()
+	}
 	for p := range c.ports {
-		if p.waits || next.terms != last.terms || next.news != last.news {
+		if p.waits || next.terms != last.terms || next.news != last.news || next.cover.Backups != last.cover.Backups {
 			p.announce()
 		}
 	}
@@ -119,7 +125,8 @@ func (c *Core) dial() (loop.Socket, error) {
 func (c *Core) voidTokens() {
 	if c.hasTokens {
 		c.hasTokens = false
-		c.relay.advance(func(next *mode) { next.offset = protocol.NewCASOffset() })
+		c.relay.advance(func(next *mode) { next.offset, next.lost = protocol.NewCASOffset(), next.cover.Backups.Any() })
+		c.relay.raise(ErrBackendLost)
 	}
 }
 
@@ -146,6 +153,8 @@ type call struct {
 	doubtful bool
 	// data is the request, while it waits for its lane.
 	data []byte
+	// slots are those of its keys among the marks, if a backup is following.
+	slots []uint16
 }
 
 func (c *Core) newCall(p *port, r *link.Request) *call {
@@ -159,11 +168,14 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 	c.lag.watch()
 	*fresh = call{
 		port: p, number: c.admitted, id: r.ID, room: r.Room, client: r.Client, round: r.Round, flags: r.Flags,
-		verb: r.Verb, offset: c.mode.offset, keys: 1,
+		verb: r.Verb, offset: c.mode.offset, keys: 1, slots: fresh.slots[:0],
 		doubtful: c.relay.options.Extstore && bytes.HasPrefix(r.Data, []byte("mg ")),
 	}
 	if r.Verb == link.Values {
 		fresh.keys = bytes.Count(r.Key, []byte{' '})
+	}
+	if c.mode.backed {
+		c.relay.marks.track(fresh, r, c.mode.number)
 	}
 	return fresh
 }
@@ -179,10 +191,18 @@ func (c *Core) answer(done *call, reply link.Reply) {
 		c.loop.Put(reply.Data)
 		reply = link.Reply{ID: done.id, Status: link.Cut, Hint: uint32(len(reply.Data))}
 	}
-	if reply.Status == link.Cut {
+	if (reply.Status == link.Empty || reply.Status == link.Down) && c.mode.cover.Backups.Any() {
+		reply.Status, p.waits = link.Later, true // one of those will serve it
+	}
+	if reply.Status == link.Cut || reply.Status == link.Later {
 		p.turnedAway[done.client] = done.round
 	}
-	p.answer(reply)
+	isChange, unheld := done.flags.Has(link.Change), c.mode.unheld
+	if len(done.slots) == 0 || isChange && unheld.changes || !isChange && unheld.reads || reply.Status != link.Done && len(reply.Data) == 0 {
+		p.answer(reply)
+	} else {
+		p.answerAfter(max(c.relay.marks.shownBy(done), c.mode.flushedIn), reply)
+	}
 }
 
 // finish is for a call that memcached has carried out, or never will.

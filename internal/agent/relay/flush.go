@@ -32,8 +32,11 @@ func (r *Relay) AwaitFlush(at time.Time) {
 	r.advance(func(next *mode) { next.flushAt, next.told = at, true })
 }
 
-// Flushed leaves every copy that is under way in doubt.
-func (r *Relay) Flushed() { r.raise(ErrFlushed) }
+// Flushed leaves every copy that is under way in doubt, and has all replies wait until the backups have flushed too.
+func (r *Relay) Flushed() {
+	r.advance(func(next *mode) { next.flushedIn = next.number })
+	r.raise(ErrFlushed)
+}
 
 // isScreened shows the screen every key, so that one look at memcached can clear them all.
 func (c *Core) isScreened(r *link.Request) (screened bool) {
@@ -77,6 +80,6 @@ func (p *port) answerFlush(r *link.Request, reply []byte, err error) {
 	case r.Terms != c.mode.terms.Number:
 		p.turnAway(r, link.Again, 0)
 	case p.note(r):
-		p.answer(link.Reply{ID: r.ID, Data: append(c.loop.Get(len(reply)), reply...)})
+		p.answerAfter(c.mode.number, link.Reply{ID: r.ID, Data: append(c.loop.Get(len(reply)), reply...)})
 	}
 }

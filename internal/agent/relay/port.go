@@ -24,6 +24,7 @@ type port struct {
 	streams    map[uint32]*stream
 	// waits means that a change has been told to come back later.
 	waits, closed bool
+	heldBytes     int
 }
 
 // Connect links the router of the same loop.
@@ -50,7 +51,9 @@ func (p *port) answer(reply link.Reply) {
 	p.router.Answer(reply)
 }
 
-func (p *port) congested() bool { return p.conn != nil && p.conn.Unsent() > congestedBytes }
+func (p *port) congested() bool {
+	return p.heldBytes > congestedBytes || p.conn != nil && p.conn.Unsent() > congestedBytes
+}
 
 func (p *port) turnsAway(client, round uint32) bool {
 	if len(p.turnedAway) == 0 {
@@ -76,7 +79,7 @@ func (p *port) Submit(r *link.Request) {
 		p.answer(link.Reply{ID: r.ID, Status: link.Down})
 	case r.Flags.Has(link.Timed) && link.ClockAt(c.loop.Now).After(r.Deadline):
 		p.turnAway(r, link.Late, 0)
-	case screened:
+	case screened, !c.mayServe():
 		p.turnAway(r, link.Later, 0)
 	case r.Verb == link.List:
 		p.beginStream(r)
@@ -116,7 +119,7 @@ var lineBreak = []byte("\r\n")
 func (p *port) pass(r *link.Request) {
 	c, isBinary := p.core, r.Flags.Has(link.Binary)
 	if !r.Flags.Has(link.PlainSet) {
-		c.relay.usage.record(r, c.loop.Now)
+		c.relay.usage.record(r, c.loop.Now, c.mode)
 	}
 	parts := [3][]byte{r.Data, nil, protocol.NoopRequest(isBinary)}
 	switch {

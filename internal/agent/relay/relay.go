@@ -7,6 +7,7 @@ package relay
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"iter"
 	"net/netip"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
@@ -27,6 +29,8 @@ type Options struct {
 	Extstore bool
 	// Flush takes flush_all's place, and does not block.
 	Flush func(FlushOrder)
+	// FaultsDir is as in package faults.
+	FaultsDir string
 }
 
 // Relay is for any goroutine but its loops'.
@@ -34,6 +38,7 @@ type Relay struct {
 	options Options
 	cores   []*Core
 	usage   *usage
+	marks   marks
 	// heard is set whenever memcached has sent anything.
 	heard atomic.Bool
 
@@ -43,7 +48,8 @@ type Relay struct {
 
 // mode is what the cores are to do for a while. It never changes, but is replaced.
 type mode struct {
-	terms link.Terms
+	number uint64
+	terms  link.Terms
 	// offset is drawn anew each time that the pod comes by the shard, so that no earlier CAS token matches.
 	offset       protocol.CASOffset
 	held, closed bool
@@ -51,6 +57,13 @@ type mode struct {
 	// overdue counts the cores that have waited too long for memcached.
 	overdue int
 	screen  Screen
+	// backed means that a reader is a backup's. lost means that memcached may have ended, and a backup has the contents.
+	backed, lost bool
+	cover        role.Cover
+	// unheld are the replies that a fault lets through.
+	unheld struct{ changes, reads bool }
+	// flushedIn is the mark of the last flush_all.
+	flushedIn uint64
 	news
 }
 
@@ -66,7 +79,7 @@ type news struct {
 
 // New returns a relay that serves nothing until Own.
 func New(loops []*loop.Loop, options Options) *Relay {
-	r := &Relay{options: options, usage: newUsage(time.Now())}
+	r := &Relay{options: options, usage: newUsage(time.Now()), marks: marks{seed: maphash.MakeSeed()}}
 	r.mode.Store(&mode{})
 	for _, l := range loops {
 		r.cores = append(r.cores, newCore(r, l))
@@ -77,15 +90,18 @@ func New(loops []*loop.Loop, options Options) *Relay {
 // Core is that of a loop, by its place among those that New was given.
 func (r *Relay) Core(loop int) *Core { return r.cores[loop] }
 
-func (r *Relay) advance(change func(next *mode)) {
+// advance returns the new mode's number.
+func (r *Relay) advance(change func(next *mode)) uint64 {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	next := *r.mode.Load()
+	next.number++
 	change(&next)
 	r.mode.Store(&next)
 	for _, c := range r.cores {
-		c.loop.Post(c.follow)
+		c.loop.Post(c.following)
 	}
+	return next.number
 }
 
 // Own serves these keys, or with nil any.
@@ -96,7 +112,7 @@ func (r *Relay) Own(held *holdings.State) {
 			return
 		}
 		if !terms.Owner {
-			next.offset = protocol.NewCASOffset()
+			next.offset, next.lost = protocol.NewCASOffset(), false
 		}
 		if !terms.Owner || !link.SameKeys(terms.Holdings, held) {
 			terms.Number++

@@ -28,6 +28,7 @@ const (
 var (
 	errSilent    = errors.New("the shard has stopped answering")
 	errOutOfStep = errors.New("the shard has answered a request that it was not sent")
+	errReplaced  = errors.New("a backup has taken the shard over")
 	errFenced    = errors.New("the shard's pod is fenced")
 )
 
@@ -97,6 +98,7 @@ type shardLink struct {
 	replies *link.Replies
 	silence loop.Silence
 	fence   loop.Task
+	seeker  seeker
 	closed  bool
 }
 
@@ -113,6 +115,8 @@ func (l *shardLink) open(dialled Dialled) {
 	l.silence.Init(lp, shardPatience, func() bool { return !l.closed && (!l.heard || !l.isIdle()) },
 		func() { l.Ended(errSilent) })
 	l.silence.Watch()
+	l.seeker = seeker{link: l, hasSuccessor: dialled.HasSuccessor}
+	l.seeker.task.Run = l.seeker.look
 	l.fence.Run = func() {
 		lp.Go(func() func() {
 			isFenced := dialled.IsFenced()
@@ -228,11 +232,13 @@ func (l *shardLink) retire() {
 // Submit is the relay's, for one in another pod.
 func (l *shardLink) Submit(request *link.Request) {
 	l.silence.Watch()
+	l.seeker.watch()
 	link.SendRequest(l.conn, request)
 }
 
 func (l *shardLink) Announce(terms link.Terms) {
 	last, opening := l.terms, !l.heard
+	l.seeker.isWaiting = false
 	l.clock.Hear(terms.Clock, l.shard.core.loop.Now)
 	l.terms, l.heard, l.settled = terms, true, contract.Layout{}
 	if held := terms.Holdings; held != nil && !held.Void && !held.Layout.Moving() {
@@ -268,6 +274,7 @@ func (l *shardLink) Answer(reply link.Reply) {
 		lp.Put(reply.Data)
 		reply = link.Reply{ID: reply.ID, Status: link.Cut, Hint: uint32(len(reply.Data))}
 	}
+	l.seeker.isWaiting = l.seeker.isWaiting || reply.Status == link.Later
 	l.calls[reply.ID], l.free = nil, append(l.free, reply.ID)
 	l.carry(c, -1)
 	if c.errand != nil {
@@ -283,6 +290,7 @@ func (l *shardLink) Answer(reply link.Reply) {
 
 func (l *shardLink) Received(data []byte) {
 	l.silence.Broken()
+	l.seeker.hear()
 	if err := l.replies.Read(data, l); err != nil {
 		l.Ended(err)
 	}

@@ -50,6 +50,8 @@ type Destination struct {
 	Shard int
 	// Via is a pod to try first, if the shard is the router's own.
 	Via netip.Addr
+	// Backups are as in the shard's last terms.
+	Backups contract.Backups
 	// Link is a name that the next link to this shard has too, if this one breaks.
 	Link   string
 	Layout contract.Layout
@@ -60,6 +62,8 @@ type Dialled struct {
 	Socket loop.Socket
 	// IsFenced reports whether its pod has since been given up as lost. It may block.
 	IsFenced func() bool
+	// HasSuccessor reports whether one of its backups has taken over. It may block.
+	HasSuccessor func(contract.Backups) bool
 }
 
 // Router is for any goroutine but its loops'.

@@ -8,13 +8,18 @@ import (
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 const (
 	// linkPatience bounds the wait for a key that is between two shards, and for a shard that is between two pods.
 	linkPatience = 3 * time.Second
+	// failoverPatience takes its place in a cache with backups.
+	failoverPatience = 6 * time.Second
 	// A link is dialled again soon while commands wait for it, and less often once they fail.
 	redialSoon, redialLater = 5 * time.Millisecond, 200 * time.Millisecond
+	// redialBackups is in between, since each dial then shakes hands with those, and a failover takes seconds.
+	redialBackups = 50 * time.Millisecond
 )
 
 var errNotOwner = errors.New("its pod does not own it")
@@ -35,6 +40,8 @@ type shard struct {
 	down   bool
 	downAt time.Time
 	redial loop.Task
+	// backups are those of its last owner.
+	backups contract.Backups
 	// flushAt is when its last owner awaited a delayed flush_all. telling means that one is on its way there.
 	flushAt time.Time
 	telling bool
@@ -65,7 +72,7 @@ func (s *shard) dial() {
 		return
 	}
 	c := s.core
-	to := Destination{Shard: s.number, Link: fmt.Sprint(c.name, "/", s.retired), Layout: c.layout}
+	to := Destination{Shard: s.number, Link: fmt.Sprint(c.name, "/", s.retired), Layout: c.layout, Backups: s.backups}
 	if s.local != nil {
 		to.Via = s.local.terms.Via
 	}
@@ -88,7 +95,11 @@ func (s *shard) failDial(err error) {
 		return
 	}
 	if l.Now.Before(s.downAt) {
-		l.By(&s.redial, l.Now.Add(redialSoon))
+		wait := redialSoon
+		if s.backups.Any() {
+			wait = redialBackups
+		}
+		l.By(&s.redial, l.Now.Add(wait))
 		return
 	}
 	s.markDown(err)
@@ -122,6 +133,11 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 		s.failDial(errNotOwner)
 	case !terms.Owner:
 		s.lookAgain()
+	}
+	if terms.Owner {
+		if s.backups = terms.Backups; s.backups.Any() {
+			c.patience = failoverPatience
+		}
 	}
 	if terms.Owner && terms.Told {
 		s.flushAt = c.loop.Now.Add(terms.FlushIn)
@@ -158,7 +174,7 @@ func (s *shard) use(l *shardLink) {
 // lookAgain gives the next owner some time to answer, before the shard counts as down.
 func (s *shard) lookAgain() {
 	s.leave()
-	s.down, s.downAt = false, s.core.loop.Now.Add(linkPatience)
+	s.down, s.downAt = false, s.core.loop.Now.Add(s.core.patience)
 	s.dial()
 }
 
@@ -176,7 +192,7 @@ func (s *shard) leave() {
 	s.core.view++
 }
 
-// lose is for a link that has broken. Commands wait for one new dial, unless they have already waited in vain.
+// lose is for a link that has broken. Commands wait for one new dial, or for a failover, unless they have already waited in vain.
 func (s *shard) lose(l *shardLink, err error, opening bool) {
 	switch {
 	case opening:
@@ -186,6 +202,8 @@ func (s *shard) lose(l *shardLink, err error, opening bool) {
 		s.core.brokenLinks++
 		if errors.Is(err, errSilent) {
 			s.markDown(err)
+		} else if s.backups.Any() {
+			s.downAt = s.downAt.Add(failoverPatience)
 		}
 		s.core.changeView()
 		s.dial()

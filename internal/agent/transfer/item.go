@@ -31,7 +31,7 @@ func (it item) expiry(now int64) int64 {
 }
 
 // appendStore appends the command that stores the item, up to its value.
-func (it item) appendStore(buffer []byte, k memcache.Key, now int64) []byte {
+func (it item) appendStore(buffer []byte, k memcache.Key, now int64, quiet bool) []byte {
 	buffer = k.AppendSet(buffer, it.Size)
 	if it.Flags != 0 {
 		buffer = strconv.AppendUint(append(buffer, " F"...), it.Flags, 10)
@@ -39,7 +39,10 @@ func (it item) appendStore(buffer []byte, k memcache.Key, now int64) []byte {
 	if !it.Immortal {
 		buffer = strconv.AppendInt(append(buffer, " T"...), it.expiry(now), 10)
 	}
-	return append(buffer, " q\r\n"...)
+	if quiet {
+		buffer = append(buffer, " q"...)
+	}
+	return append(buffer, "\r\n"...)
 }
 
 // appendReads appends commands that count as reads of an item that clients have read. One marks it as fetched, and

@@ -45,7 +45,7 @@ func TestWhatIsStored(t *testing.T) {
 		it, ok := parseItem([]byte(reply))
 		got := nothing
 		if it.worthCopying() {
-			got = string(it.appendStore(nil, someKey, now))
+			got = string(it.appendStore(nil, someKey, now, true))
 		}
 		if !ok || got != want {
 			t.Errorf("%q gives %q, %v; want %q", reply, got, ok, want)
@@ -67,7 +67,7 @@ func FuzzItems(f *testing.F) {
 	f.Add([]byte("VA 5 f0 t60 kkey b"))
 	f.Fuzz(func(t *testing.T, reply []byte) {
 		if it, ok := parseItem(reply); ok && it.worthCopying() {
-			if command := it.appendStore(nil, someKey, 0); bytes.Contains(command, []byte("-")) {
+			if command := it.appendStore(nil, someKey, 0, true); bytes.Contains(command, []byte("-")) {
 				t.Errorf("%q gives %q", reply, command)
 			}
 		}

@@ -3,10 +3,7 @@ package transfer
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
-	"fmt"
 	"hash/maphash"
-	"strconv"
 	"sync"
 
 	"github.com/example/memcached-operator/internal/memcache"
@@ -75,56 +72,26 @@ func (m *Merge) Received(key []byte) bool { return m.received.has(key) }
 // rewriter turns the first store of each key into an add, which fails if the server has that key.
 type rewriter struct {
 	received *keyFilter
-	// line is the start of a command, and value is how much of an item's is still to come.
-	line  []byte
-	value uint64
+	scanner
 }
-
-// maxCommandLine leaves room for the longest key, and every flag that a Source sends.
-const maxCommandLine = 2 * memcache.MaxKeyBytes
 
 // rewrite takes any piece of the stream. between may add commands of its own.
-func (r *rewriter) rewrite(out, in []byte, between func([]byte) []byte) (_ []byte, err error) {
+func (r *rewriter) rewrite(out, in []byte, between func([]byte) []byte) ([]byte, error) {
 	for len(in) > 0 {
-		if n := min(r.value, uint64(len(in))); n > 0 {
-			out, in, r.value = append(out, in[:n]...), in[n:], r.value-n
+		value, c, rest, err := r.next(in)
+		if err != nil {
+			return out, err
+		}
+		if out, in = append(out, value...), rest; c.line == nil {
 			continue
 		}
-		part, rest, isWhole := bytes.Cut(in, []byte("\n"))
-		if r.line, in = append(r.line, part...), rest; len(r.line) > maxCommandLine {
-			return out, fmt.Errorf("the command %.40q is too long", r.line)
+		if out = append(between(out), c.line...); c.stores && !r.received.has(c.key) {
+			out = append(out, " ME k"...)
 		}
-		if isWhole {
-			if out, err = r.appendCommand(between(out), bytes.TrimSuffix(r.line, []byte("\r"))); err != nil {
-				return out, err
-			}
-			r.line = r.line[:0]
-		}
+		r.received.add(c.key)
+		out = append(out, "\r\n"...)
 	}
 	return out, nil
-}
-
-func (r *rewriter) appendCommand(out, line []byte) (_ []byte, err error) {
-	words := bytes.Split(line, []byte(" "))
-	if len(words) < 3 {
-		return out, fmt.Errorf("%.40q is no command of a copy", line)
-	}
-	key, flags, stores := words[1], words[2:], string(words[0]) == "ms"
-	if stores {
-		r.value, err = strconv.ParseUint(string(words[2]), 10, 31)
-		r.value, flags = r.value+uint64(len("\r\n")), words[3:]
-	}
-	if err == nil && len(flags) > 0 && string(flags[0]) == "b" {
-		key, err = base64.StdEncoding.AppendDecode(nil, key)
-	}
-	if err != nil {
-		return out, fmt.Errorf("reading the command %.40q: %w", line, err)
-	}
-	if out = append(out, line...); stores && !r.received.has(key) {
-		out = append(out, " ME k"...)
-	}
-	r.received.add(key)
-	return append(out, "\r\n"...), nil
 }
 
 // keyFilter is a Bloom filter of 16 MiB. It errs for one key in 100,000 once it holds a million.

@@ -75,9 +75,24 @@ func (s Server) list(ctx context.Context, walk memcache.Walk, visit func(memcach
 	return err
 }
 
+// Instance tells one memcached from the next on the same socket.
+type Instance struct{ pid, started int64 }
+
+// Inspect also counts the server's items.
+func (s Server) Inspect(ctx context.Context) (_ Instance, items int64, err error) {
+	conn, err := s.open(ctx)
+	if err != nil {
+		return Instance{}, 0, err
+	}
+	defer conn.Close()
+	now, err := readState(conn)
+	return now.instance, now.items, err
+}
+
 // state is what a server says of itself.
 type state struct {
-	version string
+	instance Instance
+	version  string
 	// memory is the room for items, with that of extstore.
 	items, memory   int64
 	freePagesWanted int64
@@ -102,6 +117,7 @@ func readState(conn *memcache.Conn) (state, error) {
 	const clockAtStart = 60 // ITEM_UPDATE_INTERVAL
 	s := state{
 		version: stats["version"], items: number("curr_items"), memory: number("limit_maxbytes"), unixTime: number("time"),
+		instance:    Instance{pid: stats.Int("pid"), started: number("time") - number("uptime")},
 		awaitsFlush: number("oldest") > number("uptime")+clockAtStart || stats[protocol.PendingFlushStat] != "",
 	}
 	if s.freePagesWanted = freePagesWanted(stats); s.freePagesWanted > 0 {

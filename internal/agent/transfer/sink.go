@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/example/memcached-operator/internal/memcache"
@@ -17,6 +18,9 @@ type Sink struct {
 	began         state
 	// unpaced is what has been written since the last wait for extstore.
 	unpaced int
+
+	// refused is set when memcached has had no room for an item.
+	refused atomic.Bool
 
 	synced, ended, drained chan struct{}
 	failure                error // set before ended is closed
@@ -57,6 +61,12 @@ func (s Server) fill(ctx context.Context, hear func(reply []byte)) (*Sink, error
 
 // Unix is the server's clock when the sink was opened.
 func (s *Sink) Unix() int64 { return s.began.unixTime }
+
+// Instance is the server that is being filled.
+func (s *Sink) Instance() Instance { return s.began.instance }
+
+// Refused reports whether any store has failed since the last call, up to the last Sync.
+func (s *Sink) Refused() bool { return s.refused.Swap(false) }
 
 // Memory is the server's limit for items, in bytes.
 func (s *Sink) Memory() int64 { return s.began.memory }
@@ -122,7 +132,10 @@ func (s *Sink) readReplies(hear func([]byte)) error {
 		} else if err == nil {
 			// There may be nothing to delete, and a smaller server keeps what fits.
 			hear(reply)
-			_, err = memcache.ParseChange(reply)
+			var change memcache.Reply
+			if change, err = memcache.ParseChange(reply); change.Status == memcache.Refused {
+				s.refused.Store(true)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("filling memcached: %w", err)

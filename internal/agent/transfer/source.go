@@ -23,6 +23,9 @@ func (c Clock) now() int64 { return c.Unix + int64(time.Since(c.At)/time.Second)
 // read.
 const requestBytes = 64 << 10
 
+// leastChunkBytes is less than any value that memcached stores in several pieces, whatever its slab_chunk_max.
+const leastChunkBytes = 8 << 10
+
 // Target is a Sink, and the clock of its server.
 type Target struct {
 	Sink  io.Writer
@@ -39,7 +42,8 @@ type target struct {
 // key is one that has been asked for, and where its item goes.
 type key struct {
 	memcache.Key
-	to *target
+	raw []byte
+	to  *target
 }
 
 // Source turns the items of a server into commands for Sinks.
@@ -58,6 +62,9 @@ type Source struct {
 
 	keys     []key
 	requests []byte
+	// mirroring is set during Mirror, and chunked are the keys of its last call whose stores can fail halfway.
+	mirroring bool
+	chunked   []string
 }
 
 // Read begins a copy, whose commands go to sink.
@@ -88,6 +95,9 @@ func (s Server) ReadPart(
 	return source, nil
 }
 
+// Instance is the server that is being read.
+func (s *Source) Instance() Instance { return s.began.instance }
+
 // Copied is about how many items CopyAll has sent to a target.
 func (s *Source) Copied(target int) int64 { return s.targets[target].copied }
 
@@ -112,20 +122,48 @@ func (s *Source) CopyKeys(keys []string) error {
 		for i, raw := range part {
 			page[i] = []byte(raw)
 		}
+		if !s.mirroring {
+			if err := s.DeleteKeys(part); err != nil {
+				return err
+			}
+		}
 		const reads = 2 // they are in use
-		if err := cmp.Or(s.DeleteKeys(part), s.copyItems(page, reads)); err != nil {
+		if err := s.copyItems(page, reads); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// Mirror is CopyKeys for a backup, which may take over after any command, and so must never be without a key that the
+// server has. memcached deletes an item whose store it refuses, unless that fails halfway. So if the Sink has Refused
+// any, the caller must delete the keys that are returned.
+func (s *Source) Mirror(keys []string) (chunked []string, err error) {
+	s.mirroring, s.chunked = true, nil
+	defer func() { s.mirroring = false }()
+	err = s.CopyKeys(keys)
+	return s.chunked, err
+}
+
+// Touch has a backup read these keys, as clients have. They go with the next commands.
+func (s *Source) Touch(keys []string) {
+	for _, raw := range keys {
+		if k, ok := memcache.Spell([]byte(raw)); ok {
+			key{Key: k, to: s.targets[0]}.send("mg ")
+		}
+	}
+}
+
+// send writes a quiet command. A failure shows at the next flush.
+func (k key) send(command string) {
+	_, _ = k.to.commands.Write(k.AppendCommand(k.to.commands.AvailableBuffer(), command, " q\r\n"))
+}
+
 // DeleteKeys removes the successor's items under these keys.
 func (s *Source) DeleteKeys(keys []string) error {
 	for _, raw := range keys {
 		if k, ok := memcache.Spell([]byte(raw)); ok {
-			commands := s.targets[s.targetOf([]byte(raw))].commands
-			_, _ = commands.Write(k.AppendCommand(commands.AvailableBuffer(), "md ", " q\r\n"))
+			key{Key: k, to: s.targets[s.targetOf([]byte(raw))]}.send("md ")
 		}
 	}
 	return s.flush()
@@ -137,7 +175,7 @@ func (s *Source) copyItems(keys [][]byte, reads int) error {
 		if !ok {
 			continue // it is never copied, so it never needs deleting either
 		}
-		k := key{spelled, s.targets[s.targetOf(raw)]}
+		k := key{spelled, raw, s.targets[s.targetOf(raw)]}
 		flags := " f t v u h c k\r\n" // only with k does the reply say whether the key was stored encoded
 		if k.Base64 {
 			flags = " f t v u h c\r\n" // but k could return a raw line break
@@ -154,6 +192,9 @@ func (s *Source) copyItems(keys [][]byte, reads int) error {
 
 // fetch sends the requests, and passes on each hit. Replies come in the order of the keys.
 func (s *Source) fetch(reads int) error {
+	if len(s.keys) == 0 {
+		return nil
+	}
 	for _, t := range s.targets {
 		t.now = t.clock.now()
 	}
@@ -167,6 +208,9 @@ func (s *Source) fetch(reads int) error {
 		if err != nil {
 			return err
 		} else if !hit {
+			if s.mirroring {
+				k.send("md ")
+			}
 			continue
 		}
 		if err := s.copyItem(k, item{it}, reads); err != nil {
@@ -190,9 +234,16 @@ func (s *Source) copyItem(k key, it item, reads int) error {
 	value := io.Discard
 	if it.worthCopying() && (s.IsVoid == nil || !s.IsVoid(it.CAS)) {
 		value = commands
-		if _, err := value.Write(it.appendStore(commands.AvailableBuffer(), k.Key, now)); err != nil {
+		// A quiet store that fails halfway says nothing.
+		mayFail := s.mirroring && it.Size >= leastChunkBytes
+		if mayFail {
+			s.chunked = append(s.chunked, string(k.raw))
+		}
+		if _, err := value.Write(it.appendStore(commands.AvailableBuffer(), k.Key, now, !mayFail)); err != nil {
 			return err
 		}
+	} else if s.mirroring {
+		k.send("md ")
 	}
 	if err := s.conn.CopyValue(value, it.Size); err != nil {
 		return err

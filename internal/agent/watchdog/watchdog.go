@@ -46,7 +46,10 @@ func New(socket string, pulse func() (heard, silent bool), registry prometheus.R
 func (w *Watchdog) IsDown() bool { return w.ended.Load() || w.IsHung() }
 
 // IsHung reports whether it has been silent for too long.
-func (w *Watchdog) IsHung() bool { return time.Duration(w.quiet.Load()) >= downAfter }
+func (w *Watchdog) IsHung() bool { return w.Silence() >= downAfter }
+
+// Silence is for how long it has answered nothing.
+func (w *Watchdog) Silence() time.Duration { return time.Duration(w.quiet.Load()) }
 
 // Run watches until ctx ends.
 func (w *Watchdog) Run(ctx context.Context) error {
@@ -99,7 +102,7 @@ func (w *Watchdog) ask(ctx context.Context) {
 
 // Leave is for a pod that ends. A memcached that hangs would ignore the kubelet's SIGTERM for all of the grace period.
 func (w *Watchdog) Leave() {
-	if time.Duration(w.quiet.Load()) > 2*tick {
+	if w.Silence() > 2*tick {
 		w.kill()
 	}
 }
@@ -110,5 +113,5 @@ func (w *Watchdog) kill() {
 		return
 	}
 	w.kills.Inc()
-	slog.Warn("Ended memcached, which had stopped answering", "seconds", time.Duration(w.quiet.Load()).Seconds())
+	slog.Warn("Ended memcached, which had stopped answering", "seconds", w.Silence().Seconds())
 }

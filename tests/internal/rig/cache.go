@@ -152,16 +152,17 @@ func (c *Cache) Await(what string, condition func() bool) {
 func (c *Cache) AwaitRest() {
 	c.t.Helper()
 	c.Await("the cache is at rest", func() bool {
-		return c.atRest.Load() && !slices.ContainsFunc(c.Shards(), func(s *Shard) bool {
-			pods := s.Pods()
-			return len(pods) != 1 || !pods[0].serving() || !pods[0].Report().Owner
-		}) && !slices.ContainsFunc(c.Fronts(), func(p *Pod) bool {
-			if p.spec.Unhashed {
-				return false
-			}
-			report := p.ask(contract.Notice{Pods: []netip.Addr{p.IP}, Layout: c.Layout()}).Router
-			return !p.serving() || report == nil || report.Unreached > 0
-		})
+		return c.atRest.Load() && !slices.ContainsFunc(c.Shards(), (*Shard).IsChanging) &&
+			!slices.ContainsFunc(c.Fronts(), func(p *Pod) bool {
+				if p.spec.Unhashed {
+					return false
+				}
+				report := p.Report().Router
+				if p.spec.Copies < 2 || c.hasRouters {
+					report = p.ask(contract.Notice{Pods: []netip.Addr{p.IP}, Layout: c.Layout()}).Router
+				}
+				return !p.serving() || report == nil || report.Unreached > 0
+			})
 	})
 }
 
@@ -173,15 +174,16 @@ func (c *Cache) reconcile() {
 	c.mutex.Unlock()
 	for _, s := range shards {
 		seen := scaling.Shard{Absent: len(s.Pods()) == 0}
-		for _, p := range s.Pods() {
+		for _, p := range s.podsThat((*Pod).isCounted) {
 			seen.Holdings, seen.Leftovers = cmp.Or(seen.Holdings, p.Report().Holdings), seen.Leftovers || p.Report().Leftovers
 			o.Unhashed = o.Unhashed || p.spec.Unhashed
 		}
+		s.keepCopies()
 		o.Replacing = o.Replacing || len(s.Pods()) > 1
 		o.Shards = append(o.Shards, seen)
 	}
 	for _, p := range routers {
-		if !p.spec.Unhashed {
+		if !p.spec.Unhashed && p.isCounted() {
 			o.Routers = append(o.Routers, p.Report().Router)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
@@ -61,7 +62,8 @@ func (s *Shard) askAgents() {
 	if s.cache != nil {
 		atRest = atRest && s.cache.atRest.Load() || s.cache.unattended.Load()
 	}
-	if s.unattended.Load() || atRest {
+	hasBackups := slices.ContainsFunc(pods, func(p *Pod) bool { return p.spec.Copies > 1 })
+	if s.unattended.Load() || atRest && !hasBackups || hasBackups && s.cache.unattended.Load() {
 		return
 	}
 	var notice contract.Notice
@@ -72,12 +74,22 @@ func (s *Shard) askAgents() {
 			notice.Unstarted = append(notice.Unstarted, p.IP)
 		}
 	}
+	if hasBackups {
+		s.failOver(pods, &notice)
+	}
 	for _, p := range pods {
 		notice.GraceSeconds, notice.NoSuccessor = p.grace.Load(), p.retired.Load()
 		if s.cache != nil {
 			notice.Layout, notice.Reconnect = s.cache.Layout(), s.cache.reconnect()
 		}
-		p.ask(notice)
+		if !hasBackups {
+			p.ask(notice)
+		} else if own := notice; !p.unheard.Load() && !p.isAsked.Swap(true) { // one that hangs holds up no other
+			s.running.Go(func() {
+				p.ask(own)
+				p.isAsked.Store(false)
+			})
+		}
 	}
 	time.Sleep(tick)
 }
@@ -93,6 +105,7 @@ func (p *Pod) ask(notice contract.Notice) (report contract.Report) {
 	defer response.Body.Close()
 	if json.NewDecoder(response.Body).Decode(&report) == nil {
 		p.report.Store(new(report))
+		p.heardAt.Store(new(time.Now()))
 	}
 	return report
 }

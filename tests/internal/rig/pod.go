@@ -58,6 +58,8 @@ type Spec struct {
 	Plain bool
 	// Unhashed pods have no layout, also in a Cache.
 	Unhashed bool
+	// Copies is that of the spec, where 0 is 1. With 2, a shard of a Cache has a second Deployment.
+	Copies int
 }
 
 // Pod is an agent and its memcached.
@@ -68,20 +70,28 @@ type Pod struct {
 	shard    *Shard
 	spec     Spec
 	revision int
-	dir      string
+	// second means that it is of the second Deployment.
+	second bool
+	dir    string
 
 	agent                     atomic.Pointer[os.Process]
 	ready, terminating, ended atomic.Bool
 	calls                     atomic.Int64
 	// The rest of these are what the operator says of it, and has heard.
-	retired, excused atomic.Bool
-	grace            atomic.Int64
-	report           atomic.Pointer[contract.Report]
+	retired, excused, dropped, unheard, isAsked atomic.Bool
+	heardAt                                     atomic.Pointer[time.Time]
+	grace                                       atomic.Int64
+	report                                      atomic.Pointer[contract.Report]
 	// crash guards Memcached, which the test may restart while the pod ends.
 	crash sync.Mutex
 }
 
 func (s *Shard) start(spec Spec, revision int) *Pod {
+	s.t.Helper()
+	return s.startIn(false, spec, revision)
+}
+
+func (s *Shard) startIn(second bool, spec Spec, revision int) *Pod {
 	s.t.Helper()
 	if spec.Release != "" {
 		program, err := spec.Release.agent()
@@ -96,7 +106,7 @@ func (s *Shard) start(spec Spec, revision int) *Pod {
 	if spec.Storage {
 		args = append([]string{storageArg(dir)}, args...)
 	}
-	p := &Pod{shard: s, spec: spec, revision: revision, dir: dir, Memcached: server.Unix(s.t, args...)}
+	p := &Pod{shard: s, spec: spec, revision: revision, second: second, dir: dir, Memcached: server.Unix(s.t, args...)}
 	if spec.Broken || s.name == "" {
 		p.Memcached.Kill()
 	}
@@ -201,7 +211,7 @@ func (p *Pod) options() contract.Options {
 	if h.Linger = min(3*time.Second, s.options.Grace/10); s.cache != nil && !p.spec.Unhashed {
 		h.LayoutFile, h.ListenLinks = p.path("layout"), p.address(s.linkPort())
 	}
-	if p.spec.Storage {
+	if h.Copies = max(p.spec.Copies, 1); p.spec.Storage {
 		o.StorageDir = p.dir
 	}
 	if at := slices.Index(p.spec.Memcached, "-I"); at >= 0 {

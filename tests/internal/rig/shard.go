@@ -81,6 +81,9 @@ type Shard struct {
 	pods     []*Pod
 	revision int
 	deleted  bool
+	// spec is that of the revision. failover is the operator's record.
+	spec     Spec
+	failover contract.Failover
 	// mended is open while the link is cut.
 	mended chan struct{}
 }
@@ -146,7 +149,7 @@ func (s *Shard) Restored(namespace string) Options {
 func (s *Shard) Roll(spec Spec) *Pod {
 	s.t.Helper()
 	s.mutex.Lock()
-	s.revision = len(s.pods) + 1
+	s.revision, s.spec = len(s.pods)+1, spec
 	revision := s.revision
 	s.mutex.Unlock()
 	return s.start(spec, revision)
@@ -163,7 +166,7 @@ func (s *Shard) Revert(to *Pod) {
 func (s *Shard) Evict(p *Pod) *Pod {
 	s.t.Helper()
 	p.Delete()
-	return s.start(p.spec, p.revision)
+	return s.startIn(p.second, p.spec, p.revision)
 }
 
 // Delete removes the shard: its Services, their names and its pods.
@@ -227,11 +230,10 @@ func (s *Shard) scaleDown() {
 	revision, pods := s.revision, slices.Clone(s.pods) // together, or a pod that is rolled meanwhile looks outdated
 	s.mutex.Unlock()
 	pods = slices.DeleteFunc(pods, (*Pod).Ended)
-	if !slices.ContainsFunc(pods, func(p *Pod) bool { return p.revision == revision && p.serving() }) {
-		return
-	}
 	for _, p := range pods {
-		if p.revision != revision {
+		if p.revision != revision && slices.ContainsFunc(pods, func(next *Pod) bool {
+			return next.second == p.second && next.revision == revision && next.serving()
+		}) {
 			p.Delete()
 		}
 	}

@@ -164,7 +164,7 @@ func (c *conversion) fault() {
 		}
 	case 6:
 		if s != nil { // which has made no progress in time
-			s.Surrender(s.State().Layout.Epoch, s.Due())
+			s.Surrender(s.State().Layout.Epoch, s.Due(), 0)
 		}
 	}
 }

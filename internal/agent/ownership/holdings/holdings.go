@@ -6,6 +6,7 @@
 package holdings
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/example/memcached-operator/internal/contract"
@@ -24,7 +25,14 @@ type State struct {
 	Clean     bool `json:"clean,omitempty"`
 	// Mixed means that some leftovers hash to the shard itself, where a sweep cannot tell them from its own keys.
 	Mixed bool `json:"mixed,omitempty"`
+	// Given has, by taker, the copy with which the shard has surrendered. Whole has, by giver, a copy that the shard has
+	// all of, and no grant for. So the keys outlive a grant that is lost, with either side's pod.
+	Given map[int]CopyID `json:"given,omitempty"`
+	Whole map[int]CopyID `json:"whole,omitempty"`
 }
+
+// CopyID is a random number for one pause of a giver's. It is zero for no copy, and for one from an earlier release.
+type CopyID uint32
 
 // Machine is one shard's state. Its methods are the transitions.
 type Machine struct {
@@ -57,10 +65,10 @@ func Start(saved State) *Machine {
 	return m
 }
 
-// State is a snapshot. An open intake would be a leftover to whoever resumes it.
+// State is a snapshot. An open intake would be a leftover to whoever resumes it, unless it is whole.
 func (m *Machine) State() State {
 	s := m.state
-	if len(m.intakes) > 0 {
+	if slices.ContainsFunc(m.intakes, func(giver int) bool { return s.Whole[giver] == 0 }) {
 		s.Clean, s.Mixed = false, s.Mixed || s.Layout.Converting()
 	}
 	return s
@@ -95,6 +103,9 @@ func (s *State) leadsToLatest() bool {
 // advance follows Latest for as far as it can without a sweep.
 func (m *Machine) advance() {
 	for s := &m.state; s.Latest.After(s.Layout); {
+		for giver := range s.Whole {
+			m.discard(giver)
+		}
 		clean, distance := m.State().Clean, s.Latest.Epoch-s.Layout.Epoch
 		switch {
 		case s.Void && !clean:
@@ -135,7 +146,7 @@ func (m *Machine) advance() {
 }
 
 func (m *Machine) enter(layout contract.Layout) {
-	m.state.Holdings = contract.Holdings{Shard: m.state.Shard, Layout: layout}
+	m.state.Holdings, m.state.Given = contract.Holdings{Shard: m.state.Shard, Layout: layout}, nil
 	if !m.state.Confirmed {
 		m.surrender(m.Owed())
 	}
@@ -188,10 +199,13 @@ func (m *Machine) Due() []int {
 }
 
 // Surrender gives up the keys of some takers, for good. It fails if any of those is not the shard's to give.
-func (m *Machine) Surrender(epoch int64, takers []int) bool {
+func (m *Machine) Surrender(epoch int64, takers []int, copied CopyID) bool {
 	owed := m.Due()
 	if !m.InMove(epoch) || slices.ContainsFunc(takers, func(taker int) bool { return !slices.Contains(owed, taker) }) {
 		return false
+	}
+	for _, taker := range takers {
+		m.state.Given = with(m.state.Given, taker, copied)
 	}
 	m.surrender(takers)
 	return true
@@ -210,6 +224,9 @@ func (m *Machine) mayTake(epoch int64, giver int) bool {
 
 // OpenIntake lets a giver copy its keys in, if it may. CloseIntake must follow.
 func (m *Machine) OpenIntake(epoch int64, giver int) bool {
+	if m.InMove(epoch) && !slices.Contains(m.intakes, giver) {
+		m.discard(giver) // which has not surrendered, or it would not try again
+	}
 	may := m.mayTake(epoch, giver)
 	if may {
 		m.intakes = append(m.intakes, giver)
@@ -220,11 +237,40 @@ func (m *Machine) OpenIntake(epoch int64, giver int) bool {
 // Intakes counts the open ones.
 func (m *Machine) Intakes() int { return len(m.intakes) }
 
+// Complete notes that an intake has all that its giver has, which holds its clients and may surrender next.
+func (m *Machine) Complete(giver int, copied CopyID) {
+	if m.InMove(m.state.Layout.Epoch) && !m.state.Layout.Converts && slices.Contains(m.intakes, giver) {
+		m.state.Whole = with(m.state.Whole, giver, copied)
+	}
+}
+
+// discard makes leftovers of a whole copy, unless its intake is still open.
+func (m *Machine) discard(giver int) {
+	if m.state.Whole[giver] != 0 && !slices.Contains(m.intakes, giver) {
+		m.soil()
+	}
+	m.state.Whole = with(m.state.Whole, giver, 0)
+}
+
+// with leaves the map as it is, since a State shares it.
+func with(copies map[int]CopyID, shard int, copied CopyID) map[int]CopyID {
+	next := map[int]CopyID{}
+	maps.Copy(next, copies)
+	if next[shard] = copied; copied == 0 {
+		delete(next, shard)
+	}
+	if len(next) == 0 {
+		return nil
+	}
+	return next
+}
+
 // CloseIntake takes the grant that has ended a copy, or nil if none did. No later sweep may overtake the copy.
 func (m *Machine) CloseIntake(giver int, grant *contract.Outcome) {
 	switch {
 	case grant != nil:
 		m.grant(giver, *grant)
+	case m.state.Whole[giver] != 0: // the giver will tell
 	case m.state.Layout.Converting():
 		m.mix()
 	default:
@@ -239,17 +285,23 @@ func (m *Machine) RetractIntake(giver int) {
 	m.advance()
 }
 
-// Observe takes what a giver says of itself. If it has surrendered, and no copy can still end in a grant, its keys pass
-// empty.
+// Observe takes what a giver says of itself. If it has surrendered, and no copy can still end in a grant, its keys pass:
+// empty, unless the shard has the whole of that very copy.
 func (m *Machine) Observe(giver State) {
 	m.Learn(giver.Latest)
-	if m.mayTake(giver.Layout.Epoch, giver.Shard) && slices.Contains(giver.Surrendered, m.state.Shard) {
+	if !m.InMove(giver.Layout.Epoch) || !slices.Contains(giver.Surrendered, m.state.Shard) ||
+		slices.Contains(m.intakes, giver.Shard) {
+		return
+	}
+	if copied := m.state.Whole[giver.Shard]; copied != 0 && copied == giver.Given[m.state.Shard] {
+		m.grant(giver.Shard, contract.Outcome{Result: contract.Moved})
+	} else if m.discard(giver.Shard); m.mayTake(giver.Layout.Epoch, giver.Shard) {
 		m.grant(giver.Shard, contract.Outcome{Result: contract.Empty, Reason: contract.Interrupted})
 	}
 }
 
 func (m *Machine) grant(giver int, came contract.Outcome) {
-	m.state.Granted = slices.Concat(m.state.Granted, []int{giver})
+	m.state.Granted, m.state.Whole = slices.Concat(m.state.Granted, []int{giver}), with(m.state.Whole, giver, 0)
 	m.state.Taken.Add(came)
 }
 
@@ -267,13 +319,14 @@ func (m *Machine) mix() {
 
 // Sweep is the deletion of a shard's leftovers.
 type Sweep struct {
-	spared State
+	// Spared is all that a backup needs for the same sweep.
+	Spared State `json:"spared"`
 	soiled int
 }
 
 // Deletes reports whether a key may be a leftover.
 func (s *Sweep) Deletes(h Hash) bool {
-	return !s.spared.Keeps(h) || s.spared.Mixed && h.Shard(s.spared.Layout.To) == s.spared.Shard
+	return !s.Spared.Keeps(h) || s.Spared.Mixed && h.Shard(s.Spared.Layout.To) == s.Spared.Shard
 }
 
 // Sweep returns the one that is due, or nil. A shard that is about to be removed needs none.
@@ -282,8 +335,8 @@ func (m *Machine) Sweep() *Sweep {
 		return nil
 	}
 	spared := m.state
-	spared.Granted = slices.Concat(spared.Granted, m.intakes)
-	return &Sweep{spared: spared, soiled: m.soiled}
+	spared.Granted = slices.Concat(spared.Granted, m.intakes, slices.Collect(maps.Keys(spared.Whole)))
+	return &Sweep{Spared: spared, soiled: m.soiled}
 }
 
 // Swept notes that a sweep has ended.

@@ -33,7 +33,10 @@ type simTransfer struct {
 	giver, taker, giverLife, takerLife int
 	layout                             contract.Layout
 	copied                             [simKeys]bool
-	surrendered                        bool
+	// whole is the pause that the taker has confirmed, if the giver is in one.
+	whole       CopyID
+	held        [simKeys]int
+	surrendered bool
 }
 
 type simLink struct {
@@ -259,6 +262,13 @@ func (w *world) advance(breaks bool) {
 	case t.surrendered:
 		grant = &contract.Outcome{Result: contract.Moved}
 	case giver == nil || giver.life != t.giverLife:
+	case t.whole != 0:
+		// A pause that has taken too long ends, and the copy goes on. So does one in which a client has written.
+		goesOn := giver.items != t.held || w.IntN(4) == 0
+		if t.surrendered = !goesOn && giver.Surrender(t.layout.Epoch, []int{t.taker}, t.whole); t.surrendered || goesOn {
+			t.whole = 0
+			return
+		}
 	default:
 		last := w.IntN(2) == 0
 		for key, h := range simHashes {
@@ -268,9 +278,11 @@ func (w *world) advance(breaks bool) {
 				taker.items[key], t.copied[key] = giver.items[key], true
 			}
 		}
-		if t.surrendered = last && giver.Surrender(t.layout.Epoch, []int{t.taker}); t.surrendered || !last {
-			return
+		if last {
+			t.whole, t.held = CopyID(1+w.Int32()), giver.items
+			taker.Complete(t.giver, t.whole)
 		}
+		return
 	}
 	w.closeIntake(t, taker, grant)
 	w.transfers = slices.Delete(w.transfers, at, at+1)
@@ -334,7 +346,7 @@ func (w *world) fault() {
 		}
 	case 6:
 		if s != nil { // which has made no progress in time
-			s.Surrender(s.State().Layout.Epoch, s.Due())
+			s.Surrender(s.State().Layout.Epoch, s.Due(), 0)
 		}
 	}
 }
@@ -398,6 +410,28 @@ func TestScalingWithNoFaultLosesNoKey(t *testing.T) {
 	for seed := range *seeds / 10 {
 		w := newWorld(seed)
 		w.run(false)
+		if settled := w.settle(); w.stale+w.misses > 0 || !settled {
+			t.Fatalf("seed %d: %d stale reads, %d misses; came to rest: %v", seed, w.stale, w.misses, settled)
+		}
+	}
+}
+
+// A failover is to the holdings as a handover is, but waits for no grant.
+func TestAFailoverOrABrokenLinkAtAnyStepLosesNoKey(t *testing.T) {
+	t.Parallel()
+	for seed := range *seeds / 10 {
+		w := newWorld(seed)
+		for step := range simSteps {
+			switch s := w.up(w.IntN(simShards)); {
+			case step%100 == 0:
+				w.heard.Replicas = 1 + w.IntN(simShards)
+			case w.IntN(15) == 0 && s != nil:
+				w.handOver(s)
+			case w.IntN(30) == 0:
+				w.advance(true)
+			}
+			w.step(true)
+		}
 		if settled := w.settle(); w.stale+w.misses > 0 || !settled {
 			t.Fatalf("seed %d: %d stale reads, %d misses; came to rest: %v", seed, w.stale, w.misses, settled)
 		}

@@ -3,16 +3,20 @@
 //
 //	Standby -> Receiving -> Owner -> Giving -> Standby     a handover, as each side sees it
 //	Standby -> Owner                                       a claim, empty, when no other pod can be the owner
+//	Standby -> Seeding -> Backup -> Succeeding -> Owner    with two copies, up to a grant or a failover
 //
 // A handover that fails before the surrender leaves each side where it began. One that fails between the
 // surrender and the grant leaves no owner, and ends in a claim.
 package role
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"slices"
 	"time"
+
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 // Phase is what a pod is doing about its shard.
@@ -27,13 +31,30 @@ const (
 	Owner Phase = "Owner"
 	// Giving is Owner, with a successor being filled.
 	Giving Phase = "Giving"
+	// Seeding is Receiving, for a pod that is to stay as a backup.
+	Seeding Phase = "Seeding"
+	// Backup believes that it has every acknowledged write. It never yields, wipes or claims.
+	Backup Phase = "Backup"
+	// Succeeding is Backup, and about to be the owner. It acknowledges nothing more.
+	Succeeding Phase = "Succeeding"
 )
 
 // Phases lists every Phase.
-var Phases = []Phase{Standby, Receiving, Owner, Giving}
+var Phases = []Phase{Standby, Receiving, Owner, Giving, Seeding, Backup, Succeeding}
 
 // Owns says whether a pod in this phase answers from its own memory.
 func (p Phase) Owns() bool { return p == Owner || p == Giving }
+
+// Follows says whether it is a backup, or one in the making.
+func (p Phase) Follows() bool { return p == Seeding || p == Backup || p == Succeeding }
+
+// Pod is the one that a Machine is in.
+type Pod struct {
+	IP  netip.Addr
+	UID string
+	// Copies is how many its revision wants of the shard.
+	Copies int
+}
 
 // Role is the part of a Machine that must outlive the agent.
 type Role struct {
@@ -46,13 +67,13 @@ type Role struct {
 	// Overruled are the pods that were still silent when the shard was claimed. One on a node that was cut off may
 	// come back believing that it is the owner, so the owner keeps calling it.
 	Overruled []netip.Addr `json:"overruled,omitempty"`
-}
 
-// Epoch tells one reign over a shard's contents from another. A claim starts a new Line, and a grant passes the Epoch
-// on unchanged. Number orders the reigns of one Line, for owners that succeed each other with no grant.
-type Epoch struct {
-	Line   uint64 `json:"line"`
-	Number uint64 `json:"number"`
+	// Run and Epoch are as in contract.Membership.
+	Run   uint64         `json:"run"`
+	Epoch contract.Epoch `json:"epoch"`
+	// Backups are the followers that may believe themselves in sync, and Grant is the last to one of those.
+	Backups []Follower `json:"backups,omitempty"`
+	Grant   Grant      `json:"grant,omitzero"`
 }
 
 // Status is what a pod tells the others. It is part of the peer protocol.
@@ -70,11 +91,20 @@ type Status struct {
 	Overruled []netip.Addr `json:"overruled,omitempty"`
 	// Yields tells the pod that asked that this one will make no claim without asking it.
 	Yields bool `json:"yields,omitempty"`
+
+	Member    contract.Member `json:"member,omitzero"`
+	Epoch     contract.Epoch  `json:"epoch,omitzero"`
+	Copies    int             `json:"copies,omitempty"`
+	Followers []Follower      `json:"followers,omitempty"`
+	Grant     Grant           `json:"grant,omitzero"`
+	// Losses and Rests are an owner's damper's.
+	Losses int  `json:"losses,omitempty"`
+	Rests  bool `json:"rests,omitempty"`
 }
 
 // Machine is one pod's state. Its methods are the transitions.
 type Machine struct {
-	self   netip.Addr
+	pod    Pod
 	timing Timing
 
 	phase     Phase
@@ -103,18 +133,34 @@ type Machine struct {
 	doubtSince  time.Time // since when an owner has been neither seen nor ruled out
 	// votes are the turns of all other pods, if each yielded in the last survey.
 	votes map[netip.Addr]uint64
+
+	run       uint64
+	epoch     contract.Epoch
+	followers []*follower
+	grant     Grant
+	damper    damper
+	// A backup has last had a heartbeat from leader, so many ticks ago. promises are its leases.
+	leader   contract.Member
+	missed   int
+	promises map[contract.Member]time.Time
+	// planned is as in the grant by which it is succeeding.
+	planned bool
 }
 
 // Start resumes a saved role, which is zero in a new pod. away is how long the agent was not running, and turn
 // is a random number.
-func Start(self netip.Addr, timing Timing, saved Role, away time.Duration, turn uint64) *Machine {
+func Start(pod Pod, timing Timing, saved Role, away time.Duration, turn uint64, now time.Time) *Machine {
 	m := &Machine{
-		self: self, timing: timing, phase: Standby, turn: turn, grace: timing.Grace(), ownerless: true,
+		pod: pod, timing: timing, phase: Standby, turn: turn, grace: timing.Grace(), ownerless: true,
 		retired: saved.Retired, heirs: map[netip.Addr]time.Time{}, overruled: slices.Clone(saved.Overruled),
+		run: saved.Run + 1, epoch: saved.Epoch, grant: saved.Grant, promises: map[contract.Member]time.Time{},
 	}
 	maps.Copy(m.heirs, saved.Heirs)
-	// After a long absence the operator may have excused this pod, so the owner starts over.
-	if m.ready = m.retired; saved.Owner && away < timing.resumeWithin() {
+	switch m.ready = m.retired; {
+	case len(saved.Backups) > 0: // nothing tells which changes they lack
+		m.inherit(saved.Backups)
+		m.Resign(now)
+	case saved.Owner && away < timing.resumeWithin(): // after a long absence the operator may have excused this pod
 		m.own()
 	}
 	return m
@@ -124,18 +170,25 @@ func Start(self netip.Addr, timing Timing, saved Role, away time.Duration, turn 
 func (m *Machine) Role() Role {
 	return Role{
 		Owner: m.phase.Owns(), Retired: m.retired, Heirs: maps.Clone(m.heirs), Overruled: slices.Clone(m.overruled),
+		Run: m.run, Epoch: m.epoch, Backups: m.listFollowers(Follower.MayBelieve), Grant: m.grant,
 	}
 }
+
+// Phase is as in Status.
+func (m *Machine) Phase() Phase { return m.phase }
 
 // Status describes the pod to the others.
 func (m *Machine) Status() Status {
 	return Status{
-		Pod: m.self, Phase: m.phase, Turn: m.turn, Leaving: m.leaving(), Probed: m.probed, Via: m.via,
+		Pod: m.pod.IP, Phase: m.phase, Turn: m.turn, Leaving: m.leaving(), Probed: m.probed, Via: m.via,
 		Heirs: slices.SortedFunc(maps.Keys(m.heirs), netip.Addr.Compare), Overruled: slices.Clone(m.overruled),
+		Member: m.Member(), Epoch: m.epoch, Copies: m.pod.Copies, Grant: m.grant,
+		Followers: m.listFollowers(func(Follower) bool { return true }), Losses: m.damper.losses, Rests: m.damper.rests,
 	}
 }
 
-// Ready says whether the pod should pass its readiness probe. It turns true only in an owner, and stays so.
+// Ready says whether the pod should pass its readiness probe. It turns true only in an owner or a backup, and stays
+// so.
 func (m *Machine) Ready() bool { return m.ready }
 
 // Serves says whether the pod's clients are answered, by it or by the pod that it forwards to.
@@ -157,14 +210,14 @@ func (m *Machine) Probe() bool {
 
 // Answer is the reply to another pod's survey. Between two pods that could claim, the lower address wins.
 func (m *Machine) Answer(asker Status, now time.Time) Status {
-	if m.phase.Owns() && slices.Contains(asker.Overruled, m.self) {
+	if m.Hear(asker, now); m.phase.Owns() && slices.Contains(asker.Overruled, m.pod.IP) {
 		m.standDown()
 	}
 	if !asker.Phase.Owns() {
 		m.overruled = slices.DeleteFunc(m.overruled, func(pod netip.Addr) bool { return pod == asker.Pod })
 	}
-	yields := m.phase == Standby && asker.Phase == Standby && !asker.Leaving && asker.Pod != m.self &&
-		(m.leaving() || m.unfit || asker.Pod.Less(m.self))
+	yields := m.phase == Standby && asker.Phase == Standby && !asker.Leaving && asker.Pod != m.pod.IP &&
+		(m.leaving() || m.unfit || asker.Pod.Less(m.pod.IP))
 	if yields {
 		m.heirs[asker.Pod], m.votes = now, nil
 	}
@@ -190,7 +243,7 @@ func (m *Machine) Hurry(grace time.Duration, noSuccessor bool) {
 
 // Fence notes that the operator has given this pod up, so that another may have served the shard since.
 func (m *Machine) Fence() {
-	if m.phase.Owns() {
+	if m.phase.Owns() || m.phase.Follows() {
 		m.standDown()
 	}
 }
@@ -206,7 +259,7 @@ func (m *Machine) CannotWipe() { m.unfit = true }
 
 // Give begins a handover to a successor, unless the shard is not this pod's or another is under way.
 func (m *Machine) Give() bool {
-	if m.phase != Owner {
+	if m.phase != Owner || len(m.followers) > 0 {
 		return false
 	}
 	m.enter(Giving)
@@ -224,9 +277,9 @@ func (m *Machine) Surrender(successor netip.Addr, now time.Time) bool {
 }
 
 // Granted makes this pod the owner of what it has received.
-func (m *Machine) Granted() {
+func (m *Machine) Granted(epoch contract.Epoch) {
 	if m.phase == Receiving {
-		m.predecessor = m.via
+		m.predecessor, m.epoch = m.via, cmp.Or(epoch, m.newLine()) // which an earlier release has none of
 		m.own()
 	}
 }
@@ -255,11 +308,16 @@ func (m *Machine) own() {
 
 func (m *Machine) standDown() {
 	m.enter(Standby)
-	m.retired, m.ownerless = true, true
+	m.retired, m.ownerless = m.ready, true
 }
 
+func (m *Machine) newLine() contract.Epoch { return contract.Epoch{Line: m.turn} }
+
 func (m *Machine) enter(phase Phase) {
-	m.phase, m.clean = phase, false
+	if m.phase, m.clean = phase, false; phase == Standby {
+		m.run, m.followers = m.run+1, nil
+		clear(m.promises)
+	}
 	m.turn++
 	m.endDoubt()
 }
@@ -275,6 +333,11 @@ func (m *Machine) Deadlines(began time.Time) Deadlines {
 		return last
 	}
 	return own
+}
+
+// isOverdue says whether a member that was told to stop has waited for long enough for another to take its place.
+func (m *Machine) isOverdue(now time.Time) bool {
+	return m.noSuccessor || now.Sub(m.leftAt) >= m.timing.Timeout || !now.Before(m.Deadlines(now).CopyBy)
 }
 
 // outOfTime is for a pod that was told to stop.

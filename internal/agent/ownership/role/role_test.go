@@ -18,6 +18,10 @@ var (
 
 func pods(ips ...netip.Addr) []netip.Addr { return ips }
 
+func start(ip netip.Addr, saved Role, away time.Duration) *Machine {
+	return Start(Pod{IP: ip}, usual, saved, away, 0, epoch)
+}
+
 func answers(statuses ...Status) map[netip.Addr]Status {
 	all := map[netip.Addr]Status{}
 	for _, status := range statuses {
@@ -141,7 +145,7 @@ func TestWhatAPodDoes(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m := Start(me, usual, test.saved, 0, 0)
+			m := start(me, test.saved, 0)
 			if test.leaving {
 				m.Leave(epoch)
 			}
@@ -169,7 +173,7 @@ func TestWhoYields(t *testing.T) {
 		"not to one that is going":  {asker: Status{Pod: low, Phase: Standby, Leaving: true}},
 		"never while it is serving": {saved: Role{Owner: true}, asker: Status{Pod: low, Phase: Standby}},
 	} {
-		m := Start(me, usual, test.saved, 0, 0)
+		m := start(me, test.saved, 0)
 		if test.leaving {
 			m.Leave(epoch)
 		}
@@ -190,7 +194,7 @@ func TestAClaimNeedsTwoSurveysWithNoChangeBetween(t *testing.T) {
 			Answers: answers(Status{Pod: high, Phase: Standby, Yields: true, Turn: turn}),
 		}
 	}
-	m := Start(me, usual, Role{}, 0, 0)
+	m := start(me, Role{}, 0)
 	m.Wiped()
 	got := []Action{m.Observe(yielding(1), epoch), m.Observe(yielding(2), epoch)}
 	got = append(got, m.Observe(yielding(2), epoch))
@@ -203,7 +207,7 @@ func TestYieldingVoidsTheVotesSoFar(t *testing.T) {
 	survey := Survey{
 		Listed: pods(me, low), FromOperator: true, Answers: answers(Status{Pod: low, Phase: Standby, Yields: true}),
 	}
-	m := Start(me, usual, Role{}, 0, 0)
+	m := start(me, Role{}, 0)
 	m.Wiped()
 	m.Observe(survey, epoch)
 	m.Answer(Status{Pod: low, Phase: Standby}, epoch)
@@ -222,7 +226,7 @@ func TestARestartedAgent(t *testing.T) {
 		"unless it was away for long":        {Role{Owner: true}, time.Minute, Standby},
 		"and never after it has surrendered": {Role{Retired: true}, 0, Standby},
 	} {
-		m := Start(me, usual, test.saved, test.away, 0)
+		m := start(me, test.saved, test.away)
 		if got := m.Status().Phase; got != test.want {
 			t.Errorf("%s: got %s", name, got)
 		}
@@ -233,13 +237,13 @@ func TestARestartedAgent(t *testing.T) {
 }
 
 func TestAnOverruledOwnerStandsDownWhenItIsReachedAgain(t *testing.T) {
-	claimer, cutOff := Start(me, usual, Role{}, 0, 0), Start(high, usual, Role{Owner: true}, 0, 0)
+	claimer, cutOff := start(me, Role{}, 0), start(high, Role{Owner: true}, 0)
 	excused := Survey{Listed: pods(me, high), FromOperator: true, Excused: pods(high)}
 	if action, _, _ := watch(claimer, excused); action != Claim || claimer.Settled() {
 		t.Fatalf("%s, and settled: %v", action, claimer.Settled())
 	}
-	restarted := Start(me, usual, claimer.Role(), time.Hour, 0)
-	if got := Start(high, usual, Role{Owner: true}, 0, 0).Answer(restarted.Status(), epoch); got.Phase != Standby {
+	restarted := start(me, claimer.Role(), time.Hour)
+	if got := start(high, Role{Owner: true}, 0).Answer(restarted.Status(), epoch); got.Phase != Standby {
 		t.Errorf("to a claimer that has lost the shard since, the overruled pod is %s", got.Phase)
 	}
 	answer := cutOff.Answer(claimer.Status(), epoch)
@@ -251,7 +255,7 @@ func TestAnOverruledOwnerStandsDownWhenItIsReachedAgain(t *testing.T) {
 
 func TestASuccessorWipesAndRestsAfterEachFailure(t *testing.T) {
 	for leaving, want := range map[bool][]int{false: {1, 2, 4, 8, 16, 30, 30}, true: {1, 2, 4, 5, 5, 5, 5}} {
-		m, now := Start(me, usual, Role{}, 0, 0), epoch
+		m, now := start(me, Role{}, 0), epoch
 		survey := Survey{Listed: pods(me, high), Answers: answers(Status{Pod: high, Phase: Owner, Leaving: leaving})}
 		watch(m, survey)
 		var rests []int
@@ -275,7 +279,7 @@ func TestASuccessorWipesAndRestsAfterEachFailure(t *testing.T) {
 
 func TestACopysDeadlines(t *testing.T) {
 	const s = time.Second
-	m, began := Start(me, usual, Role{Owner: true}, 0, 0), epoch.Add(5*s)
+	m, began := start(me, Role{Owner: true}, 0), epoch.Add(5*s)
 	expect := func(what string, copyBy, overtime, exitBy time.Duration) {
 		t.Helper()
 		if got, want := m.Deadlines(began), (Deadlines{epoch.Add(copyBy), overtime, epoch.Add(exitBy)}); got != want {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 var runs = flag.Int("runs", 400, "How many seeds to simulate.")
@@ -241,7 +243,7 @@ func (w *world) kubernetes() {
 	for _, p := range w.pods {
 		record.listed = append(record.listed, p.ip)
 		if p.machine == nil && !w.now.Before(p.upAt) {
-			p.machine = Start(p.ip, w.timingOf(p), p.saved, w.now.Sub(p.downAt), w.random.Uint64())
+			p.machine = Start(Pod{IP: p.ip}, w.timingOf(p), p.saved, w.now.Sub(p.downAt), w.random.Uint64(), w.now)
 			lag := time.Duration(w.random.Int64N(int64(w.timing.Scale / 6)))
 			p.seenAt, p.notice = cmp.Or(p.seenAt, w.now.Add(lag)), Survey{}
 		}
@@ -380,7 +382,7 @@ func (w *world) receive(p *simulatedPod) {
 	switch s := p.session; {
 	case s.granted && w.delivers():
 		w.note(p, "grant")
-		p.machine.Granted()
+		p.machine.Granted(contract.Epoch{})
 		p.session = nil
 	case s.granted:
 		w.note(p, "lost grant")

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 // Survey is one look at the shard. DNS is asked first, and then the pods.
@@ -47,6 +49,10 @@ const (
 	Wipe Action = "Wipe"
 	// Take means asking Status().Via for the shard, and then calling Granted or Abandon.
 	Take Action = "Take"
+	// Follow means that the pod is Seeding. It asks Status().Via for a stream, and calls StreamEnded after that.
+	Follow Action = "Follow"
+	// HandOn means holding changes until every backup has the last, and then calling HandOn.
+	HandOn Action = "HandOn"
 	// Claim means that the pod has become the owner, empty.
 	Claim Action = "Claim"
 	// Exit means that no client needs the pod any longer.
@@ -58,7 +64,12 @@ const (
 )
 
 // Settled says whether the pod has no use for a survey.
-func (m *Machine) Settled() bool { return m.phase.Owns() && !m.leaving() && len(m.overruled) == 0 }
+func (m *Machine) Settled() bool {
+	if m.phase.Follows() {
+		return m.phase == Succeeding || !m.leaving() && (m.phase == Seeding || m.missed < silentAfter/2)
+	}
+	return m.phase.Owns() && !m.leaving() && len(m.overruled) == 0
+}
 
 // Observe decides what a survey calls for.
 func (m *Machine) Observe(s Survey, now time.Time) Action {
@@ -66,14 +77,22 @@ func (m *Machine) Observe(s Survey, now time.Time) Action {
 		m.firstSurvey = s.Began
 	}
 	m.forgetEnded(s)
+	for _, pod := range slices.SortedFunc(maps.Keys(s.Answers), netip.Addr.Compare) {
+		m.Hear(s.Answers[pod], now)
+	}
 	switch {
-	case m.phase == Receiving, m.phase.Owns() && !m.leaving():
+	case m.phase == Receiving, m.phase != Standby && !m.leaving():
 		return Wait
+	case m.phase.Follows():
+		return m.stayOrResign(s, now)
+	case m.phase.Owns() && m.eldest() != nil:
+		return m.awaitBackups(now)
 	case m.phase.Owns():
 		return m.awaitSuccessor(s, now)
 	}
 
-	owner, found := s.owner()
+	owner, found := s.owner(m.epoch)
+	follows := owner.TakesFollowers()
 	if m.ownerless = !found; found {
 		m.via = owner.Pod
 		m.endDoubt()
@@ -82,18 +101,37 @@ func (m *Machine) Observe(s Survey, now time.Time) Action {
 	case m.leaving():
 		// With no ready pod that is staying, the Service goes on sending clients to those that are terminating.
 		return m.linger(found && (!owner.Probed || owner.Leaving), now)
-	case found && m.retired && !owner.Leaving:
+	case found && m.retired && !owner.Leaving && (!follows || m.pod.Copies < 2):
 		return Wait
 	case !m.clean:
 		return Wipe
-	case found && (owner.Phase == Giving || m.resting(owner, now)):
+	case found && (owner.Phase == Giving || owner.Rests || m.resting(owner, now)):
 		return Wait
-	case found:
-		m.enter(Receiving)
-		m.overruled = slices.DeleteFunc(slices.Clone(owner.Overruled), func(pod netip.Addr) bool { return pod == m.self })
-		return Take
+	case !found:
+		return m.claim(s, now)
 	}
-	return m.claim(s, now)
+	m.overruled = slices.DeleteFunc(slices.Clone(owner.Overruled), func(pod netip.Addr) bool { return pod == m.pod.IP })
+	if follows {
+		m.enter(Seeding)
+		m.epoch, m.leader = owner.Epoch, owner.Member
+		return Follow
+	}
+	m.enter(Receiving)
+	return Take
+}
+
+// awaitBackups is for an owner that was told to stop, and has any.
+func (m *Machine) awaitBackups(now time.Time) Action {
+	heir := m.newest()
+	switch {
+	case !now.Before(m.timing.deadlines(m.leftAt, m.grace).ExitBy):
+		m.Resign(now)
+	case m.noSuccessor && (heir == nil || heir.leaving):
+		return GiveUp
+	case heir != nil && (m.hasEnoughCopies() || m.isOverdue(now)):
+		return HandOn
+	}
+	return Wait
 }
 
 // resting says whether it is too soon after a failed copy for another. An owner that is leaving has no time to lose.
@@ -110,7 +148,7 @@ func (m *Machine) resting(owner Status, now time.Time) bool {
 
 func (m *Machine) forgetEnded(s Survey) {
 	unlisted := func(pod netip.Addr) bool {
-		return slices.Contains(s.Listed, m.self) && !slices.Contains(s.Listed, pod)
+		return slices.Contains(s.Listed, m.pod.IP) && !slices.Contains(s.Listed, pod)
 	}
 	maps.DeleteFunc(m.heirs, func(heir netip.Addr, since time.Time) bool {
 		// An excuse may be from before the pod became an heir, until that is longer ago than any excuse needs.
@@ -128,14 +166,16 @@ func (m *Machine) forgetEnded(s Survey) {
 func (m *Machine) awaitSuccessor(s Survey, now time.Time) Action {
 	// Serving may be old, so a silent pod in it counts only if the Service leads to that pod, or to no agent.
 	replaced := slices.ContainsFunc(s.Serving, func(pod netip.Addr) bool {
-		return !s.heard(pod) && pod != m.self && pod != m.predecessor &&
+		return !s.heard(pod) && pod != m.pod.IP && pod != m.predecessor &&
 			(pod == s.BehindService || !s.BehindService.IsValid())
 	})
-	_, rival := s.owner()
+	// An epoch has one owner, so another's answer is from before this pod took over.
+	other, rival := s.owner(m.epoch)
+	rival = rival && (other.Epoch != m.epoch || m.epoch == contract.Epoch{})
 	switch {
 	case m.outOfTime(now), s.ServerDown: // the kubelet restarts nothing in a pod that is stopping
 		return GiveUp
-	case m.phase == Giving:
+	case m.phase == Giving, len(m.followers) > 0:
 		return Wait
 	case now.Sub(m.leftAt) >= m.timing.Timeout:
 		return GiveUp
@@ -189,7 +229,7 @@ func (m *Machine) claim(s Survey, now time.Time) Action {
 		m.votes = votes
 		return Wait
 	}
-	m.overruled = m.silent(s)
+	m.overruled, m.epoch = m.silent(s), m.newLine()
 	m.own()
 	return Claim
 }
@@ -201,7 +241,7 @@ func (m *Machine) ruledOutSilentOwner(s Survey) bool {
 	unexcused := func(pod netip.Addr) bool {
 		return slices.Contains(heirs, pod) || !slices.Contains(s.Excused, pod) && !slices.Contains(s.Unstarted, pod)
 	}
-	return slices.Contains(s.Listed, m.self) && !s.Refused && !slices.ContainsFunc(m.silent(s), unexcused)
+	return slices.Contains(s.Listed, m.pod.IP) && !s.Refused && !slices.ContainsFunc(m.silent(s), unexcused)
 }
 
 func (m *Machine) allHeirs(s Survey) []netip.Addr {
@@ -216,7 +256,7 @@ func (m *Machine) allHeirs(s Survey) []netip.Addr {
 func (m *Machine) silent(s Survey) []netip.Addr {
 	known := append(m.allHeirs(s), s.Listed...)
 	slices.SortFunc(known, netip.Addr.Compare)
-	return slices.DeleteFunc(slices.Compact(known), func(pod netip.Addr) bool { return s.heard(pod) || pod == m.self })
+	return slices.DeleteFunc(slices.Compact(known), func(pod netip.Addr) bool { return s.heard(pod) || pod == m.pod.IP })
 }
 
 // heard says whether the pod at an address has answered, or is known to have ended.
@@ -225,9 +265,15 @@ func (s Survey) heard(pod netip.Addr) bool {
 	return answered || slices.Contains(s.Strangers, pod)
 }
 
-func (s Survey) owner() (Status, bool) {
+// owner leaves out one that has yet to hear of a failover.
+func (s Survey) owner(known contract.Epoch) (Status, bool) {
 	for _, answer := range s.Answers {
-		if answer.Phase.Owns() {
+		if answer.Epoch.After(known) {
+			known = answer.Epoch
+		}
+	}
+	for _, pod := range slices.SortedFunc(maps.Keys(s.Answers), netip.Addr.Compare) {
+		if answer := s.Answers[pod]; answer.Phase.Owns() && !known.After(answer.Epoch) {
 			return answer, true
 		}
 	}

@@ -6,17 +6,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"sync"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/relay"
-	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
 
 const (
-	// maxPause leaves 100 ms for the grant, and with that stays well under gomemcache's timeout of 500 ms.
-	maxPause = 300 * time.Millisecond
+	// MaxPause leaves 100 ms for the grant, and with that stays well under gomemcache's timeout of 500 ms.
+	MaxPause = 300 * time.Millisecond
 	// A pause that is too short lets the clients go on, and is tried again. After shortPauses each is twice the last.
 	shortPauses = 3
 	maxPauses   = 6
@@ -24,16 +26,21 @@ const (
 	confirmTimeout = time.Second
 )
 
-// Owner is what a giver needs of its pod.
-type Owner interface {
-	// Follow begins to note the keys that change. It returns when every change that it has missed has finished.
-	Follow(ctx context.Context, pace relay.Pace) (ChangeLog, error)
-	// Open begins a copy to the successor.
-	Open(ctx context.Context) (Contents, error)
+// Sender is what Rounds need of their pod.
+type Sender interface {
 	// Deadline is when the copy must end.
 	Deadline() time.Time
 	// Confirm sends an order, and returns how many items the successor then holds.
 	Confirm(o Order, within time.Duration) (items int64, err error)
+}
+
+// Owner is what a giver needs of its pod.
+type Owner interface {
+	Sender
+	// Follow begins to note the keys that change. It returns when every change that it has missed has finished.
+	Follow(ctx context.Context, pace relay.Pace) (ChangeLog, error)
+	// Open begins a copy to the successor.
+	Open(ctx context.Context) (Contents, error)
 
 	// Hold makes clients' changes wait, until Resume.
 	Hold()
@@ -43,12 +50,17 @@ type Owner interface {
 	Reach(Step) bool
 }
 
-// Contents are the owner's items, on their way to the successor. See transfer.Source.
-type Contents interface {
+// Items are the owner's, on their way to another pod. See transfer.Source.
+type Items interface {
 	CopyAll(ctx context.Context, between func() error) error
 	CopyKeys(keys []string) error
 	DeleteKeys(keys []string) error
 	Dropped() int64
+}
+
+// Contents are all that a successor takes over.
+type Contents interface {
+	Items
 	// PendingFlush is in how many seconds a delayed flush_all falls due, or 0. It returns ErrFlushDue if one has.
 	PendingFlush() (int64, error)
 }
@@ -66,10 +78,11 @@ type ChangeLog interface {
 type giver struct {
 	owner Owner
 	// stall is how long the successor waits for a sign of life.
-	stall   time.Duration
-	began   time.Time
-	outcome contract.Outcome
-	rounds  *rounds
+	stall    time.Duration
+	began    time.Time
+	outcome  contract.Outcome
+	contents Contents
+	rounds   *Rounds
 }
 
 // Give passes the items on. An error means that the pod has not surrendered, and serves on.
@@ -77,7 +90,7 @@ func Give(ctx context.Context, o Owner, stall time.Duration) (contract.Outcome, 
 	g := &giver{owner: o, stall: stall, began: time.Now(), outcome: contract.Outcome{Result: contract.Moved}}
 	barrier, cancel := context.WithTimeout(ctx, stall/2)
 	defer cancel()
-	changes, err := o.Follow(barrier, firstPace)
+	changes, err := o.Follow(barrier, FirstPace)
 	if err != nil {
 		return g.outcome, err
 	}
@@ -89,25 +102,14 @@ func Give(ctx context.Context, o Owner, stall time.Duration) (contract.Outcome, 
 }
 
 // copy brings the successor to within a round of the owner, while clients are served.
-func (g *giver) copy(ctx context.Context, changes ChangeLog) error {
+func (g *giver) copy(ctx context.Context, changes ChangeLog) (err error) {
 	g.owner.Reach(Noting)
-	items, err := g.owner.Open(ctx)
-	if err != nil {
+	if g.contents, err = g.owner.Open(ctx); err != nil {
 		return err
 	}
-	g.rounds = newRounds(g.owner, changes, items, g.stall)
-
-	begun := sync.OnceFunc(func() { g.owner.Reach(Copying) })
-	keepUp := func() error {
-		begun()
-		return g.rounds.runIfDue(ctx)
-	}
-	if err := items.CopyAll(ctx, keepUp); errors.Is(err, transfer.ErrOutOfTime) {
-		g.outcome = contract.Outcome{Result: contract.Partial, Reason: contract.OutOfTime, Detail: err.Error()}
-	} else if err != nil {
+	g.rounds = NewRounds(g.owner, changes, g.contents, g.stall)
+	if g.outcome, err = g.rounds.CopyAll(ctx, func() { g.owner.Reach(Copying) }); err != nil {
 		return err
-	} else if dropped := items.Dropped(); dropped > 0 {
-		g.outcome = contract.Outcome{Result: contract.Partial, Reason: contract.NoRoom, Dropped: dropped}
 	}
 	g.owner.Reach(Copied)
 	return nil
@@ -115,11 +117,11 @@ func (g *giver) copy(ctx context.Context, changes ChangeLog) error {
 
 func (g *giver) switchOver(ctx context.Context) error {
 	for try := 1; try <= maxPauses; try++ {
-		if err := g.rounds.catchUp(ctx); err != nil {
+		if err := g.rounds.CatchUp(ctx); err != nil {
 			return err
 		}
 		g.owner.Reach(CaughtUp)
-		if err := g.pause(ctx, maxPause<<max(0, try-shortPauses)); !errors.Is(err, errNoPause) {
+		if err := g.pause(ctx, MaxPause<<max(0, try-shortPauses)); !errors.Is(err, errNoPause) {
 			return err
 		}
 	}
@@ -151,13 +153,14 @@ func (g *giver) pause(ctx context.Context, limit time.Duration) error {
 
 func (g *giver) lastRound(ctx context.Context) error {
 	if g.owner.Reach(Held) {
-		if _, err := g.rounds.run(ctx); err != nil {
+		if _, err := g.rounds.Run(ctx); err != nil {
 			return err
 		}
 	}
-	flushIn, err := g.rounds.items.PendingFlush()
+	flushIn, err := g.contents.PendingFlush()
 	if err == nil {
-		g.outcome.Items, err = g.owner.Confirm(Order{Verb: VerbSync, FlushIn: flushIn}, g.stall)
+		last := Order{Verb: VerbSync, FlushIn: flushIn, Copy: 1 + rand.N[holdings.CopyID](math.MaxUint32)}
+		g.outcome.Items, err = g.owner.Confirm(last, g.stall)
 	}
 	return err
 }

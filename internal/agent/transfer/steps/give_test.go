@@ -211,7 +211,7 @@ func TestWhatAGiverReports(t *testing.T) {
 func TestAPauseThatRunsOverEndsOnTimeAndIsTriedAgain(t *testing.T) {
 	f := &fakeShard{heldDelays: slices.Repeat([]time.Duration{500 * time.Millisecond}, 4)}
 	outcome, err := f.give(t)
-	want := []time.Duration{maxPause, maxPause, maxPause, 500 * time.Millisecond}
+	want := []time.Duration{MaxPause, MaxPause, MaxPause, 500 * time.Millisecond}
 	if err != nil || outcome.Result != contract.Moved || !slices.Equal(f.pauses, want) {
 		t.Errorf("%+v, %v after pauses of %v", outcome, err, f.pauses)
 	}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
-	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
@@ -16,6 +15,8 @@ type Order struct {
 	Verb Verb `json:"verb"`
 	// FlushIn, with sync, is the delay of a pending flush_all.
 	FlushIn int64 `json:"flushIn,omitempty"`
+	// Copy comes with the sync that ends a pause, after which the giver may surrender.
+	Copy holdings.CopyID `json:"copy,omitempty"`
 	// Need, with room, is that of the items which are to come.
 	Need transfer.Need `json:"need,omitzero"`
 	// Outcome comes with grant, and again with done, when the pause is known.
@@ -23,7 +24,7 @@ type Order struct {
 	// Holdings come with the grant of a shard that has a layout.
 	Holdings *holdings.State `json:"holdings,omitempty"`
 	// Epoch comes with the grant of a shard.
-	Epoch role.Epoch `json:"epoch,omitzero"`
+	Epoch contract.Epoch `json:"epoch,omitzero"`
 	// Failure comes with abandon.
 	Failure *Failure `json:"failure,omitempty"`
 }

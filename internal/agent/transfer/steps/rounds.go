@@ -2,10 +2,14 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/relay"
+	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 const (
@@ -23,16 +27,16 @@ const (
 	maxBacklog = 1 << 15
 )
 
-// firstPace lets a writer wait for half of gomemcache's timeout.
-var firstPace = relay.Pace{Work: 16 << 20, Wait: 250 * time.Millisecond}
+// FirstPace lets a writer wait for half of gomemcache's timeout.
+var FirstPace = relay.Pace{Work: 16 << 20, Wait: 250 * time.Millisecond}
 
-// rounds copy the keys that clients change. They pace the writers so that each round is short, and with it the last,
+// Rounds copy the keys that clients change. They pace the writers so that each round is short, and with it the last,
 // for which clients are held. Large values that a plain set wrote last slow nobody: they are deleted on the successor,
 // and copied as time allows.
-type rounds struct {
-	owner   Owner
+type Rounds struct {
+	owner   Sender
 	changes ChangeLog
-	items   Contents
+	items   Items
 	stall   time.Duration
 
 	pace  relay.Pace
@@ -44,30 +48,46 @@ type rounds struct {
 	forgotten int
 }
 
-func newRounds(o Owner, changes ChangeLog, items Contents, stall time.Duration) *rounds {
-	return &rounds{
+// NewRounds takes a change log that began with FirstPace. stall is how long the other side waits for a sign of life.
+func NewRounds(o Sender, changes ChangeLog, items Items, stall time.Duration) *Rounds {
+	return &Rounds{
 		owner: o, changes: changes, items: items, stall: stall,
-		pace: firstPace, ended: time.Now(), backlog: map[string]struct{}{},
+		pace: FirstPace, ended: time.Now(), backlog: map[string]struct{}{},
 	}
 }
 
 // shed is how many large values would be left behind, at most.
-func (r *rounds) shed() int { return len(r.backlog) + r.forgotten }
+func (r *Rounds) shed() int { return len(r.backlog) + r.forgotten }
+
+// CopyAll sends every item, with rounds between. It calls begun once the first are on their way.
+func (r *Rounds) CopyAll(ctx context.Context, begun func()) (contract.Outcome, error) {
+	begun = sync.OnceFunc(begun)
+	err := r.items.CopyAll(ctx, func() error {
+		begun()
+		return r.runIfDue(ctx)
+	})
+	if errors.Is(err, transfer.ErrOutOfTime) {
+		return contract.Outcome{Result: contract.Partial, Reason: contract.OutOfTime, Detail: err.Error()}, nil
+	} else if dropped := r.items.Dropped(); dropped > 0 && err == nil {
+		return contract.Outcome{Result: contract.Partial, Reason: contract.NoRoom, Dropped: dropped}, nil
+	}
+	return contract.Outcome{Result: contract.Moved}, err
+}
 
 // runIfDue leaves about half of the time to the caller's own work.
-func (r *rounds) runIfDue(ctx context.Context) (err error) {
+func (r *Rounds) runIfDue(ctx context.Context) (err error) {
 	rested := time.Since(r.ended)
 	if rested >= roundInterval || rested >= r.rest && r.changes.Pressing() {
-		_, err = r.run(ctx)
+		_, err = r.Run(ctx)
 	}
 	return err
 }
 
-// catchUp runs rounds for as long as they gain on the writers.
-func (r *rounds) catchUp(ctx context.Context) error {
+// CatchUp runs rounds for as long as they gain on the writers.
+func (r *Rounds) CatchUp(ctx context.Context) error {
 	fewestLarge, fewestKeys := math.MaxInt, math.MaxInt
 	for fruitless := 0; fruitless < fruitlessRounds; {
-		keys, err := r.run(ctx)
+		keys, err := r.Run(ctx)
 		large := len(r.backlog)
 		if err != nil || keys <= fewKeys && large == 0 || !time.Now().Before(r.owner.Deadline()) {
 			return err
@@ -79,8 +99,8 @@ func (r *rounds) catchUp(ctx context.Context) error {
 	return nil
 }
 
-// run returns how many keys had changed, once the successor has carried out all that was sent.
-func (r *rounds) run(ctx context.Context) (keys int, err error) {
+// Run returns how many keys had changed, once the successor has carried out all that was sent.
+func (r *Rounds) Run(ctx context.Context) (keys int, err error) {
 	barrier, cancel := context.WithTimeout(ctx, r.stall/2)
 	defer cancel()
 	asked := time.Now()
@@ -107,7 +127,7 @@ func (r *rounds) run(ctx context.Context) (keys int, err error) {
 	return len(changed.Keys) + len(changed.Large), err
 }
 
-func (r *rounds) copyLarge(changed []string) error {
+func (r *Rounds) copyLarge(changed []string) error {
 	if err := r.items.DeleteKeys(changed); err != nil {
 		return err
 	}
@@ -140,5 +160,5 @@ func nextPace(pace relay.Pace, work int, took time.Duration) relay.Pace {
 	case took < roundTime/2:
 		pace.Work *= 2
 	}
-	return relay.Pace{Work: min(max(pace.Work, minWork), maxWork), Wait: max(firstPace.Wait, 2*took)}
+	return relay.Pace{Work: min(max(pace.Work, minWork), maxWork), Wait: max(FirstPace.Wait, 2*took)}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -20,6 +21,8 @@ type Successor interface {
 	Leaving() bool
 	// MakeRoom begins that, and returns the share that fits, or 0 while it is at work.
 	MakeRoom(transfer.Need) (float64, error)
+	// Complete notes that the pod has all of a copy.
+	Complete(holdings.CopyID) error
 	// Granted makes the pod the owner.
 	Granted(Order) error
 	// Timed corrects the outcome, since the pause ends only after the grant.
@@ -57,7 +60,7 @@ func Take(successor Successor, server Server, stall time.Duration) error {
 				return err
 			}
 		case VerbSync:
-			if err := t.sync(o.FlushIn); err != nil {
+			if err := t.sync(o); err != nil {
 				return err
 			}
 		case VerbGrant:
@@ -78,14 +81,17 @@ func (t *taker) Write(commands []byte) (int, error) {
 	return t.server.Write(commands)
 }
 
-func (t *taker) sync(flushIn int64) error {
+func (t *taker) sync(o Order) error {
 	if t.successor.Leaving() {
 		return errLeaving
 	}
-	if err := errors.Join(t.server.Sync(), t.server.ScheduleFlush(flushIn)); err != nil {
+	if err := errors.Join(t.server.Sync(), t.server.ScheduleFlush(o.FlushIn)); err != nil {
 		return err
 	}
 	items, err := t.server.Items()
+	if err == nil && o.Copy != 0 {
+		err = t.successor.Complete(o.Copy)
+	}
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -44,6 +45,8 @@ func (*fakeSuccessor) MakeRoom(transfer.Need) (float64, error) { return 1, nil }
 func (f *fakeSuccessor) Leaving() bool {
 	return f.leavesAfter != "" && strings.Contains(strings.Join(f.calls, ", "), f.leavesAfter)
 }
+
+func (*fakeSuccessor) Complete(holdings.CopyID) error { return nil }
 
 func (f *fakeSuccessor) Granted(grant Order) (err error) {
 	if err = f.call("own"); err == nil {
