@@ -57,9 +57,9 @@ fuzz: ## Fuzz each parser for FUZZ_TIME. FUZZ_PACKAGES narrows them.
 
 # A pattern such as -bench Rate/1-key/own-routers picks one case, and AGENT_PROFILE=FILE has perf sample its agents.
 .PHONY: bench-router
-bench-router: memcached ## Measure the data path's rate, fairness and memory beside twemproxy and memcached, and a move.
+bench-router: memcached ## Measure the data path's rate, fairness and memory beside twemproxy and memcached, a move, and two copies.
 	@hack/install-debs nutcracker
-	status=0; for part in 'Rate -benchtime 11x' 'Fairness|Memory|Request|Move -benchtime 1x'; do \
+	status=0; for part in 'Rate -benchtime 11x' 'Fairness|Memory|Request|Move|Hits -benchtime 1x'; do \
 		go test -vet=off -tags agent ./tests/bench/router -bench $$part || status=1; done; exit $$status
 
 .PHONY: bench-agent

@@ -24,7 +24,12 @@ const (
 	ConditionCertificateIncomplete = "CertificateIncomplete"
 	// ConditionAgentsUnheard is there from when the operator fails to ask an agent, until it next hears all that it asks.
 	ConditionAgentsUnheard = "AgentsUnheard"
+	// ConditionDegraded is there while a shard that is to have two copies has lost one, or cannot get it.
+	ConditionDegraded = "Degraded"
 )
+
+// ReasonOneCopy is that of ConditionDegraded.
+const ReasonOneCopy = "OneCopy"
 
 // ReasonUnreachable is that of ConditionAgentsUnheard.
 const ReasonUnreachable = "Unreachable"

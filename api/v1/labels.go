@@ -6,6 +6,8 @@ const (
 	NameLabel = "cache.example.com/name"
 	// ShardLabel holds a shard's number, from 0.
 	ShardLabel = "cache.example.com/shard"
+	// CopyLabel tells the pods of a shard's two Deployments apart, by the values a and b. Either may be the backup.
+	CopyLabel = "cache.example.com/copy"
 	// RouterLabel holds that name on a router's pod, which has no NameLabel.
 	RouterLabel = "cache.example.com/router"
 )

@@ -14,8 +14,9 @@ import (
 // +kubebuilder:validation:XValidation:rule="!has(self.sharding) || self.sharding != 'Client' || !has(self.router)",fieldPath=".sharding",message="Client cannot have spec.router; remove that, or write Server"
 // +kubebuilder:validation:XValidation:rule="!has(self.auth) || !has(self.auth.additionalSecretNames) || size(self.auth.additionalSecretNames) == 0 || !has(self.rollout) || !has(self.rollout.strategy) || self.rollout.strategy != 'Replace'",fieldPath=".auth.additionalSecretNames",message="needs spec.rollout.strategy: Handover, since bare memcached has one login"
 // +kubebuilder:validation:XValidation:rule="!has(self.memory) || !has(self.maxItemSize) || [self.memory, self.maxItemSize].exists(s, type(s) == int ? s < 524288 : !s.matches('^[0-9]+[.]?[0-9]*([kMGT]|[KMGT]i)$|^[0-9]{7,}$|^[0-9]{9,}m$')) || [self.maxItemSize].map(s, type(s) == int ? quantity('0').add(s) : quantity(s)).all(item, item.add(item).compareTo(type(self.memory) == int ? quantity('0').add(self.memory) : quantity(self.memory)) <= 0)",fieldPath=".maxItemSize",message="must be at most half of spec.memory; lower it or raise spec.memory"
+// +kubebuilder:validation:XValidation:rule="!has(self.copies) || self.copies == 1 || (!has(self.sharding) || self.sharding != 'Client') && (!has(self.rollout) || !has(self.rollout.strategy) || self.rollout.strategy != 'Replace')",fieldPath=".copies",message="2 needs spec.sharding: Server and spec.rollout.strategy: Handover; set those, or write 1"
 type MemcachedSpec struct {
-	// Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
+	// Replicas is the number of shards. Each key is on one of them. Scaling adds or removes the highest shards and
 	// restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
 	// If it is left out, the operator fills in the cache's present size, which is 1 for a new cache.
 	// +kubebuilder:validation:Minimum=0
@@ -44,6 +45,15 @@ type MemcachedSpec struct {
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Sharding",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:select:Server","urn:alm:descriptor:com.tectonic.ui:select:Client","urn:alm:descriptor:com.tectonic.ui:advanced"}
 	// +optional
 	Sharding Sharding `json:"sharding,omitempty"`
+
+	// Copies is how many pods hold each shard's contents: 1, as when it is left out, or 2. With 2, a crash or a lost node
+	// loses no write, and each shard takes twice the memory, on two nodes. It needs sharding: Server. Changing it keeps
+	// the keys.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Copies of each shard",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:number"}
+	// +optional
+	Copies int32 `json:"copies,omitempty"`
 
 	// Image is the memcached image, version 1.6 or later; SASL and Handover need 1.6.19. Without it, a
 	// shard gets the operator's default and keeps that until the cache is next restarted.
@@ -274,8 +284,8 @@ type MemcachedStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
-	// they hold.
+	// Conditions are Ready, Reconciling, Stalled and UpToDate. Degraded, CertificateIncomplete and AgentsUnheard are
+	// there while they hold.
 	// +listType=map
 	// +listMapKey=type
 	// +operator-sdk:csv:customresourcedefinitions:type=status,displayName="Conditions",xDescriptors={"urn:alm:descriptor:io.kubernetes.conditions"}

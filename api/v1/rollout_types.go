@@ -89,6 +89,51 @@ type ShardStatus struct {
 	// says what the shard was given in a scaling or a change of sharding, and that its memcached has crashed.
 	// +optional
 	LastMove *Move `json:"lastMove,omitempty"`
+
+	// Backup is the shard's second copy, if it is to have one.
+	// +optional
+	Backup *Backup `json:"backup,omitempty"`
+
+	// Failover is the operator's record of which pod went on when the shard's pods last lost each other. Do not edit it.
+	// +optional
+	Failover *Failover `json:"failover,omitempty"`
+}
+
+// BackupState says how far a shard's second copy has come.
+type BackupState string
+
+const (
+	// BackupInSync means that it has every acknowledged write.
+	BackupInSync BackupState = "InSync"
+	// BackupCopying means that it is being sent the contents.
+	BackupCopying BackupState = "Copying"
+	// BackupMissing means that no pod is.
+	BackupMissing BackupState = "Missing"
+)
+
+// Backup is a shard's second copy.
+type Backup struct {
+	// Pod is the one that holds it, or is about to.
+	// +optional
+	Pod string `json:"pod,omitempty"`
+
+	// State is InSync, Copying or Missing.
+	State BackupState `json:"state"`
+}
+
+// Failover lets only one of a shard's pods go on alone.
+type Failover struct {
+	// Epoch names the contents that the pods shared.
+	Epoch string `json:"epoch"`
+
+	// Survivor is the UID of the pod that goes on, and the number of its run.
+	// +optional
+	Survivor string `json:"survivor,omitempty"`
+
+	// Dropped are the UIDs of the pods that it had lost.
+	// +listType=atomic
+	// +optional
+	Dropped []string `json:"dropped,omitempty"`
 }
 
 // MoveResult says what became of a shard's contents.
@@ -110,7 +155,7 @@ type Move struct {
 	// Result is Moved, Partial, Empty or Failed.
 	Result MoveResult `json:"result"`
 
-	// Reason says why the result is not Moved.
+	// Reason says why the result is not Moved, or is FailedOver if a backup took over from a pod that failed.
 	// +optional
 	Reason string `json:"reason,omitempty"`
 

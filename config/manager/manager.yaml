@@ -6,7 +6,8 @@ metadata:
   labels:
     control-plane: controller-manager
 spec:
-  replicas: 1
+  # A shard with two copies needs an operator to get over a lost node, also if that was the leader's.
+  replicas: 2
   selector:
     matchLabels:
       app.kubernetes.io/name: memcached-operator
@@ -27,6 +28,19 @@ spec:
       # A shard on a lost node waits for the operator, so that must not sit out five minutes there.
       tolerations:
         - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 50
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {app.kubernetes.io/name: memcached-operator, control-plane: controller-manager}
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: topology.kubernetes.io/zone
+                labelSelector:
+                  matchLabels: {app.kubernetes.io/name: memcached-operator, control-plane: controller-manager}
       containers:
         - name: manager
           image: controller:latest

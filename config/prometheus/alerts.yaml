@@ -20,6 +20,19 @@ spec:
               Shard {{ $labels.shard }} of {{ $labels.namespace }}/{{ $labels.cache }} has a pod,
               but its agent or its memcached does not answer.
 
+        # Only an owner counts copies. The wait allows for a new backup's first copy.
+        - alert: MemcachedShardHasOneCopy
+          expr: |
+            max by (namespace, cache, shard) (memcached_agent_copies)
+            < min by (namespace, cache, shard) (memcached_agent_copies_wanted > 1)
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: A shard has no backup.
+            description: >-
+              Shard {{ $labels.shard }} of {{ $labels.namespace }}/{{ $labels.cache }} has had no backup in sync
+              for 10 minutes, so a crash would empty it.
+
         # A full cache evicts by design. It matters once it costs hits, and only with enough reads to tell.
         - alert: MemcachedEvictionsCostHits
           expr: |

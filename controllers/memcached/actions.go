@@ -19,9 +19,10 @@ import (
 )
 
 const (
-	eventRetired  = "PodRetired"
-	eventFenced   = "PodFenced"
-	eventStopping = "PodStopping"
+	eventRetired      = "PodRetired"
+	eventFenced       = "PodFenced"
+	eventStopping     = "PodStopping"
+	eventRouterCutOff = "RouterCutOff"
 	// retryAnnotation is changed on a ReplicaSet to have it reconciled.
 	retryAnnotation = "cache.example.com/retry-at"
 )
@@ -39,6 +40,8 @@ func (r *Reconciler) act(ctx context.Context, s *plan.Snapshot, actions []plan.A
 			err = r.dismiss(ctx, s, action.Pods, 0)
 		case plan.Replace:
 			err = r.replace(ctx, s, action.Pods)
+		case plan.DropRouter:
+			err = r.dropRouter(ctx, s, action.Pod)
 		case plan.RetryCreation:
 			err = r.retryCreation(ctx, s, action)
 		}
@@ -100,6 +103,16 @@ func (r *Reconciler) replace(ctx context.Context, s *plan.Snapshot, pods []*core
 		r.Events.Eventf(s.Cache, pod, corev1.EventTypeNormal, eventStopping, "Replace",
 			"Deleted pod %s, which its node is stopping, so that a successor can take its contents.", pod.Name)
 	}
+	return nil
+}
+
+func (r *Reconciler) dropRouter(ctx context.Context, s *plan.Snapshot, pod *corev1.Pod) error {
+	if err := deletePod(ctx, r.Client, pod, rollout.RetireGrace); err != nil {
+		return err
+	}
+	r.Expectations.Deleted(client.ObjectKeyFromObject(s.Cache), pod)
+	r.Events.Eventf(s.Cache, pod, corev1.EventTypeWarning, eventRouterCutOff, "Replace",
+		"Deleted pod %s, which is cut off, so that clients connect to the other routers.", pod.Name)
 	return nil
 }
 

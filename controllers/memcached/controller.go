@@ -81,6 +81,9 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 		return 0, err
 	}
 
+	if err := r.recordFailovers(ctx, s); err != nil {
+		return 0, err
+	}
 	p := plan.For(s)
 	r.recent.NoteKeys(name, s.HandoverKeys())
 	if !p.Purge.IsEmpty() {

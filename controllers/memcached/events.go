@@ -121,7 +121,9 @@ func (a announcer) status(ctx context.Context, before, after *cachev1.Memcached)
 	if was, is := across(cachev1.ConditionUpToDate); is.Reason == cachev1.ReasonRestartNeeded && was.Reason != is.Reason {
 		a.Events.Eventf(after, nil, corev1.EventTypeNormal, is.Reason, "Reconcile", "%s", kube.Clip(is.Message))
 	}
-	for _, warning := range []string{cachev1.ConditionCertificateIncomplete, cachev1.ConditionAgentsUnheard} {
+	for _, warning := range []string{
+		cachev1.ConditionCertificateIncomplete, cachev1.ConditionAgentsUnheard, cachev1.ConditionDegraded,
+	} {
 		if was, is := across(warning); is.Message != "" && was.Message != is.Message {
 			a.Events.Eventf(after, nil, corev1.EventTypeWarning, is.Reason, "Reconcile", "%s", kube.Clip(is.Message))
 		}

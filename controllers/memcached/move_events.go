@@ -17,6 +17,7 @@ import (
 const (
 	eventHandedOver       = "HandedOver"
 	eventHandedOverInPart = "HandedOverInPart"
+	eventFailedOver       = "FailedOver"
 	eventStartedEmpty     = "StartedEmpty"
 	eventAgentUnheard     = "AgentUnheard"
 	eventMovingKeys       = "MovingKeys"
@@ -70,6 +71,10 @@ func describeOutcome(shard string, o *contract.Outcome) (kind, reason, message s
 	timing := fmt.Sprintf("The copy took %.1f s, and paused clients for %.1f ms.", o.Seconds, o.PauseSeconds*1000)
 	switch o.Result {
 	case contract.Moved:
+		if o.Reason == contract.FailedOver {
+			return corev1.EventTypeWarning, eventFailedOver,
+				fmt.Sprintf("Shard %s failed over to its backup, and kept its %d items.", shard, o.Items)
+		}
 		return corev1.EventTypeNormal, eventHandedOver,
 			fmt.Sprintf("Shard %s kept %d items%s. %s", shard, o.Items, detail, timing)
 	case contract.Partial:

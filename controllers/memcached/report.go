@@ -2,10 +2,14 @@ package memcached
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/plan"
 )
@@ -26,7 +30,7 @@ func (r *Reconciler) report(
 		if wait = plan.CanWait(before.Status, after.Status, s.Now); wait > 0 {
 			return wait, nil
 		}
-		if err := r.PatchStatus(ctx, kube.MemcachedKind, before, after); err != nil {
+		if err := r.patchStatus(ctx, before, after); err != nil {
 			return 0, err
 		}
 		r.announce.status(ctx, before, after)
@@ -36,4 +40,30 @@ func (r *Reconciler) report(
 	}
 	r.recent.DropDepartures(after, s.Recent)
 	return 0, nil
+}
+
+// recordFailovers comes first, since a shard serves nothing until its survivor has been told.
+func (r *Reconciler) recordFailovers(ctx context.Context, s *plan.Snapshot) error {
+	next := s.WithFailovers()
+	if next == nil {
+		return nil
+	}
+	if err := r.patchStatus(ctx, s.Cache, next); err != nil {
+		return err
+	}
+	log.FromContext(ctx).Info("Recorded a failover")
+	s.Cache = next
+	return nil
+}
+
+// patchStatus is a compare-and-swap wherever the status may have a shard's Failover. An operator that has lost its lease
+// must neither make a second record nor undo one.
+func (r *Reconciler) patchStatus(ctx context.Context, before, after *cachev1.Memcached) error {
+	var options []client.MergeFromOption
+	if slices.ContainsFunc(slices.Concat(before.Status.Shards, after.Status.Shards), func(s cachev1.ShardStatus) bool {
+		return s.Backup != nil || s.Failover != nil
+	}) {
+		options = append(options, client.MergeFromWithOptimisticLock{})
+	}
+	return r.PatchStatus(ctx, kube.MemcachedKind, before, after, options...)
 }

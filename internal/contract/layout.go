@@ -114,6 +114,8 @@ type RouterReport struct {
 	Layout Layout `json:"layout"`
 	// Unreached counts the shards of that layout to which it has no link.
 	Unreached int `json:"unreached"`
+	// IsCutOff means that it has given up on every one.
+	IsCutOff bool `json:"isCutOff,omitempty"`
 	// Reconnected is the last Reconnect of a notice that it has carried out.
 	Reconnected int64 `json:"reconnected,omitempty"`
 }

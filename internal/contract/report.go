@@ -12,12 +12,14 @@ import (
 // of any later version meet this agent: fields may be added to both, but never changed.
 const ReportPath = "/report"
 
-// AwaitPath is where it posts a Membership, which is answered once that is no longer the pod's, or after AwaitTime. So it
-// hears of a silence at once, and asks little at rest.
-const (
-	AwaitPath = "/await"
-	AwaitTime = 8 * time.Second
-)
+// AwaitPath is where it posts an Await. So it hears of a silence at once, and asks little at rest.
+const AwaitPath = "/await"
+
+// Await is answered, with nothing, once Known is no longer the pod's, or Within has passed.
+type Await struct {
+	Known  Membership    `json:"known"`
+	Within time.Duration `json:"within"`
+}
 
 // Notice is what the operator knows, and an agent cannot.
 type Notice struct {

@@ -30,7 +30,8 @@ const (
 
 type shardStatus struct {
 	cachev1.ShardStatus
-	Node string `json:"node,omitempty"`
+	Node       string `json:"node,omitempty"`
+	BackupNode string `json:"backupNode,omitempty"`
 	// Usage is nil if the shard did not answer.
 	Usage *usage `json:"usage,omitempty"`
 }
@@ -91,6 +92,11 @@ func (c *cache) status(ctx context.Context) (cacheStatus, error) {
 			continue
 		}
 		row.Node = shard.pods[0].Spec.NodeName
+		for _, pod := range shard.pods {
+			if row.Backup != nil && pod.Name == row.Backup.Pod {
+				row.BackupNode = pod.Spec.NodeName
+			}
+		}
 		asking.Go(func() (err error) {
 			if c.hasOneAddress() {
 				row.Usage, err = c.usageByMetrics(ctx, shard)
@@ -161,9 +167,17 @@ func sumOf(family *dto.MetricFamily, values []string) (sum int64) {
 }
 
 func (s cacheStatus) writeText(w io.Writer) {
-	_, _ = fmt.Fprintln(w, "SHARD\tSTATE\tNODE\tITEMS\tFILL\tHIT RATE\tEVICTIONS\tLAST MOVE")
+	hasBackups := slices.ContainsFunc(s.Shards, func(shard shardStatus) bool { return shard.Backup != nil })
+	placement := "NODE"
+	if hasBackups {
+		placement += "\tBACKUP"
+	}
+	_, _ = fmt.Fprintf(w, "SHARD\tSTATE\t%s\tITEMS\tFILL\tHIT RATE\tEVICTIONS\tLAST MOVE\n", placement)
 	for _, shard := range s.Shards {
-		figures, move := "-\t-\t-\t-", "-"
+		placement, figures, move := cmp.Or(shard.Node, "-"), "-\t-\t-\t-", "-"
+		if hasBackups {
+			placement += "\t" + shard.describeBackup()
+		}
 		if u := shard.Usage; u != nil {
 			figures = fmt.Sprintf("%d\t%s\t%s\t%d",
 				u.Items, percent(u.Bytes, u.LimitBytes), percent(u.Hits, u.Hits+u.Misses), u.Evictions)
@@ -172,8 +186,18 @@ func (s cacheStatus) writeText(w io.Writer) {
 			move = fmt.Sprintf("%s, %s, %s ago",
 				m.Result, cmp.Or(m.Reason, fmt.Sprint(m.Items, " items")), duration.HumanDuration(time.Since(m.Time.Time)))
 		}
-		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", shard.Name, shard.State, cmp.Or(shard.Node, "-"), figures, inert(move))
+		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", shard.Name, shard.State, placement, figures, inert(move))
 	}
+}
+
+func (s shardStatus) describeBackup() string {
+	if s.Backup == nil {
+		return "-"
+	}
+	if s.BackupNode == "" {
+		return inert(string(s.Backup.State))
+	}
+	return inert(fmt.Sprint(s.Backup.State, " on ", s.BackupNode))
 }
 
 func percent(part, whole int64) string {

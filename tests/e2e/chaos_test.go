@@ -46,7 +46,9 @@ type chaos struct {
 	schedule []string
 	replicas int
 	// mayLose is set by a fault that can cost a shard its contents.
-	mayLose bool
+	mayLose    bool
+	hasBackups bool
+	faults     int
 }
 
 func (c *chaos) note(format string, args ...any) {
@@ -111,7 +113,8 @@ func (c *chaos) strike() {
 		kubectl("", "delete", "secret", "pages-handover", "--ignore-not-found")
 		return
 	}
-	c.mayLose = true
+	c.faults++
+	c.mayLose = !c.hasBackups || c.faults > 1
 }
 
 func (c *chaos) rests() {
@@ -143,6 +146,7 @@ func (c *chaos) losses(since time.Time) int {
 func (c *chaos) round() {
 	GinkgoHelper()
 	began, replicas := time.Now().Truncate(time.Second), c.replicas
+	c.mayLose, c.faults = false, 0
 	finish := c.change()
 	for range 1 + c.random.IntN(2) {
 		time.Sleep(time.Duration(c.random.IntN(5000)) * time.Millisecond)
@@ -163,7 +167,6 @@ func (c *chaos) round() {
 		Eventually(c.losses, 10*time.Second).WithArguments(began).
 			Should(BeNumerically(">=", int(math.Ceil(shardsLost))), "more keys were lost than the cache has told of")
 	}
-	c.mayLose = false
 	Expect(c.stock.Fill(within, c.dial)).To(Succeed())
 }
 
@@ -178,15 +181,12 @@ var _ = Describe("In chaos, a cache", Label("chaos", "local"), func() {
 	DescribeTable("gives no stale value, tells of every loss, and comes to rest", func(word string) {
 		seed := Must(strconv.ParseUint(word, 10, 64))
 		lasts := Must(time.ParseDuration(cmp.Or(os.Getenv("CHAOS_TIME"), "2m")))
-		c := &chaos{random: rand.New(rand.NewPCG(seed, 0)), replicas: 3}
-		for i := range 2 {
-			c.workers = append(c.workers, fmt.Sprint("worker-", 2*GinkgoParallelProcess()+i))
-			victim(c.workers[i]).awaitKubelet()
-			DeferCleanup(victim(c.workers[i]).ctl, "mend")
-		}
-		placeOn(c.workers...)
-		admitTheSuite()
+		c := &chaos{random: rand.New(rand.NewPCG(seed, 0)), replicas: 3, workers: ownWorkers(), hasBackups: seed%3 == 0}
 		spec := "replicas: 3" + []string{", router: {}", ""}[seed%2]
+		if c.hasBackups { // which need a third node in a drain
+			spec += ", copies: 2"
+			placeOn(append(c.workers, "node")...)
+		}
 		c.stocked = newStocked(spec+", "+onPlacedNodes(), history.Stock{Keys: 20_000, ValueBytes: 300})
 		c.patience, c.began = 5*time.Minute, time.Now()
 		DeferCleanup(func() {
@@ -206,6 +206,9 @@ var _ = Describe("In chaos, a cache", Label("chaos", "local"), func() {
 			c.note("clients: %v", seen)
 			Expect(seen.CheckGivenUp(link.Promptly)).To(Succeed())
 			Expect(seen.CheckRouted()).To(Succeed())
+			if !c.mayLose {
+				Expect(seen.CheckFailover()).To(Succeed())
+			}
 		}
 	}, eachSeed())
 })

@@ -131,7 +131,7 @@ var _ = Describe("The operator, installed from its catalog,", Ordered, Serial, L
 		mirrored := "localhost:5000/library/" + image
 		inOperatorNamespace("patch", "subscription", Package, "--type=merge", "--patch",
 			`{"spec": {"config": {"env": [{"name": "RELATED_IMAGE_MEMCACHED", "value": "`+mirrored+`"}]}}}`)
-		Eventually(operatorPods).Should(ConsistOf(HaveField("Spec.Containers",
+		Eventually(operatorPods).Should(HaveEach(HaveField("Spec.Containers",
 			ContainElement(HaveField("Env", ContainElement(HaveField("Value", mirrored)))))))
 		awaitInstalled(release)
 

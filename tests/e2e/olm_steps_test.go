@@ -103,7 +103,7 @@ func csvOf(r Release) func() (*olm.ClusterServiceVersion, error) {
 func awaitInstalled(r Release) {
 	GinkgoHelper()
 	Eventually(csvOf(r), olmPatience).Should(HaveField("Status.Phase", olm.CSVPhaseSucceeded))
-	Eventually(operatorPods).Should(ConsistOf(HaveField("Spec.Containers",
+	Eventually(operatorPods).Should(HaveEach(HaveField("Spec.Containers",
 		ContainElement(HaveField("Image", r.CSV().Annotations["containerImage"])))))
 	Eventually(operatorLog).Should(ContainSubstring("Starting workers"))
 }

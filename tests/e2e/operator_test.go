@@ -16,6 +16,9 @@ import (
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
+// operators is how many every install has.
+const operators = 2
+
 func operatorPods() ([]corev1.Pod, error) {
 	var pods corev1.PodList
 	err := cluster.List(ctx, &pods, client.InNamespace(OperatorNamespace),
@@ -25,7 +28,7 @@ func operatorPods() ([]corev1.Pod, error) {
 
 func operatorLog() string {
 	GinkgoHelper()
-	return kubectl("", "logs", "-n", OperatorNamespace, "deployment/"+OperatorName)
+	return kubectl("", "logs", "-n", OperatorNamespace, "deployment/"+OperatorName, "--all-pods", "--prefix=false")
 }
 
 func scaleOperator(replicas int) {
@@ -46,21 +49,50 @@ func stopOperator() {
 
 func startOperator() {
 	GinkgoHelper()
-	scaleOperator(1)
+	scaleOperator(operators)
 	kubectl("", "rollout", "status", "-n", OperatorNamespace, "deployment/"+OperatorName, "--timeout=2m")
 	Eventually(operatorLog).Should(ContainSubstring("Starting workers"))
+}
+
+func killOperator() {
+	GinkgoHelper()
+	for _, pod := range Must(operatorPods()) {
+		cluster.Remove(&pod, client.GracePeriodSeconds(0))
+	}
+}
+
+// onlyOn has new pods go to one node, for as long as a change takes.
+func onlyOn(node string, change func()) {
+	GinkgoHelper()
+	others := "--selector=" + corev1.LabelHostname + "!=" + node
+	kubectl("", "cordon", others)
+	defer kubectl("", "uncordon", others)
+	change()
 }
 
 // moveOperator starts it anew on this node, and does not bind it there.
 func moveOperator(node string) {
 	GinkgoHelper()
-	others := "--selector=" + corev1.LabelHostname + "!=" + node
-	kubectl("", "cordon", others)
-	defer kubectl("", "uncordon", others)
-	for _, pod := range Must(operatorPods()) {
-		cluster.Remove(&pod, client.GracePeriodSeconds(0))
-	}
-	Eventually(operatorPods).Should(ConsistOf(HaveField("Spec.NodeName", node)))
+	onlyOn(node, func() {
+		killOperator()
+		Eventually(operatorPods).Should(And(HaveLen(operators), HaveEach(HaveField("Spec.NodeName", node))))
+	})
+	startOperator()
+}
+
+// moveLeader leaves the other on the first node.
+func moveLeader(node string) {
+	GinkgoHelper()
+	moveOperator(node)
+	leader := kubectl("", "get", "leases", "-n", OperatorNamespace, "-o", "jsonpath={..holderIdentity}")
+	onlyOn("node", func() {
+		for _, pod := range Must(operatorPods()) {
+			if !strings.Contains(leader, pod.Name) {
+				cluster.Remove(&pod, client.GracePeriodSeconds(0))
+			}
+		}
+		Eventually(operatorPods).Should(ContainElement(HaveField("Spec.NodeName", "node")))
+	})
 	startOperator()
 }
 

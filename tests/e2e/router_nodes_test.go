@@ -14,7 +14,6 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
@@ -135,7 +134,7 @@ var _ = Describe("A move", Label("router", "nodes", "faults", "slow"), func() {
 			goOn := steer(s.pod, "stall-at-Move"+string(step))
 			s.Change("{replicas: 3}")
 			Eventually(log).WithPolling(5 * time.Millisecond).Should(gbytes.Say("Stalled on purpose"))
-			cluster.Remove(&Must(operatorPods())[0], client.GracePeriodSeconds(0))
+			killOperator()
 			goOn()
 			startOperator()
 			s.restsAt(3)

@@ -76,7 +76,7 @@ var _ = Describe("A change to sharding: Server", Label("sharding", "faults", "lo
 
 	It("goes on when the operator is killed", Serial, func() {
 		stopAt(steps.Surrendered, func(_, _ corev1.Pod) {
-			cluster.Remove(&Must(operatorPods())[0], client.GracePeriodSeconds(0))
+			killOperator()
 		})
 		startOperator()
 		endsServing()

@@ -59,12 +59,12 @@ func (o Operator) answer(w http.ResponseWriter, r *http.Request) {
 }
 
 func (o Operator) await(w http.ResponseWriter, r *http.Request) {
-	var known contract.Membership
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxNoticeBytes)).Decode(&known); err != nil {
+	var await contract.Await
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxNoticeBytes)).Decode(&await); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), contract.AwaitTime)
+	ctx, cancel := context.WithTimeout(r.Context(), await.Within)
 	defer cancel()
-	o.Await(ctx, known)
+	o.Await(ctx, await.Known)
 }

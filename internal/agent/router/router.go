@@ -143,7 +143,7 @@ func (r *Router) Ready() bool {
 func (r *Router) Report(current contract.Layout) *contract.RouterReport {
 	r.Learn(current)
 	s := r.standing()
-	return &contract.RouterReport{Layout: s.layout, Unreached: s.unreached}
+	return &contract.RouterReport{Layout: s.layout, Unreached: s.unreached, IsCutOff: s.down > 0 && s.down == s.shards}
 }
 
 // Drain ends every connection, so that a command that expects a reply is either answered or never carried out. Each

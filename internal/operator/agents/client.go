@@ -56,6 +56,16 @@ func (c *client) ask(ctx context.Context, q rollout.Question) (report contract.R
 	return report, err
 }
 
+func (c *client) await(ctx context.Context, q rollout.Question, await contract.Await) error {
+	ctx, cancel := context.WithTimeout(ctx, await.Within+requestTimeout)
+	defer cancel()
+	body, err := json.Marshal(await)
+	if err == nil {
+		_, err = c.request(ctx, q, contract.OperatorPort, http.MethodPost, contract.AwaitPath, body)
+	}
+	return err
+}
+
 func (c *client) request(
 	ctx context.Context, q rollout.Question, port int, method, path string, body []byte,
 ) (reply []byte, err error) {

@@ -20,6 +20,8 @@ const (
 	// The wait between two questions is a tenth of the time since anything changed, within these bounds. An agent
 	// trusts a notice for 30 s.
 	shortestWait, longestWait = 250 * time.Millisecond, 10 * time.Second
+	// listeningWait is the longest for a pod that is listened to, and cannot say when it has news.
+	listeningWait = time.Second
 	// An agent is unheard after so many failures in a row, or as long as two take on a lost node: one that has just
 	// started is not yet listening.
 	failuresToGiveUp, silenceToGiveUp = 5, 2 * requestTimeout
@@ -166,12 +168,37 @@ func (p *Poller) run(ctx context.Context, agent *client, one *poll, announce fun
 			announce()
 		}
 
+		wait := min(max(time.Since(changedAt)/10, shortestWait), longestWait)
+		if question.Listen && report.Membership == nil {
+			wait = min(wait, listeningWait)
+		}
+		one.rest(ctx, agent, question, report.Membership, wait)
+	}
+}
+
+// rest ends early when the question changes, or the pod's membership does.
+func (one *poll) rest(ctx context.Context, agent *client, q rollout.Question, known *contract.Membership, wait time.Duration) {
+	ctx, cancel := context.WithCancel(ctx)
+	waited := make(chan struct{})
+	go func() {
+		defer close(waited)
+		if known != nil && agent.await(ctx, q, contract.Await{Known: *known, Within: wait}) == nil {
+			return
+		}
+		if known != nil {
+			wait = shortestWait
+		}
 		select {
-		case <-time.After(min(max(time.Since(changedAt)/10, shortestWait), longestWait)):
-		case <-one.changed:
+		case <-time.After(wait):
 		case <-ctx.Done():
 		}
+	}()
+	select {
+	case <-one.changed:
+	case <-waited:
 	}
+	cancel()
+	<-waited
 }
 
 func (p *Poller) record(one *poll, heard rollout.Heard) (news bool) {

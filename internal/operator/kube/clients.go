@@ -65,8 +65,10 @@ func (c Clients) Confirm(ctx context.Context, kind schema.GroupVersionKind, owne
 }
 
 // PatchStatus writes the difference between two versions of an object.
-func (c Clients) PatchStatus(ctx context.Context, kind schema.GroupVersionKind, before, after client.Object) error {
-	patch, err := client.MergeFrom(before).Data(after)
+func (c Clients) PatchStatus(
+	ctx context.Context, kind schema.GroupVersionKind, before, after client.Object, options ...client.MergeFromOption,
+) error {
+	patch, err := client.MergeFromWithOptions(before, options...).Data(after)
 	if err != nil {
 		return err
 	}
@@ -74,8 +76,9 @@ func (c Clients) PatchStatus(ctx context.Context, kind schema.GroupVersionKind, 
 	result := UntypedNamed(kind, name)
 	if err := c.Client.Status().Patch(ctx, result, client.RawPatch(types.MergePatchType, patch)); err != nil {
 		c.Expectations.Failed(name, UntypedNamed(kind, name), err)
-		return GoneOr(err)
+		return StaleOr(GoneOr(err))
 	}
 	c.Expectations.Wrote(name, result)
+	after.SetResourceVersion(result.GetResourceVersion())
 	return nil
 }

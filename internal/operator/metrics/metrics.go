@@ -69,6 +69,7 @@ func (m *Caches) Register(registry prometheus.Registerer) error {
 		m.repairs.WithLabelValues(resources.KeyOf(kind.Object).Kind)
 	}
 	m.handovers.WithLabelValues(string(contract.Moved), "")
+	m.handovers.WithLabelValues(string(contract.Moved), string(contract.FailedOver))
 	for _, reason := range contract.Reasons {
 		m.handovers.WithLabelValues(string(contract.Empty), string(reason))
 	}
@@ -91,6 +92,8 @@ func (m *Caches) CountRepair(kind string) { m.repairs.WithLabelValues(kind).Inc(
 // CountHandover keeps the labels bounded, whatever a pod says.
 func (m *Caches) CountHandover(outcome *contract.Outcome) {
 	switch {
+	case outcome.Result == contract.Moved && outcome.Reason == contract.FailedOver:
+		m.handovers.WithLabelValues(string(contract.Moved), string(contract.FailedOver)).Inc()
 	case outcome.Result == contract.Moved:
 		m.handovers.WithLabelValues(string(contract.Moved), "").Inc()
 	case outcome.Result == contract.Partial && slices.Contains(contract.PartialReasons, outcome.Reason):

@@ -33,6 +33,9 @@ type Remove struct {
 // Replace deletes pods as a user would, so that they get a successor.
 type Replace struct{ Pods []*corev1.Pod }
 
+// DropRouter deletes a router that is cut off, which takes it out of the Service.
+type DropRouter struct{ Pod *corev1.Pod }
+
 // RetryCreation has a shard's ReplicaSets try again now to create a pod.
 type RetryCreation struct {
 	Shard      int
@@ -43,15 +46,16 @@ func (Retire) isAction()        {}
 func (Dismiss) isAction()       {}
 func (Remove) isAction()        {}
 func (Replace) isAction()       {}
+func (DropRouter) isAction()    {}
 func (RetryCreation) isAction() {}
 
-// actions are at most one for each shard.
+// actions are at most one for each shard, and one for the routers.
 func actions(s *Snapshot, shards []rollout.Shard, remedies []rollout.Remedy) (all []Action) {
 	for i, remedy := range remedies {
 		switch {
 		case len(remedy.Retire) > 0:
 			all = append(all, Retire{
-				Shard: i, Deployment: s.deployment(i), Pods: remedy.Retire, Successor: shards[i].Revision,
+				Shard: i, Deployment: remedy.Deployment, Pods: remedy.Retire, Successor: shards[i].Revision,
 				Reason: remedy.RetireBecause.Reason,
 			})
 		case len(remedy.Dismiss) > 0:
@@ -61,8 +65,11 @@ func actions(s *Snapshot, shards []rollout.Shard, remedies []rollout.Remedy) (al
 		case len(remedy.Replace) > 0:
 			all = append(all, Replace{remedy.Replace})
 		case remedy.RetryCreation:
-			all = append(all, RetryCreation{Shard: i, Deployment: s.deployment(i)})
+			all = append(all, RetryCreation{Shard: i, Deployment: remedy.Deployment})
 		}
+	}
+	if pod := s.routers().Unreachable(s.Now); pod != nil && s.hasBackups() && !s.Paused() {
+		all = append(all, DropRouter{pod})
 	}
 	return all
 }

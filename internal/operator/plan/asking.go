@@ -22,15 +22,16 @@ type Asking struct {
 	logins    credentials.Record
 }
 
-// Asking covers the shards that are changing, and all of a cache whose keys are moving or whose logins have changed.
+// Asking covers the shards that are changing, and all of a cache that has two copies, or whose keys are moving, or whose
+// logins have changed.
 func (p Plan) Asking(s *Snapshot) Asking {
 	a, keys := Asking{shards: s.observations(), logins: s.recordedLogins()}, s.keys(p.wanted)
 	a.Keys = s.HandoverKeys().All()
 	hasLayout := keys.Layout.Valid()
 	all := hasLayout && !keys.AtRest() ||
 		s.loginsSpreadFor(a.logins) > 0 && slices.ContainsFunc(s.servingPods(), takesLogins)
-	if all || s.awaitsRouters() {
-		a.ofRouters = s.routers().Questions(keys.Layout)
+	if all || s.awaitsRouters() || s.hasBackups() {
+		a.ofRouters = s.routers().Questions(keys.Layout, s.hasBackups())
 	}
 	for i := range a.shards {
 		a.shards[i].AskAll = all || hasLayout && s.awaitsRouters() && !s.isRouted()

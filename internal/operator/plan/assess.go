@@ -25,7 +25,8 @@ func (s *Snapshot) assess(n int, goal rollout.Goal) ([]rollout.Shard, []rollout.
 // observation gathers what is known of one shard.
 func (s *Snapshot) observation(shard int, goal rollout.Goal) rollout.Observation {
 	o := rollout.Observation{
-		Deployment: s.deployment(shard), Pods: s.Pods[shard], Heard: s.Heard, Fenced: s.fenced,
+		Deployment: s.deployment(shard), Second: s.deploymentNamed(resources.SecondName(s.Cache, shard)),
+		Pods: s.Pods[shard], Heard: s.Heard, Fenced: s.fenced,
 		Routing:   s.Layout(),
 		Departure: s.Recent[shard].Departure, RetiredAt: s.Recent[shard].RetiredAt, Vanished: s.Recent[shard].Vanished,
 		StartEmpty: s.startsEmpty(), Paused: s.Paused(),

@@ -80,7 +80,10 @@ func (s *Snapshot) complete(desired *resources.Desired, remedies []rollout.Remed
 	desired.ClusterDomain, desired.Pods = s.Defaults.ClusterDomain, s.guardedPods(len(desired.Shards))
 	desired.Trusted, desired.Answering = s.trusted(desired.Target), map[int]string{}
 	for shard, next := range desired.Shards {
-		desired.Answering[shard] = s.observation(shard, rollout.Goal{}).Answering(next, s.Now)
+		o := s.observation(shard, rollout.Goal{})
+		if desired.Answering[shard] = o.Answering(next, s.Now); o.SecondWaits(next, s.Now) {
+			desired.SecondWaiting = append(desired.SecondWaiting, shard)
+		}
 	}
 	desired.Fenced = slices.Clone(s.fenced)
 	for _, remedy := range remedies {
@@ -112,6 +115,9 @@ func surplus(s *Snapshot, goal rollout.Goal, desired resources.Desired, objects 
 	// A Deployment may be needed as it is.
 	for shard := range goal.Replicas {
 		delete(rest, resources.Key{Kind: "Deployment", Name: resources.ShardName(s.Cache, shard)})
+	}
+	for _, shard := range desired.SecondWaiting {
+		delete(rest, resources.Key{Kind: "Deployment", Name: resources.SecondName(s.Cache, shard)})
 	}
 	if desired.HasRouters() {
 		delete(rest, resources.Key{Kind: "Deployment", Name: resources.RouterName(s.Cache)})

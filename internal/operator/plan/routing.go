@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -82,8 +81,7 @@ func (s *Snapshot) Layout() (layout contract.Layout) {
 }
 
 func (s *Snapshot) routers() rollout.Routers {
-	deployment, _ := s.owned[resources.Key{Kind: "Deployment", Name: resources.RouterName(s.Cache)}].(*appsv1.Deployment)
-	return rollout.Routers{Deployment: deployment, Pods: s.RouterPods, Heard: s.Heard}
+	return rollout.Routers{Deployment: s.deploymentNamed(resources.RouterName(s.Cache)), Pods: s.RouterPods, Heard: s.Heard}
 }
 
 func (s *Snapshot) keys(wanted int) scaling.Observation {

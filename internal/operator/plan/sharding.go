@@ -37,12 +37,12 @@ func (s *Snapshot) shardingInForce() cachev1.Sharding {
 }
 
 // specForNow has its sharding written out. The keys change their places between pods that have a layout, and no routers
-// before them, so on the way from one sharding to the other it describes those.
+// before them or backups, so on the way from one sharding to the other it describes those.
 func (s *Snapshot) specForNow() *cachev1.Memcached {
 	cache := *s.Cache
 	if cache.Spec.Sharding = s.sharding(); s.isBetweenShardings() {
 		cache.Spec.Sharding, cache.Spec.Rollout.Strategy = cachev1.ShardingServer, cachev1.RolloutHandover
-		cache.Spec.Router = nil
+		cache.Spec.Router, cache.Spec.Copies = nil, 1
 	}
 	return &cache
 }

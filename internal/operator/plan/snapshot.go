@@ -151,8 +151,11 @@ func (s *Snapshot) allPods() []*corev1.Pod {
 
 // deployment returns a shard's Deployment, or nil.
 func (s *Snapshot) deployment(shard int) *appsv1.Deployment {
-	key := resources.Key{Kind: "Deployment", Name: resources.ShardName(s.Cache, shard)}
-	deployment, _ := s.owned[key].(*appsv1.Deployment)
+	return s.deploymentNamed(resources.ShardName(s.Cache, shard))
+}
+
+func (s *Snapshot) deploymentNamed(name string) *appsv1.Deployment {
+	deployment, _ := s.owned[resources.Key{Kind: "Deployment", Name: name}].(*appsv1.Deployment)
 	return deployment
 }
 

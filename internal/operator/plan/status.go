@@ -33,6 +33,7 @@ func (p Plan) Status(s *Snapshot, trouble error) (_ cachev1.MemcachedStatus, mov
 	setAddresses(status, s, trouble)
 	setCertificateIncomplete(status, s)
 	setAgentsUnheard(status, s)
+	setDegraded(status, s.Cache, shards)
 
 	pending, problem := p.routingTrouble(s)
 	summary := summarize(s.Cache, shards, goal, errors.Join(trouble, problem))
@@ -150,7 +151,7 @@ func summarize(cache *cachev1.Memcached, shards []rollout.Shard, goal rollout.Go
 	case p.Shards != goal.Replicas || p.Serving < p.Shards:
 		return verdict.Pending(cachev1.ReasonStarting, "%d of %d shards are serving.", p.Serving, goal.Replicas)
 	case p.Complete < p.Shards:
-		return verdict.Pending(cachev1.ReasonStarting, "Every shard is serving, but one's Deployment is still changing pods.")
+		return verdict.Pending(cachev1.ReasonStarting, "Every shard is serving, but one is still changing pods.")
 	case paused:
 		return verdict.Ready(cachev1.ReasonPaused, "Every shard serves the current spec. "+rollout.HowToResume)
 	case p.Shards == 0:

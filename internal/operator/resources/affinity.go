@@ -24,6 +24,35 @@ func otherShards() metav1.LabelSelectorRequirement {
 	return requirement(cachev1.ShardLabel, metav1.LabelSelectorOpNotIn, ownShard)
 }
 
+// otherCopy stands for the pods of the shard's other Deployment.
+const otherCopy = "other-copy"
+
+func ownShardsOtherCopy() []metav1.LabelSelectorRequirement {
+	return []metav1.LabelSelectorRequirement{
+		requirement(cachev1.ShardLabel, metav1.LabelSelectorOpIn, ownShard),
+		requirement(cachev1.CopyLabel, metav1.LabelSelectorOpIn, otherCopy),
+	}
+}
+
+// keepCopiesApart demands separate nodes, and prefers separate zones. Other shards count for little, and by node alone, or
+// a zone with several of those could outweigh that of the other copy.
+func keepCopiesApart(shards labels.Set) *corev1.PodAntiAffinity {
+	from := func(topology string, pods ...metav1.LabelSelectorRequirement) corev1.PodAffinityTerm {
+		return corev1.PodAffinityTerm{
+			TopologyKey: topology, LabelSelector: &metav1.LabelSelector{MatchLabels: shards, MatchExpressions: pods},
+		}
+	}
+	return &corev1.PodAntiAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+			from(corev1.LabelHostname, ownShardsOtherCopy()...),
+		},
+		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{
+			{Weight: 5, PodAffinityTerm: from(corev1.LabelHostname, otherShards())},
+			{Weight: 100, PodAffinityTerm: from(corev1.LabelTopologyZone, ownShardsOtherCopy()...)},
+		},
+	}
+}
+
 // defaultAffinity prefers separate nodes and zones. A spread constraint on zones would not do: the scheduler
 // then gives no score at all to nodes without a zone label.
 func defaultAffinity(shards labels.Set, custom *corev1.Affinity) *corev1.Affinity {
@@ -71,20 +100,30 @@ func exemptOwnShard(template *corev1.PodTemplateSpec, firstShard labels.Set) {
 				narrowed(requirement(cachev1.NameLabel, metav1.LabelSelectorOpIn, cache), otherShards()),
 				narrowed(requirement(cachev1.NameLabel, metav1.LabelSelectorOpNotIn, cache)))
 		}
+		if HasBackups(own) { // which is no successor
+			terms = append(terms,
+				narrowed(append(ownShardsOtherCopy(), requirement(cachev1.NameLabel, metav1.LabelSelectorOpIn, cache))...))
+		}
 	}
 	anti.RequiredDuringSchedulingIgnoredDuringExecution = terms
 }
 
-// fillInShard replaces ownShard.
-func fillInShard(anti *corev1.PodAntiAffinity, shard int) {
+// fillInShard replaces ownShard and otherCopy. The second Deployment also avoids a pod from before there were two.
+func fillInShard(anti *corev1.PodAntiAffinity, shard int, isSecond bool) {
 	terms := slices.Clone(anti.RequiredDuringSchedulingIgnoredDuringExecution)
 	for _, weighted := range anti.PreferredDuringSchedulingIgnoredDuringExecution {
 		terms = append(terms, weighted.PodAffinityTerm)
 	}
 	for _, term := range terms {
-		for _, r := range cmp.Or(term.LabelSelector, &metav1.LabelSelector{}).MatchExpressions {
+		requirements := cmp.Or(term.LabelSelector, &metav1.LabelSelector{}).MatchExpressions
+		for i, r := range requirements {
 			if r.Key == cachev1.ShardLabel && slices.Equal(r.Values, []string{ownShard}) {
 				r.Values[0] = strconv.Itoa(shard)
+			}
+			if r.Key == cachev1.CopyLabel && slices.Equal(r.Values, []string{otherCopy}) {
+				if r.Values[0] = secondCopy; isSecond {
+					requirements[i].Operator = metav1.LabelSelectorOpNotIn
+				}
 			}
 		}
 	}

@@ -13,11 +13,34 @@ import (
 // RevisionAnnotation names the revision that a Deployment was built from.
 const RevisionAnnotation = "cache.example.com/revision"
 
+// The values of cachev1.CopyLabel.
+const firstCopy, secondCopy = "a", "b"
+
+// HasBackups reports whether a pod with these labels is one of two copies.
+func HasBackups(podLabels map[string]string) bool { return podLabels[cachev1.CopyLabel] != "" }
+
+// IsSecond reports whether it is of its shard's second Deployment.
+func IsSecond(podLabels map[string]string) bool { return podLabels[cachev1.CopyLabel] == secondCopy }
+
+// SecondName is the name of that.
+func SecondName(cache *cachev1.Memcached, shard int) string {
+	return ShardName(cache, shard) + "-" + secondCopy
+}
+
+// secondDeployment has pods that the first's selector matches too, since that cannot change. Kubernetes tells them apart
+// by their owners.
+func secondDeployment(cache *cachev1.Memcached, shard int, revision *Revision) *appsv1.Deployment {
+	meta, own := objectMeta(cache, SecondName(cache, shard)), ShardSelector(cache, shard)
+	own[cachev1.CopyLabel] = secondCopy
+	meta.Labels = labels.Merge(meta.Labels, own)
+	return deployment(meta, revision, 1, own, shardTemplate(cache, shard, revision, own))
+}
+
 // Deployment runs one shard. The successor is ready before the old pod goes, so a bad spec takes
 // nothing down.
 func Deployment(cache *cachev1.Memcached, shard int, revision *Revision) *appsv1.Deployment {
-	return deployment(
-		shardMeta(cache, shard), revision, 1, ShardSelector(cache, shard), shardTemplate(cache, shard, revision))
+	own := ShardSelector(cache, shard)
+	return deployment(shardMeta(cache, shard), revision, 1, own, shardTemplate(cache, shard, revision, own))
 }
 
 func deployment(
@@ -44,10 +67,10 @@ func deployment(
 
 // shardTemplate is not recorded, so changing it restarts every shard on an upgrade of the operator.
 // Anything new belongs in podTemplate.
-func shardTemplate(cache *cachev1.Memcached, shard int, revision *Revision) corev1.PodTemplateSpec {
+func shardTemplate(cache *cachev1.Memcached, shard int, revision *Revision, own labels.Set) corev1.PodTemplateSpec {
 	template := revision.Template.DeepCopy()
-	template.Labels = labels.Merge(template.Labels, ShardSelector(cache, shard))
+	template.Labels = labels.Merge(template.Labels, own)
 	template.Spec.Hostname = ShardName(cache, shard)
-	fillInShard(template.Spec.Affinity.PodAntiAffinity, shard)
+	fillInShard(template.Spec.Affinity.PodAntiAffinity, shard, IsSecond(own))
 	return *template
 }

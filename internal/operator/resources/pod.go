@@ -51,7 +51,11 @@ type Defaults struct {
 // it lacks the patch.
 func podTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) (_ corev1.PodTemplateSpec, err error) {
 	s = s.shard()
+	isPlacedByDefault := s.PodTemplate.Affinity == nil || s.PodTemplate.Affinity.PodAntiAffinity == nil
 	template := basePod(cache, s, defaults)
+	if s.Backed && isPlacedByDefault {
+		template.Spec.Affinity.PodAntiAffinity = keepCopiesApart(Selector(cache))
+	}
 	s.shape().addContainers(&template, cache, defaults)
 	if s.Storage != nil {
 		addStorage(&template, s)

@@ -51,6 +51,8 @@ type Desired struct {
 	Earlier []*Revision
 	// Waiting are the shards whose Deployment is left as it is for now.
 	Waiting []int
+	// SecondWaiting are the same for the second Deployment, which follows the first. It stays absent, if it is.
+	SecondWaiting []int
 	// Answering has, for each shard that changes to or from a bare pod, the pod-template-hash of the one that may answer.
 	Answering map[int]string
 	// Trusted are the fingerprints of the authorities that the target's pods may have been given, if they are bare.
@@ -58,7 +60,7 @@ type Desired struct {
 	// Published is how clients are told to get in, and Credentials is what they need for it.
 	Published   Endpoint
 	Credentials Credentials
-	// Down counts the shards that have a pod, serve nothing, and are broken in themselves.
+	// Down counts the pods that are missing from shards which have any, and are broken in themselves.
 	Down int
 	// HasPodMonitors means that the cluster has that kind.
 	HasPodMonitors bool
@@ -114,6 +116,9 @@ func Build(cache *cachev1.Memcached, desired Desired) []client.Object {
 		if revision != nil && !slices.Contains(desired.Waiting, shard) {
 			objects = append(objects, Deployment(cache, shard, revision))
 		}
+		if revision.Copies() > 1 && !slices.Contains(desired.SecondWaiting, shard) {
+			objects = append(objects, secondDeployment(cache, shard, revision))
+		}
 	}
 	if desired.HasRouters() {
 		objects = append(objects, routerObjects(cache, desired)...)
@@ -138,7 +143,7 @@ func WaitsFor(cache *cachev1.Memcached, deployment *appsv1.Deployment, isNew boo
 	case *corev1.Secret, *corev1.Service:
 		name := missing.GetName()
 		return (HandsOver(deployment.Spec.Template.Labels) || deployment.Name == RouterName(cache)) &&
-			(name == HandoverSecretName(cache) || name == deployment.Name+peerSuffix)
+			(name == HandoverSecretName(cache) || name == ShardNameOf(deployment)+peerSuffix)
 	}
 	return false
 }

@@ -58,7 +58,7 @@ func build(cache *cachev1.Memcached) []client.Object {
 }
 
 func TestGolden(t *testing.T) {
-	for _, name := range []string{"defaults", "bare", "everything", "secure", "handover", "routed", "storage"} {
+	for _, name := range []string{"defaults", "bare", "everything", "secure", "handover", "routed", "storage", "copies"} {
 		g := NewWithT(t)
 		cache := load[cachev1.Memcached](t, name+".yaml")
 		original := cache.DeepCopy()

@@ -154,6 +154,14 @@ func (r *Revision) MatchesRouter(annotations map[string]string) bool {
 	return r.Router != nil && annotations[TemplateAnnotation] == r.Router.Annotations[TemplateAnnotation]
 }
 
+// Copies is how many pods a shard has at rest. It takes nil for a record that is lost.
+func (r *Revision) Copies() int {
+	if r != nil && HasBackups(r.Template.Labels) {
+		return 2
+	}
+	return 1
+}
+
 // Image is the memcached image.
 func (r *Revision) Image() string {
 	containers := slices.Concat(r.Template.Spec.Containers, r.Template.Spec.InitContainers)

@@ -46,6 +46,8 @@ type settings struct {
 	Distrust string `json:"distrust,omitempty"`
 	// KnowsLogins is all that further logins, or an overlap, ask of a pod: an agent that reads the operator's record.
 	KnowsLogins bool `json:"knowsLogins,omitempty"`
+	// Backed stands for copies: 2.
+	Backed bool `json:"backed,omitempty"`
 }
 
 // newSettings repeats the schema's defaults, so that it also serves objects that no API server has seen. It takes a
@@ -101,6 +103,7 @@ func newSettings(cache *cachev1.Memcached) settings {
 		Distrust:       cache.Annotations[DistrustAnnotation],
 		Hashed:         handover && spec.Router == nil && spec.Sharding != cachev1.ShardingClient,
 		TimeoutSeconds: spec.Rollout.TimeoutSeconds,
+		Backed:         spec.Copies > 1,
 	}
 }
 

@@ -19,13 +19,22 @@ var serverSocket = path.Join(contract.SharedDir, "memcached.sock")
 // fronted is a memcached behind the agent, which alone can reach it, and hands its contents on.
 type fronted struct{ settings }
 
-func (s fronted) serverConnections() int32 { return sizing.RelayedConnections(s.MaxConnections) }
+func (s fronted) serverConnections() int32 {
+	if s.Backed {
+		return sizing.RelayedConnections(s.MaxConnections) + sizing.BackupConnections
+	}
+	return sizing.RelayedConnections(s.MaxConnections)
+}
 
 // serverTLSMiB is nothing, since the agent ends TLS.
 func (fronted) serverTLSMiB() int64 { return 0 }
 
 func (s fronted) agentMemory() sizing.Memory {
-	return sizing.Shard(s.MaxConnections, s.TLS != nil, s.MaxItemBytes)
+	memory := sizing.Shard(s.MaxConnections, s.TLS != nil, s.MaxItemBytes)
+	if s.Backed {
+		return memory.WithBackups()
+	}
+	return memory
 }
 
 func (s fronted) checkExtraArgs() []error { return cmdline.CheckForHandover(s.ExtraArgs) }
@@ -45,6 +54,9 @@ func (s fronted) addContainers(template *corev1.PodTemplateSpec, cache *cachev1.
 		template.Labels = labels.Merge(template.Labels, layoutLabel)
 		options.Peers.LayoutFile = joinRouting(cache, pod, &agent)
 		agent.Ports = append(agent.Ports, containerPort(linkPortName, contract.LinkPort))
+	}
+	if s.Backed {
+		template.Labels[cachev1.CopyLabel], options.Peers.Copies = firstCopy, 2
 	}
 	agent.Args = options.Args()
 

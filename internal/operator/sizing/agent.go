@@ -74,3 +74,13 @@ func Shard(connections int32, tls bool, maxItemBytes int64) Memory {
 		Peak: m.Peak + moving, Reserved: m.Reserved + moving, Heap: m.Heap + moving,
 	}
 }
+
+// BackupConnections are those with which an agent reads its memcached for every backup at once, and watches it.
+const BackupConnections = 3 * contract.MaxBackups
+
+// WithBackups adds room for a backup's first copy beside a move, and for the noted keys and held replies of the others.
+func (m Memory) WithBackups() Memory {
+	const backups = 2 * copyBytes / MiB
+	m.Peak, m.Reserved, m.Heap = m.Peak+backups, m.Reserved+backups, m.Heap+backups
+	return m
+}

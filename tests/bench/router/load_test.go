@@ -22,6 +22,8 @@ type workload struct {
 	// keysPerGet is at least 1. With 1, every tenth request is a set.
 	keysPerGet       int
 	keys, valueBytes int
+	// writesOnly makes every request a set.
+	writesOnly bool
 }
 
 func key(i int) string { return fmt.Sprintf("key:%08d", i) }
@@ -52,7 +54,7 @@ func (w workload) requests(client *memcache.Client, seed int, value []byte) (rou
 				return memcache.ErrCacheMiss
 			}
 			return err
-		case done%10 == 0:
+		case done%10 == 0 || w.writesOnly:
 			return client.Set(&memcache.Item{Key: keys[0], Value: value})
 		default:
 			_, err := client.Get(keys[0])

@@ -24,6 +24,8 @@ type Question struct {
 	// Version is the pod's, so that an answer shows whether it is newer than the pod's last change.
 	Version string
 	Notice  contract.Notice
+	// Listen has a change heard at once, also after a long rest.
+	Listen bool
 	// Agent says how it can be asked.
 	Agent released.Agent
 }
@@ -56,7 +58,7 @@ func Questions(o Observation, now time.Time) map[types.UID]Question {
 	if o.atRest(now) && !o.AskAll {
 		return nil
 	}
-	list := contract.Notice{Layout: o.Routing, Reconnect: o.Reconnect}
+	list := contract.Notice{Layout: o.Routing, Reconnect: o.Reconnect, Roster: o.roster()}
 	for _, pod := range o.Pods {
 		if i := slices.IndexFunc(o.Fenced, func(f contract.FencedPod) bool { return f.UID == string(pod.UID) }); i >= 0 {
 			list.Fenced = append(list.Fenced, o.Fenced[i])
@@ -95,14 +97,15 @@ func questionFor(pod *corev1.Pod, notice contract.Notice) Question {
 	notice.UID = string(pod.UID)
 	return Question{
 		Pod: types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, IP: ip, Version: pod.ResourceVersion,
-		Notice: notice, Agent: released.AgentOf(pod),
+		Notice: notice, Agent: released.AgentOf(pod), Listen: notice.Roster != nil,
 	}
 }
 
-// atRest reports whether the shard's only pod is ready, and the one that the status has as serving.
+// atRest reports whether the shard's only pod is ready, and the one that the status has as serving. One with backups
+// never is.
 func (o Observation) atRest(now time.Time) bool {
 	pods := o.running(now)
-	return len(pods) == 1 && diagnosis.IsReady(pods[0]) && !leaving(pods[0]) &&
+	return !o.hasBackups() && len(pods) == 1 && diagnosis.IsReady(pods[0]) && !leaving(pods[0]) &&
 		o.Last.State == cachev1.ShardServing && o.Last.Pod == pods[0].Name
 }
 

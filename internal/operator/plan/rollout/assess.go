@@ -43,31 +43,43 @@ func assess(o Observation, now time.Time) assessment {
 		return s
 	}
 	s.fence(o)
-	s.Pods = len(running)
+	s.Pods, s.unready = len(running), o.Revision.Copies()
 	for _, pod := range running {
-		if heard := o.Heard[pod.UID]; heard.Stopping && heard.Owner && !leaving(pod) {
+		heard := o.Heard[pod.UID]
+		if heard.Stopping && (heard.Owner || heard.Membership != nil && heard.Membership.InSync) && !leaving(pod) {
 			s.Replace = append(s.Replace, pod)
 		}
 		s.addAnswers(o, pod, now)
-		if o.isCurrent(pod) {
-			s.addProblem(o, pod, now)
-		} else {
-			s.Replacing = true
-		}
+		s.Replacing = s.Replacing || !o.isCurrent(pod)
 	}
 
 	// A deleted Deployment's pod, or one edited by hand, passes for current. So the Deployment must agree.
-	s.Complete = isAvailable(o.Deployment, 1) && s.Pods == 1 && s.confirmed && !s.Replacing
-	if observed(o.Deployment) && !s.Complete {
-		s.Problem = cmp.Or(s.Problem, refusedByNode(o.Revision, o.Pods, now), deploymentProblem(o.Deployment, s.receiving))
-	}
-	if s.Problem != nil {
-		s.unblock(o, now)
+	s.Complete = isAvailable(o.Deployment, 1) && s.Pods == o.Revision.Copies() && s.confirmed && !s.Replacing &&
+		o.hasItsSecond(now)
+	first, second := o.sides()
+	if s.diagnose(first, now); o.Second != nil && s.Problem == nil && s.Remedy.Deployment == nil {
+		s.diagnose(second, now)
 	}
 	if o.Paused {
 		s.pause()
 	}
 	return s
+}
+
+// diagnose takes one side of the shard.
+func (s *assessment) diagnose(o Observation, now time.Time) {
+	for _, pod := range o.running(now) {
+		if o.isCurrent(pod) {
+			s.addProblem(o, pod, now)
+		}
+	}
+	if observed(o.Deployment) && !s.Complete {
+		s.Problem = cmp.Or(s.Problem, refusedByNode(o.Revision, o.Pods, now), deploymentProblem(o.Deployment, s.receiving))
+	}
+	if s.Problem != nil {
+		s.Remedy.Deployment = o.Deployment
+		s.unblock(o, now)
+	}
 }
 
 // pause takes back the writes that the shard needs.
@@ -91,9 +103,13 @@ func (s *Shard) addAnswers(o Observation, pod *corev1.Pod, now time.Time) {
 		s.readyInDoubt = true
 		return
 	}
-	if s.Serving = true; !leaving(pod) {
-		owns := answered && (heard.Err != nil || heard.Owner) && heard.Question.Version == pod.ResourceVersion
-		s.ReadyAt, s.confirmed = since, s.confirmed || owns || !canBeAsked(pod) || o.atRest(now)
+	if s.Serving, s.unready = true, max(s.unready-1, 0); !leaving(pod) {
+		// A pod with a backup is listened to, and would have said if it had stopped being the owner.
+		isNew := heard.Question.Version == pod.ResourceVersion || heard.Membership != nil && o.Last.Pod == pod.Name
+		owns := answered && (heard.Err != nil || heard.Owner) && isNew
+		if s.confirmed = s.confirmed || owns || !canBeAsked(pod) || o.atRest(now); since.After(s.ReadyAt) {
+			s.ReadyAt = since
+		}
 	}
 }
 

@@ -52,7 +52,8 @@ func (o Observation) isFenced(pod *corev1.Pod) bool {
 }
 
 // fence gives up on the lost pods, once another has no use for them: it owns the shard, cannot reach them either, or
-// cannot be made beside them. Until then their node may come back, or may have lost only its kubelet.
+// cannot be made beside them. Until then their node may come back, or may have lost only its kubelet. It also
+// gives up on those that a failover has dropped.
 func (r *Remedy) fence(o Observation) {
 	inTheWay := o.lostPodsFillQuota()
 	receiving, done := false, inTheWay
@@ -61,6 +62,7 @@ func (r *Remedy) fence(o Observation) {
 		receiving = receiving || heard.Receiving
 		done = done || heard.Owner || heard.findsNoOwner()
 	}
+	_, dropped := o.decideFailover()
 	for _, pod := range o.Pods {
 		switch {
 		case o.isFenced(pod) && inTheWay && ptr.Deref(pod.DeletionGracePeriodSeconds, 1) > 0:
@@ -68,6 +70,8 @@ func (r *Remedy) fence(o Observation) {
 		case o.isFenced(pod) && !isRetired(pod):
 			r.Dismiss = append(r.Dismiss, pod)
 		case o.isFenced(pod):
+		case slices.Contains(dropped, string(pod.UID)):
+			r.Fence = append(r.Fence, contract.FencedPod{UID: string(pod.UID)})
 		case o.isLost(pod) && done && !receiving:
 			record := contract.FencedPod{UID: string(pod.UID)}
 			if !released.AgentOf(pod).SaysItsUID() {

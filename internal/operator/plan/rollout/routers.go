@@ -61,10 +61,12 @@ func (r Routers) mayServe() []*corev1.Pod {
 }
 
 // Questions tell each router the layout.
-func (r Routers) Questions(layout contract.Layout) map[types.UID]Question {
+func (r Routers) Questions(layout contract.Layout, listen bool) map[types.UID]Question {
 	questions := map[types.UID]Question{}
 	for _, pod := range r.mayServe() {
-		questions[pod.UID] = questionFor(pod, contract.Notice{Layout: layout})
+		question := questionFor(pod, contract.Notice{Layout: layout})
+		question.Listen = listen
+		questions[pod.UID] = question
 	}
 	return questions
 }
@@ -130,10 +132,10 @@ func (o Observation) Layouts(now time.Time) (with, without bool) {
 	return with, without
 }
 
-// IsReplacing reports whether a shard has, or is yet to get, a second pod on its way to the target.
+// IsReplacing reports whether a shard has, or is yet to get, another pod on its way to the target.
 func (o Observation) IsReplacing(target *resources.Revision, now time.Time) bool {
 	pods := o.running(now)
-	return len(pods) > 1 ||
+	return len(pods) > target.Copies() ||
 		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return leaving(pod) || !target.Matches(pod.Annotations) }) ||
 		slices.ContainsFunc(o.templates(), func(t *corev1.PodTemplateSpec) bool { return !target.Matches(t.Annotations) })
 }

@@ -25,7 +25,9 @@ type Observation struct {
 	// Revision is what it is on record as running, and Deployment is its own. Either may be nil.
 	Revision   *resources.Revision
 	Deployment *appsv1.Deployment
-	Pods       []*corev1.Pod
+	// Second is the other Deployment of a shard with two copies, or nil.
+	Second *appsv1.Deployment
+	Pods   []*corev1.Pod
 	// Heard has the answers of the agents that are being asked.
 	Heard map[types.UID]Heard
 	// Departure is what a pod has said as it ended, since the shard was last at rest.
@@ -95,7 +97,7 @@ type Shard struct {
 	Serving bool
 	// Replacing means that a pod of another revision is still there.
 	Replacing bool
-	// Complete means that its only pod serves and is of its revision, and that nothing else is under way.
+	// Complete means that it has only the pods of its revision, that they serve, and that nothing else is under way.
 	Complete bool
 	// Edited means that its pod runs with changes made by hand, so that a repair restarts it.
 	Edited bool
@@ -108,6 +110,8 @@ type Shard struct {
 	Problem   *diagnosis.Problem
 	// AwaitsNode means that the Problem is a pod with no node, which an autoscaler may yet mend.
 	AwaitsNode bool
+	// unready counts the pods that it lacks.
+	unready int
 	// confirmed means that a pod which is staying is ready and, if it can be asked, has been heard to own the shard.
 	confirmed bool
 	// readyInDoubt means that a pod is ready, and yet says that it serves nothing.
@@ -124,6 +128,8 @@ type Remedy struct {
 	Dismiss []*corev1.Pod
 	// Remove are those on record that fill a quota. It notices the end of a grace period only every five minutes.
 	Remove []*corev1.Pod
+	// Deployment is the one that Retire and RetryCreation are about.
+	Deployment *appsv1.Deployment
 	// Retire are the old pods to end for good, with their contents, and RetireBecause is what they hold up.
 	Retire        []*corev1.Pod
 	RetireBecause *diagnosis.Problem

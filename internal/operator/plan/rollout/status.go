@@ -38,8 +38,12 @@ func StatusOf(o Observation, s Shard, now time.Time) (status cachev1.ShardStatus
 		}
 	}
 
+	if status.Backup = nil; o.Revision.Copies() > 1 {
+		status.Backup = new(o.backup(now))
+	}
+
 	switch {
-	case s.Serving && s.Pods == 1 && s.confirmed:
+	case s.Serving && s.Pods <= o.Revision.Copies() && s.confirmed:
 		status.State = cachev1.ShardServing
 	case s.Serving && status.Pod != "":
 		status.State = cachev1.ShardMoving

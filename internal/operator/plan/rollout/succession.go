@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
@@ -48,8 +49,10 @@ func (o Observation) templates() (all []*corev1.PodTemplateSpec) {
 	if o.Revision != nil {
 		all = append(all, &o.Revision.Template)
 	}
-	if o.Deployment != nil {
-		all = append(all, &o.Deployment.Spec.Template)
+	for _, deployment := range []*appsv1.Deployment{o.Deployment, o.Second} {
+		if deployment != nil {
+			all = append(all, &deployment.Spec.Template)
+		}
 	}
 	return all
 }

@@ -1,0 +1,2 @@
+metadata: {name: pages, namespace: shop, uid: the-uid}
+spec: {copies: 2}
