@@ -11,7 +11,7 @@ CLUSTER_MEMCACHED_IMAGE := memcached:$(MEMCACHED_VERSION)
 ##@ The project's own cluster
 
 .PHONY: demo
-demo: cluster-deploy ## From nothing to caches that serve keys, and keep them through a resize.
+demo: cluster-deploy ## From nothing to caches that serve keys, and keep them through a resize and a crash.
 	GOOS=linux go build -o $(LOCALBIN)/demo ./hack/demo
 	@hack/demo/run
 

@@ -63,7 +63,7 @@ func count(server string, client *memcache.Client) error {
 	return nil
 }
 
-// keepUsing retries nothing. A request can fail where its connection is closed, as its pod leaves.
+// keepUsing retries nothing. A request can fail where its connection is closed, as its pod leaves, or meets a crash.
 func keepUsing(server string, client *memcache.Client) error {
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
@@ -71,6 +71,7 @@ func keepUsing(server string, client *memcache.Client) error {
 		stop()
 	}()
 	requests, missed, failed := 0, 0, 0
+	servedAt, longestGap := time.Now(), time.Duration(0)
 	for all := keys(); ctx.Err() == nil; time.Sleep(time.Millisecond) {
 		item, err := client.Get(all[rand.IntN(len(all))])
 		if requests++; err == nil {
@@ -80,8 +81,11 @@ func keepUsing(server string, client *memcache.Client) error {
 			missed++
 		} else if err != nil {
 			failed++
+		} else {
+			servedAt, longestGap = time.Now(), max(longestGap, time.Since(servedAt))
 		}
 	}
-	fmt.Printf("%s: of %d requests, %d missed, and %d failed as a pod left\n", server, requests, missed, failed)
+	fmt.Printf("%s: of %d requests, %d missed and %d failed; the longest wait was %.2f s\n",
+		server, requests, missed, failed, longestGap.Seconds())
 	return nil
 }

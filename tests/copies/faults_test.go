@@ -133,21 +133,26 @@ func TestTheCheckerNoticesARuleThatIsSwitchedOff(t *testing.T) {
 			tr.pass(faultTime)
 		},
 	} {
-		t.Run(rule, func(t *testing.T) {
-			tr := begin(t, twoCopies, 1, 0)
-			owner, backup := tr.members(0)
-			owner.Fault(rule)
-			// These clients give a held reply up soon, and go on, at either pod.
-			tr.dial = eitherOf(owner, backup)
-			end := tr.underLoad(history.Scenario{
-				{Habit: history.SharedKeys, Clients: 8, Keys: 200, Rest: time.Millisecond, Timeout: 50 * time.Millisecond},
+		for _, isOff := range []bool{true, false} {
+			t.Run(fmt.Sprint(rule, "=", isOff), func(t *testing.T) {
+				tr := begin(t, twoCopies, 1, 0)
+				owner, backup := tr.members(0)
+				if isOff {
+					owner.Fault(rule)
+				}
+				// These clients give a held reply up soon, and go on, at either pod.
+				tr.dial = eitherOf(owner, backup)
+				end := tr.underLoad(history.Scenario{
+					{Habit: history.SharedKeys, Clients: 8, Keys: 200, Rest: time.Millisecond, Timeout: 50 * time.Millisecond},
+				})
+				provoke(tr, owner)
+				tr.pass(time.Second)
+				err := end().CheckFailover()
+				if _, isBroken := errors.AsType[*history.BrokenPromiseError](err); isBroken != isOff {
+					t.Errorf("the checker says: %v", err)
+				}
 			})
-			provoke(tr, owner)
-			tr.pass(time.Second)
-			if _, ok := errors.AsType[*history.BrokenPromiseError](end().CheckFailover()); !ok {
-				t.Error("the checker has found nothing")
-			}
-		})
+		}
 	}
 }
 

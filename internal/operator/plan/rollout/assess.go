@@ -43,7 +43,7 @@ func assess(o Observation, now time.Time) assessment {
 		return s
 	}
 	s.fence(o)
-	s.Pods, s.unready = len(running), o.Revision.Copies()
+	s.Pods = len(running)
 	for _, pod := range running {
 		heard := o.Heard[pod.UID]
 		if heard.Stopping && (heard.Owner || heard.Membership != nil && heard.Membership.InSync) && !leaving(pod) {
@@ -103,7 +103,7 @@ func (s *Shard) addAnswers(o Observation, pod *corev1.Pod, now time.Time) {
 		s.readyInDoubt = true
 		return
 	}
-	if s.Serving, s.unready = true, max(s.unready-1, 0); !leaving(pod) {
+	if s.Serving, s.ready = true, s.ready+1; !leaving(pod) {
 		// A pod with a backup is listened to, and would have said if it had stopped being the owner.
 		isNew := heard.Question.Version == pod.ResourceVersion || heard.Membership != nil && o.Last.Pod == pod.Name
 		owns := answered && (heard.Err != nil || heard.Owner) && isNew

@@ -90,7 +90,7 @@ func describe(desired *resources.Desired, shards []Shard, g Goal) (wait time.Dur
 		done = done && s.Complete && s.Runs(g.Target)
 		// A shard that lacks only a node is one that a drain has taken, and must be given back before the next goes.
 		if s.Problem != nil && s.Problem.Reason != cachev1.ReasonUnschedulable && s.Pods > 0 {
-			desired.Down += s.unready
+			desired.Down += s.lacks()
 		}
 		wait = Sooner(wait, s.RecheckIn)
 	}

@@ -110,8 +110,8 @@ type Shard struct {
 	Problem   *diagnosis.Problem
 	// AwaitsNode means that the Problem is a pod with no node, which an autoscaler may yet mend.
 	AwaitsNode bool
-	// unready counts the pods that it lacks.
-	unready int
+	// ready counts the pods that serve.
+	ready int
 	// confirmed means that a pod which is staying is ready and, if it can be asked, has been heard to own the shard.
 	confirmed bool
 	// readyInDoubt means that a pod is ready, and yet says that it serves nothing.
@@ -142,6 +142,14 @@ type Remedy struct {
 // Runs reports whether the shard is on record as running a revision.
 func (s Shard) Runs(revision *resources.Revision) bool {
 	return s.Revision != nil && revision != nil && s.Revision.Name == revision.Name
+}
+
+// lacks counts the pods that it would take for every copy to serve.
+func (s Shard) lacks() int {
+	if !s.Serving {
+		return s.Revision.Copies()
+	}
+	return max(s.Revision.Copies()-max(s.ready, 1), 0)
 }
 
 // isDue reports whether a time has come. If not, it has the shard assessed again then.
