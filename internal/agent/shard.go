@@ -69,6 +69,8 @@ func wireShard(p process) (command, error) {
 		// memcached sees only the relay's connections.
 		"curr_connections": path.router.Connections, "rejected_connections": path.router.Refused,
 		"maxconns": func() int { return p.options.Clients.MaxConnections },
+		"get_hits":   func() int { hits, _ := path.Reads(); return hits },
+		"get_misses": func() int { _, misses := path.Reads(); return misses },
 	}}
 	return command{ready: ready, respond: func() { path.awaitLoops(); pod.Respond() }, run: run},
 		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), serveOperator(p, directory, report, pod.Await))

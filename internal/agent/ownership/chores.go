@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
@@ -16,13 +17,27 @@ type chore struct {
 	Room  transfer.Need   `json:"room,omitzero"`
 }
 
-func (p *Pod) doChore(ctx context.Context, c chore) (err error) {
-	if c.Sweep != nil {
-		_, err = p.deleteLeftovers(ctx, c.Sweep)
-	} else {
-		_, err = p.options.Memcached.MakeRoom(ctx, c.Room, p.options.Relay.IdleTimes())
+// maxChores may wait without holding the rounds up. An owner has one of each kind at a time, unless it gives one up.
+const maxChores = 16
+
+// doChores keeps their order, so that a count says which are done.
+func (p *Pod) doChores(ctx context.Context, chores <-chan chore, done *atomic.Int64) (err error) {
+	for {
+		select {
+		case c := <-chores:
+			if c.Sweep != nil {
+				_, err = p.deleteLeftovers(ctx, c.Sweep)
+			} else {
+				_, err = p.options.Memcached.MakeRoom(ctx, c.Room, p.options.Relay.IdleTimes())
+			}
+			if err != nil {
+				return err
+			}
+			done.Add(1)
+		case <-ctx.Done():
+			return nil
+		}
 	}
-	return err
 }
 
 // passOn returns when every follower has done a chore too, or is one no longer. It follows the pod's own, so a

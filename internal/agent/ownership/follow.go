@@ -162,9 +162,11 @@ func (p *Pod) openReplica(ctx context.Context, isNew bool) (*transfer.Sink, erro
 	return sink, nil
 }
 
-// applyRounds returns only with an error. Chores run beside it, in their order.
+// applyRounds returns only with an error. Chores run beside it.
 func (p *Pod) applyRounds(ctx context.Context, conn *peer.Conn, sink *transfer.Sink, work *errgroup.Group) error {
 	var done atomic.Int64
+	chores := make(chan chore, maxChores)
+	work.Go(func() error { return p.doChores(ctx, chores, &done) })
 	for conn.Stall = 2 * p.options.Timing.Stall(); ; {
 		r, err := peer.Read[round](conn, sink)
 		if err == nil {
@@ -180,13 +182,10 @@ func (p *Pod) applyRounds(ctx context.Context, conn *peer.Conn, sink *transfer.S
 			continue
 		}
 		for _, c := range r.Chores {
-			work.Go(func() error {
-				err := p.doChore(ctx, c)
-				if err == nil {
-					done.Add(1)
-				}
-				return err
-			})
+			select {
+			case chores <- c:
+			case <-ctx.Done():
+			}
 		}
 		if err := peer.Send(conn, receipt{Refused: sink.Refused(), Chores: int(done.Load())}); err != nil {
 			return err

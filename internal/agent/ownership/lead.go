@@ -53,6 +53,7 @@ type stream struct {
 	changes ChangeFeed
 	*transfer.Source
 	memory int64
+	isInSync bool
 	// flushes are as the backup has them, and held the holdings.
 	flushes flush.Standing
 	held    *holdings.State
@@ -123,6 +124,7 @@ func (s *stream) run(ctx context.Context, needsContents bool) error {
 			return err
 		}
 	}
+	s.isInSync = true
 	for idle := time.NewTimer(0); ; idle.Reset(idleRound) {
 		select {
 		case <-s.changes.Due():
@@ -219,7 +221,7 @@ func (s *stream) Confirm(_ steps.Order, within time.Duration) (items int64, err 
 		s.next.Holdings = held
 	}
 	s.held, s.next.Chores, s.chores = p.file.saved.Holdings, s.chores, nil
-	if p.cover.Backups.Any() {
+	if s.isInSync { // clients wait for it
 		within = min(within, resignAfter)
 	}
 	p.mutex.Unlock()

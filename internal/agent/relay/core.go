@@ -40,6 +40,8 @@ type Core struct {
 	barriers []barrier
 	spare    []*call
 	lag      lag
+	// hits and misses count the keys of clients' reads.
+	hits, misses int
 	// released is room for the next held.
 	held, released []heldReply
 	// following is follow, made once.
@@ -148,7 +150,9 @@ type call struct {
 	flags         link.Flags
 	verb          link.Verb
 	offset        protocol.CASOffset
-	keys          int
+	// isRead means that it asks for keys, and changes none. hits are those that have been found so far.
+	isRead bool
+	keys, hits          int
 	// doubtful marks an mg, whose reply from extstore may be malformed.
 	doubtful bool
 	// data is the request, while it waits for its lane.
@@ -169,12 +173,13 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 	*fresh = call{
 		port: p, number: c.admitted, id: r.ID, room: r.Room, client: r.Client, round: r.Round, flags: r.Flags,
 		verb: r.Verb, offset: c.mode.offset, keys: 1, slots: fresh.slots[:0],
+		isRead: len(r.Key) > 0 && !r.Flags.Has(link.Change),
 		doubtful: c.relay.options.Extstore && bytes.HasPrefix(r.Data, []byte("mg ")),
 	}
 	if r.Verb == link.Values {
 		fresh.keys = bytes.Count(r.Key, []byte{' '})
 	}
-	if c.mode.backed {
+	if c.mode.backed || c.mode.cover.Holds { // a backup whose stream has ended may still take over
 		c.relay.marks.track(fresh, r, c.mode.number)
 	}
 	return fresh

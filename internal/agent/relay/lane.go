@@ -175,6 +175,11 @@ func (l *lane) finishFirst(status link.Status, hint int) {
 	if l.sent, l.keys, l.wary = l.sent-1, l.keys-c.keys, max(l.wary-1, 0); c.doubtful {
 		l.doubtful--
 	}
+	if c.isRead {
+		if l.core.hits += c.hits; status == link.Done {
+			l.core.misses += c.keys - c.hits
+		}
+	}
 	l.core.finish(c, link.Reply{Status: status, Hint: uint32(hint), Data: l.reply})
 	l.reply = nil
 }
@@ -239,7 +244,9 @@ func (l *lane) readHead(data []byte) int {
 		if size := head.Size + protocol.MaxGrowth + head.Value + len(protocol.EndOfValues); size > cap(l.reply)-len(l.reply) {
 			l.reply = l.core.loop.Grow(l.reply, max(size, len(l.reply), min(size*c.keys, protocol.BufferSize)))
 		}
-		l.reply, l.value = head.Append(l.reply, data, c.offset), head.Value
+		if l.reply, l.value = head.Append(l.reply, data, c.offset), head.Value; head.Found {
+			c.hits++
+		}
 		if c.verb == link.Values && head.Kind != protocol.ValueHead {
 			l.finishFirst(link.Done, 0)
 		}

@@ -172,6 +172,14 @@ func (r *Relay) Settle(ctx context.Context) error {
 // Pulse says whether memcached has sent anything since the last call, and whether it is silent on any connection.
 func (r *Relay) Pulse() (heard, silent bool) { return r.heard.Swap(false), r.mode.Load().silent > 0 }
 
+// Reads counts the keys that clients have asked for. memcached's own counts have those of every copy too.
+func (r *Relay) Reads() (hits, misses int) {
+	for _, c := range r.cores {
+		c.loop.Do(func() { hits, misses = hits+c.hits, misses+c.misses })
+	}
+	return hits, misses
+}
+
 // IdleTimes returns a function that says for how many seconds a key had not been used at this moment, if it knows.
 func (r *Relay) IdleTimes() func(key []byte) (seconds int64, known bool) {
 	return r.usage.idleTimes(time.Now())

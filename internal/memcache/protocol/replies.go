@@ -27,6 +27,8 @@ type Head struct {
 	Kind HeadKind
 	// Size is zero if more input is needed. Value is how many bytes follow, before the next head.
 	Size, Value int
+	// Found means that the request has found its item, if it is a read.
+	Found bool
 
 	binary  bool
 	tokenAt int
@@ -40,13 +42,14 @@ func ReadHead(input []byte, isBinary bool) (h Head) {
 			if header(input).opcode() == opNoop {
 				h.Kind = NoopHead
 			}
+			h.Found = h.Kind != NoopHead && binary.BigEndian.Uint16(input[6:]) == 0
 		}
 		return h
 	}
 	h.Size = bytes.IndexByte(input, '\n') + 1
 	switch line := input[:h.Size]; {
 	case bytes.HasPrefix(line, []byte("VALUE ")):
-		h.Kind = ValueHead
+		h.Kind, h.Found = ValueHead, true
 		h.Value, h.tokenAt = scanValueLine(line)
 	case h.Size == 0, string(line) == EndOfValues:
 	case bytes.Equal(line, textNoopReply):
@@ -57,6 +60,7 @@ func ReadHead(input []byte, isBinary bool) (h Head) {
 		if h.Value, h.tokenAt = scanOtherLine(line); h.Value > 0 {
 			h.Kind = MetaValueHead
 		}
+		h.Found = h.Value > 0 || bytes.HasPrefix(line, []byte("HD"))
 	}
 	return h
 }
