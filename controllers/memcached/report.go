@@ -56,8 +56,8 @@ func (r *Reconciler) recordFailovers(ctx context.Context, s *plan.Snapshot) erro
 	return nil
 }
 
-// patchStatus is a compare-and-swap wherever the status may have a shard's Failover. An operator that has lost its lease
-// must neither make a second record nor undo one.
+// patchStatus is a compare-and-swap wherever the status may have a shard's Failover. An operator that has lost its
+// lease must neither make a second record nor undo one.
 func (r *Reconciler) patchStatus(ctx context.Context, before, after *cachev1.Memcached) error {
 	var options []client.MergeFromOption
 	if slices.ContainsFunc(slices.Concat(before.Status.Shards, after.Status.Shards), func(s cachev1.ShardStatus) bool {

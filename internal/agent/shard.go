@@ -68,7 +68,7 @@ func wireShard(p process) (command, error) {
 	stats := exporter.Exporter{Memcached: &memcache.Kept{Address: p.options.Memcached}, OwnStats: map[string]func() int{
 		// memcached sees only the relay's connections.
 		"curr_connections": path.router.Connections, "rejected_connections": path.router.Refused,
-		"maxconns": func() int { return p.options.Clients.MaxConnections },
+		"maxconns":   func() int { return p.options.Clients.MaxConnections },
 		"get_hits":   func() int { hits, _ := path.Reads(); return hits },
 		"get_misses": func() int { _, misses := path.Reads(); return misses },
 	}}

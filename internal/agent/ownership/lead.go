@@ -52,7 +52,7 @@ type stream struct {
 
 	changes ChangeFeed
 	*transfer.Source
-	memory int64
+	memory   int64
 	isInSync bool
 	// flushes are as the backup has them, and held the holdings.
 	flushes flush.Standing

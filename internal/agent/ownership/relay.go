@@ -14,8 +14,9 @@ import (
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 )
 
-// Relay is the data path, as a Pod steers it. It begins by serving nothing. Own, Disown, Cover and Mark are called under the Pod's
-// lock, so they must neither wait nor call the Pod. Either may come during a hold, and neither ends that.
+// Relay is the data path, as a Pod steers it. It begins by serving nothing. Own, Disown, Cover and Mark are called
+// under the Pod's lock, so they must neither wait nor call the Pod. Either may come during a hold, and neither ends
+// that.
 type Relay interface {
 	// Own serves these keys from the pod's memcached, or any key if it is given nil. It is called again whenever the
 	// keys change, or the newest layout does, and before a move's grant is sent.

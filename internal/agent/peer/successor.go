@@ -41,7 +41,8 @@ func (d *Directory) HasSuccessor(ctx context.Context, shard int, backups contrac
 	return asking.Wait() != nil
 }
 
-// UntilSuccessor returns a context that ends once HasSuccessor holds, for a call that may be to an owner that is silent.
+// UntilSuccessor returns a context that ends once HasSuccessor holds, for a call that may be to an owner that is
+// silent.
 func (d *Directory) UntilSuccessor(shard int, backups contract.Backups) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {

@@ -125,6 +125,6 @@ func (c *Core) release() {
 	c.released = held
 }
 
-// mayServe is judged by a time after the request has arrived. Whatever memcached then says was true at some moment before
-// any backup took over, and while the client was waiting. So the lease need not last until the reply.
+// mayServe is judged by a time after the request has arrived. Whatever memcached then says was true at some moment
+// before any backup took over, and while the client was waiting. So the lease need not last until the reply.
 func (c *Core) mayServe() bool { return !c.mode.lost && c.mode.cover.Admits(c.loop.Now) }

@@ -151,8 +151,8 @@ type call struct {
 	verb          link.Verb
 	offset        protocol.CASOffset
 	// isRead means that it asks for keys, and changes none. hits are those that have been found so far.
-	isRead bool
-	keys, hits          int
+	isRead     bool
+	keys, hits int
 	// doubtful marks an mg, whose reply from extstore may be malformed.
 	doubtful bool
 	// data is the request, while it waits for its lane.
@@ -173,7 +173,7 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 	*fresh = call{
 		port: p, number: c.admitted, id: r.ID, room: r.Room, client: r.Client, round: r.Round, flags: r.Flags,
 		verb: r.Verb, offset: c.mode.offset, keys: 1, slots: fresh.slots[:0],
-		isRead: len(r.Key) > 0 && !r.Flags.Has(link.Change),
+		isRead:   len(r.Key) > 0 && !r.Flags.Has(link.Change),
 		doubtful: c.relay.options.Extstore && bytes.HasPrefix(r.Data, []byte("mg ")),
 	}
 	if r.Verb == link.Values {

@@ -192,7 +192,8 @@ func (s *shard) leave() {
 	s.core.view++
 }
 
-// lose is for a link that has broken. Commands wait for one new dial, or for a failover, unless they have already waited in vain.
+// lose is for a link that has broken. Commands wait for one new dial, or for a failover, unless they have already
+// waited in vain.
 func (s *shard) lose(l *shardLink, err error, opening bool) {
 	switch {
 	case opening:

@@ -22,8 +22,8 @@ type Asking struct {
 	logins    credentials.Record
 }
 
-// Asking covers the shards that are changing, and all of a cache that has two copies, or whose keys are moving, or whose
-// logins have changed.
+// Asking covers the shards that are changing, and all of a cache that has two copies, or whose keys are moving, or
+// whose logins have changed.
 func (p Plan) Asking(s *Snapshot) Asking {
 	a, keys := Asking{shards: s.observations(), logins: s.recordedLogins()}, s.keys(p.wanted)
 	a.Keys = s.HandoverKeys().All()

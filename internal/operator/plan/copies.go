@@ -23,8 +23,8 @@ func (s *Snapshot) checkCopies() error {
 		"spec.copies is 2, but the cache's clients do the hashing: set spec.sharding: Server, or remove spec.copies"))
 }
 
-// WithFailovers is the cache with the records that its shards now need, or nil if it has them. They must be stored before
-// anything else is done, and only if the cache has not changed.
+// WithFailovers is the cache with the records that its shards now need, or nil if it has them. They must be stored
+// before anything else is done, and only if the cache has not changed.
 func (s *Snapshot) WithFailovers() (next *cachev1.Memcached) {
 	for shard := range s.Cache.Status.Shards {
 		if record := s.observation(shard, rollout.Goal{}).NextFailover(); record != nil {

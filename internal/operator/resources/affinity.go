@@ -34,8 +34,8 @@ func ownShardsOtherCopy() []metav1.LabelSelectorRequirement {
 	}
 }
 
-// keepCopiesApart demands separate nodes, and prefers separate zones. Other shards count for little, and by node alone, or
-// a zone with several of those could outweigh that of the other copy.
+// keepCopiesApart demands separate nodes, and prefers separate zones. Other shards count for little, and by node alone,
+// or a zone with several of those could outweigh that of the other copy.
 func keepCopiesApart(shards labels.Set) *corev1.PodAntiAffinity {
 	from := func(topology string, pods ...metav1.LabelSelectorRequirement) corev1.PodAffinityTerm {
 		return corev1.PodAffinityTerm{

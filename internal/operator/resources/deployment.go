@@ -27,8 +27,8 @@ func SecondName(cache *cachev1.Memcached, shard int) string {
 	return ShardName(cache, shard) + "-" + secondCopy
 }
 
-// secondDeployment has pods that the first's selector matches too, since that cannot change. Kubernetes tells them apart
-// by their owners.
+// secondDeployment has pods that the first's selector matches too, since that cannot change. Kubernetes tells them
+// apart by their owners.
 func secondDeployment(cache *cachev1.Memcached, shard int, revision *Revision) *appsv1.Deployment {
 	meta, own := objectMeta(cache, SecondName(cache, shard)), ShardSelector(cache, shard)
 	own[cachev1.CopyLabel] = secondCopy

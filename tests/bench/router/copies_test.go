@@ -56,8 +56,8 @@ func BenchmarkRateOfTwoCopies(b *testing.B) {
 	}
 }
 
-// BenchmarkHitsAfterAFailover fills a cache by a skewed load that stores what it misses. It then compares the hit rate of
-// the same few requests just before a crash, and right after it.
+// BenchmarkHitsAfterAFailover fills a cache by a skewed load that stores what it misses. It then compares the hit rate
+// of the same few requests just before a crash, and right after it.
 func BenchmarkHitsAfterAFailover(b *testing.B) {
 	const (
 		keys, valueBytes, warmUp, probes = 400_000, 1000, 500_000, 20_000

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// CheckFailover is the promise of two copies. It returns a *BrokenPromiseError unless the clients saw what one memcached
-// could have shown them that never lost an item, and was out of reach for a while. A command that failed may have been
-// carried out.
+// CheckFailover is the promise of two copies. It returns a *BrokenPromiseError unless the clients saw what one
+// memcached could have shown them that never lost an item, and was out of reach for a while. A command that failed may
+// have been carried out.
 func (h *History) CheckFailover() error {
 	served := *h
 	served.operations = slices.DeleteFunc(slices.Clone(h.operations), h.missesOfAnOutage())
@@ -37,7 +37,8 @@ func (h *History) CheckFailover() error {
 	return nil
 }
 
-// missesOfAnOutage picks the reads that a router may have given up. Those come as changes get errors, or after a long wait.
+// missesOfAnOutage picks the reads that a router may have given up. Those come as changes get errors, or after a long
+// wait.
 func (h *History) missesOfAnOutage() func(operation) bool {
 	const near, longWait = 250 * time.Millisecond, 3 * time.Second
 	var errors []time.Duration

@@ -9,8 +9,8 @@ import (
 	"github.com/example/memcached-operator/internal/operator/plan/failover"
 )
 
-// Members are the pods that the operator has last heard to be the owner, and a backup of it that is in sync. Either may be
-// nil.
+// Members are the pods that the operator has last heard to be the owner, and a backup of it that is in sync. Either may
+// be nil.
 func (s *Shard) Members() (owner, backup *Pod) {
 	pods := s.podsThat((*Pod).isHeard)
 	for _, p := range pods {

@@ -285,8 +285,8 @@ func (m *Machine) RetractIntake(giver int) {
 	m.advance()
 }
 
-// Observe takes what a giver says of itself. If it has surrendered, and no copy can still end in a grant, its keys pass:
-// empty, unless the shard has the whole of that very copy.
+// Observe takes what a giver says of itself. If it has surrendered, and no copy can still end in a grant, its keys
+// pass: empty, unless the shard has the whole of that very copy.
 func (m *Machine) Observe(giver State) {
 	m.Learn(giver.Latest)
 	if !m.InMove(giver.Layout.Epoch) || !slices.Contains(giver.Surrendered, m.state.Shard) ||

@@ -63,8 +63,8 @@ type Cover struct {
 	Below uint64
 }
 
-// Admits reports whether a request that has arrived by now may be carried out. The wall clock must agree, since only that
-// counts through a suspended machine.
+// Admits reports whether a request that has arrived by now may be carried out. The wall clock must agree, since only
+// that counts through a suspended machine.
 func (c *Cover) Admits(now time.Time) bool {
 	return !c.Backups.Any() || now.Before(c.Until) && now.Round(0).Before(c.Until.Round(0))
 }
@@ -140,7 +140,8 @@ func (m *Machine) Confirmed(member contract.Member, mark uint64) {
 	}
 }
 
-// Synced follows a round that began after Join. It fails while the pod may not answer, since another may have taken over.
+// Synced follows a round that began after Join. It fails while the pod may not answer, since another may have taken
+// over.
 func (m *Machine) Synced(member contract.Member, now time.Time) bool {
 	f := m.follower(member)
 	if cover := m.Cover(); f == nil || f.State != Joining || !cover.Admits(now) {
@@ -169,8 +170,8 @@ func (m *Machine) Acknowledged(member contract.Member, sent time.Time) {
 	}
 }
 
-// Dismiss is for a follower whose stream has ended. The pod's own memcached must have been seen to be sound since, or an
-// owner that has lost its contents would give up the only other copy.
+// Dismiss is for a follower whose stream has ended. The pod's own memcached must have been seen to be sound since, or
+// an owner that has lost its contents would give up the only other copy.
 func (m *Machine) Dismiss(member contract.Member) {
 	if f := m.follower(member); f != nil && f.MayBelieve() {
 		f.State = Dismissed

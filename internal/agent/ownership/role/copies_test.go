@@ -18,8 +18,8 @@ import (
 var seeds = flag.Uint64("seeds", 1000, "How many histories of a shard with two copies to simulate.")
 
 // A shard with two copies is rolled out and drained, while clients read, write and flush, and scaling takes a key away
-// and back. Messages are late or lost, and a second operator acts on what it knew long ago. In even seeds, faults come one
-// at a time, and nothing may be lost. In odd ones they pile up, and nothing may be stale.
+// and back. Messages are late or lost, and a second operator acts on what it knew long ago. In even seeds, faults come
+// one at a time, and nothing may be lost. In odd ones they pile up, and nothing may be stale.
 func TestTwoCopies(t *testing.T) {
 	seen := map[string]int{}
 	for seed := range *seeds {

@@ -8,7 +8,8 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-// Beat takes an owner's heartbeat, and reports whether to acknowledge it. That is a promise not to take over for a Lease.
+// Beat takes an owner's heartbeat, and reports whether to acknowledge it. That is a promise not to take over for a
+// Lease.
 func (m *Machine) Beat(owner Status, now time.Time) bool {
 	m.Hear(owner, now)
 	if m.phase != Seeding && m.phase != Backup || m.stateAt(owner) != InSync {

@@ -124,8 +124,8 @@ func (m *Machine) isMember() bool {
 	return m.phase.Owns() || m.phase == Backup || m.phase == Succeeding
 }
 
-// grantTo surrenders the shard. Unless that is planned, the other backups may differ from the heir in the last round, and
-// must start over.
+// grantTo surrenders the shard. Unless that is planned, the other backups may differ from the heir in the last round,
+// and must start over.
 func (m *Machine) grantTo(heir *follower, planned bool, now time.Time) {
 	m.grant = Grant{Epoch: m.epoch, To: heir.Member, Planned: planned}
 	for _, f := range m.followers {

@@ -1,5 +1,5 @@
-// Package failover has plan's rules for a shard whose owner and backups have lost each other: which of them goes on, and
-// which pods are dropped. It is pure: no client, and no clock.
+// Package failover has plan's rules for a shard whose owner and backups have lost each other: which of them goes on,
+// and which pods are dropped. It is pure: no client, and no clock.
 package failover
 
 import (
