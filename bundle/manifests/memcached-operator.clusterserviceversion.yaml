@@ -233,6 +233,14 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: |-
+          Copies is how many pods hold each shard's contents: 1, as when it is left out, or 2. With 2, a crash or a lost node
+          loses no write, and each shard takes twice the memory, on two nodes. It needs sharding: Server. Changing it keeps
+          the keys.
+        displayName: Copies of each shard
+        path: copies
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: |-
           ExtraArgs are added to memcached's command line. A flag that a field sets gives the state ERROR, and
           so do listener, TLS and authentication flags. With storage, they may tune extstore.
         displayName: Extra arguments
@@ -305,7 +313,7 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:number
         - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: |-
-          Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
+          Replicas is the number of shards. Each key is on one of them. Scaling adds or removes the highest shards and
           restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
           If it is left out, the operator fills in the cache's present size, which is 1 for a new cache.
         displayName: Shards
@@ -460,8 +468,8 @@ spec:
         displayName: Binding
         path: binding
       - description: |-
-          Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
-          they hold.
+          Conditions are Ready, Reconciling, Stalled and UpToDate. Degraded, CertificateIncomplete and AgentsUnheard are
+          there while they hold.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -546,8 +554,8 @@ spec:
         displayName: Binding
         path: binding
       - description: |-
-          Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
-          they hold.
+          Conditions are Ready, Reconciling, Stalled and UpToDate. Degraded, CertificateIncomplete and AgentsUnheard are
+          there while they hold.
         displayName: Conditions
         path: conditions
         x-descriptors:

@@ -1465,6 +1465,14 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:advanced
         - description: |-
+            Copies is how many pods hold each shard's contents: 1, as when it is left out, or 2. With 2, a crash or a lost node
+            loses no write, and each shard takes twice the memory, on two nodes. It needs sharding: Server. Changing it keeps
+            the keys.
+          displayName: Copies of each shard
+          path: copies
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: |-
             ExtraArgs are added to memcached's command line. A flag that a field sets gives the state ERROR, and
             so do listener, TLS and authentication flags. With storage, they may tune extstore.
           displayName: Extra arguments
@@ -1537,7 +1545,7 @@ properties:
           - urn:alm:descriptor:com.tectonic.ui:number
           - urn:alm:descriptor:com.tectonic.ui:advanced
         - description: |-
-            Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
+            Replicas is the number of shards. Each key is on one of them. Scaling adds or removes the highest shards and
             restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
             If it is left out, the operator fills in the cache's present size, which is 1 for a new cache.
           displayName: Shards
@@ -1693,8 +1701,8 @@ properties:
           displayName: Binding
           path: binding
         - description: |-
-            Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
-            they hold.
+            Conditions are Ready, Reconciling, Stalled and UpToDate. Degraded, CertificateIncomplete and AgentsUnheard are
+            there while they hold.
           displayName: Conditions
           path: conditions
           x-descriptors:
@@ -1780,8 +1788,8 @@ properties:
           displayName: Binding
           path: binding
         - description: |-
-            Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
-            they hold.
+            Conditions are Ready, Reconciling, Stalled and UpToDate. Degraded, CertificateIncomplete and AgentsUnheard are
+            there while they hold.
           displayName: Conditions
           path: conditions
           x-descriptors:

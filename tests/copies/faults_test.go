@@ -43,7 +43,9 @@ var faults = []fault{
 const faultTime = 6 * time.Second
 
 // forEachFault gives a test the way to inject it into one of two pods. With -short it runs one in so many.
-func forEachFault(t *testing.T, when string, oneIn int, test func(*testing.T, fault, func(owner, backup *rig.Pod) *rig.Pod)) {
+func forEachFault(
+	t *testing.T, when string, oneIn int, test func(*testing.T, fault, func(owner, backup *rig.Pod) *rig.Pod),
+) {
 	for i, f := range faults {
 		for j, side := range []string{"owner", "backup"} {
 			if testing.Short() && (2*i+j+len(when))%oneIn != 0 {

@@ -160,7 +160,8 @@ var _ = Describe("A cache with two copies", Label("copies", "local"), func() {
 			lostNothing()
 		})
 		for _, step := range []string{"Copying", "Copied", "Joining", "InSync"} {
-			eachFault("in a rollout, at the step "+step, Label("steps", "slow"), func(strike func(owner, backup corev1.Pod) func()) {
+			when := "in a rollout, at the step " + step
+			eachFault(when, Label("steps", "slow"), func(strike func(owner, backup corev1.Pod) func()) {
 				s := newTwoCopies("replicas: 1")
 				lostNothing := s.throughFailures(servedWithin)
 				owner, backup := s.members(0)

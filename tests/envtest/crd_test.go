@@ -34,7 +34,7 @@ func expectOnlyAdditions(path string, was, is apiextensionsv1.JSONSchemaProps) {
 		is.XValidations[0].Message = was.XValidations[0].Message
 	case "v1.spec":
 		is.XValidations = slices.DeleteFunc(is.XValidations, func(rule apiextensionsv1.ValidationRule) bool {
-			return rule.FieldPath == ".sharding" || rule.FieldPath == ".auth.additionalSecretNames"
+			return slices.Contains([]string{".sharding", ".auth.additionalSecretNames", ".copies"}, rule.FieldPath)
 		})
 	}
 	Expect(is).To(BeComparableTo(was), path)

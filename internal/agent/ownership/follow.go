@@ -45,7 +45,8 @@ type purpose struct {
 
 // keepFollowing is part of an update.
 func (p *Pod) keepFollowing(status role.Status) {
-	last, next := p.following, purpose{own: status.Member, owner: p.role.Leader(), succeeds: status.Phase == role.Succeeding}
+	last := p.following
+	next := purpose{own: status.Member, owner: p.role.Leader(), succeeds: status.Phase == role.Succeeding}
 	if !status.Phase.Follows() {
 		last.end()
 		return

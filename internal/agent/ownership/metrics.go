@@ -38,7 +38,8 @@ func newMetrics(registry prometheus.Registerer, copies int) *metrics {
 			Name: prefix + "failures_total", Help: "Attempts at a handover that were abandoned.",
 		}, []string{"reason"}),
 		copies: promauto.With(registry).NewGauge(prometheus.GaugeOpts{
-			Name: "memcached_agent_copies", Help: "In a shard's owner, the pods that have every acknowledged write. Otherwise 0.",
+			Name: "memcached_agent_copies",
+			Help: "In a shard's owner, the pods that have every acknowledged write. Otherwise 0.",
 		}),
 	}
 	promauto.With(registry).NewGauge(prometheus.GaugeOpts{

@@ -23,8 +23,18 @@ func (r *Relay) Cover(cover role.Cover) {
 	}
 	r.advance(func(next *mode) {
 		next.cover, next.lost = cover, next.lost && cover.Backups.Any()
-		next.unheld.changes, next.unheld.reads = faults.On(dir, "no-held-reply"), faults.On(dir, "no-held-read")
+		next.unheld = unheld{changes: faults.On(dir, "no-held-reply"), reads: faults.On(dir, "no-held-read")}
 	})
+}
+
+// unheld are the replies that a fault lets through.
+type unheld struct{ changes, reads bool }
+
+func (u unheld) covers(c *call) bool {
+	if c.flags.Has(link.Change) {
+		return u.changes
+	}
+	return u.reads
 }
 
 // Mark has every backup's reader take a round, and returns a mark that is below that round's.
@@ -52,7 +62,8 @@ func (r *Relay) Note(ctx context.Context, keys []string, bytes int) error {
 func (r *Relay) tryToNote(keys []string, bytes int) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	backups := slices.DeleteFunc(slices.Clone(r.mode.Load().readers), func(set *changeSet) bool { return !set.isBackups() })
+	backups := slices.Clone(r.mode.Load().readers)
+	backups = slices.DeleteFunc(backups, func(set *changeSet) bool { return !set.isBackups() })
 	if slices.ContainsFunc(backups, (*changeSet).isPressing) {
 		return false
 	}

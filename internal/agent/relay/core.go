@@ -202,8 +202,8 @@ func (c *Core) answer(done *call, reply link.Reply) {
 	if reply.Status == link.Cut || reply.Status == link.Later {
 		p.turnedAway[done.client] = done.round
 	}
-	isChange, unheld := done.flags.Has(link.Change), c.mode.unheld
-	if len(done.slots) == 0 || isChange && unheld.changes || !isChange && unheld.reads || reply.Status != link.Done && len(reply.Data) == 0 {
+	showsKeys := len(done.slots) > 0 && (reply.Status == link.Done || len(reply.Data) > 0)
+	if !showsKeys || c.mode.unheld.covers(done) {
 		p.answer(reply)
 	} else {
 		p.answerAfter(max(c.relay.marks.shownBy(done), c.mode.flushedIn), reply)

@@ -60,8 +60,7 @@ type mode struct {
 	// backed means that a reader is a backup's. lost means that memcached may have ended, and a backup has the contents.
 	backed, lost bool
 	cover        role.Cover
-	// unheld are the replies that a fault lets through.
-	unheld struct{ changes, reads bool }
+	unheld       unheld
 	// flushedIn is the mark of the last flush_all.
 	flushedIn uint64
 	news

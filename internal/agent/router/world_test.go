@@ -194,6 +194,7 @@ func (w *world) addPod() *pod {
 		if p.flushAt = w.Loop.Now.Add(order.Delay); order.Delay == 0 {
 			clear(p.items)
 			p.flushAt = time.Time{}
+			p.Flushed()
 		}
 		p.AwaitFlush(p.flushAt)
 		order.Done(nil)
@@ -216,7 +217,10 @@ func (w *world) start(options Options) {
 		ours, theirs := w.Pipe(contract.LinkSocketBytes(1))
 		w.dialled, p.links = append(w.dialled, ours), append(p.links, theirs)
 		w.Loop.Post(func() { p.Core(0).Serve(theirs, to.Link) })
-		return Dialled{Socket: ours, IsFenced: func() bool { return false }}, nil
+		return Dialled{
+			Socket: ours, IsFenced: func() bool { return false },
+			HasSuccessor: func(contract.Backups) bool { return w.pods[to.Shard] != p },
+		}, nil
 	}
 	w.router = New([]*loop.Loop{w.Loop}, options)
 	w.core = w.router.cores[0]

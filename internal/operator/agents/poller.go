@@ -177,7 +177,9 @@ func (p *Poller) run(ctx context.Context, agent *client, one *poll, announce fun
 }
 
 // rest ends early when the question changes, or the pod's membership does.
-func (one *poll) rest(ctx context.Context, agent *client, q rollout.Question, known *contract.Membership, wait time.Duration) {
+func (one *poll) rest(
+	ctx context.Context, agent *client, q rollout.Question, known *contract.Membership, wait time.Duration,
+) {
 	ctx, cancel := context.WithCancel(ctx)
 	waited := make(chan struct{})
 	go func() {

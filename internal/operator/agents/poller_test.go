@@ -31,6 +31,8 @@ type trial struct {
 	*WithT
 	*Poller
 	dials, asked, queued atomic.Int32
+	// news ends the agent's wait for some.
+	news chan struct{}
 }
 
 // counter stands in for the controller's queue.
@@ -43,7 +45,7 @@ func (c counter) Add(reconcile.Request) { c.added.Add(1) }
 
 func begin(t *testing.T, reply func(contract.Notice) string) *trial {
 	t.Helper()
-	tr := &trial{WithT: NewWithT(t)}
+	tr := &trial{WithT: NewWithT(t), news: make(chan struct{})}
 	tr.Poller = NewPoller(Ways{Forward: func(context.Context, types.NamespacedName, int) (io.ReadWriteCloser, error) {
 		if tr.dials.Add(1); reply == nil {
 			return nil, errors.New("forbidden")
@@ -55,9 +57,17 @@ func begin(t *testing.T, reply func(contract.Notice) string) *trial {
 				if err != nil {
 					return
 				}
-				var notice contract.Notice
-				_ = json.NewDecoder(request.Body).Decode(&notice)
-				if body := reply(notice); body != "" {
+				var given struct {
+					contract.Notice
+					contract.Await
+				}
+				if _ = json.NewDecoder(request.Body).Decode(&given); request.URL.Path == contract.AwaitPath {
+					select {
+					case <-tr.news:
+					case <-time.After(given.Within):
+					}
+				}
+				if body := reply(given.Notice); body != "" {
 					_, _ = fmt.Fprintf(theirs, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
 				}
 			}
@@ -93,6 +103,26 @@ func TestAnAgentIsAskedUntilThereIsNoQuestion(t *testing.T) {
 		time.Sleep(time.Hour)
 		tr.Expect(tr.asked.Load()).To(Equal(asked))
 		tr.Expect(tr.Heard(cache)).To(BeEmpty())
+	})
+}
+
+func TestAPodWithABackupIsHeardAsSoonAsItHasNews(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var silent atomic.Bool
+		tr := begin(t, func(contract.Notice) string {
+			return fmt.Sprintf(`{"membership":{"owner":%v}}`, !silent.Load())
+		})
+		tr.ask(contract.Notice{})
+		time.Sleep(time.Hour)
+		tr.Expect(tr.dials.Load()).To(BeEquivalentTo(1))
+		tr.Expect(tr.asked.Load()).To(BeNumerically("~", 2*time.Hour/longestWait, 120))
+
+		silent.Store(true)
+		tr.news <- struct{}{}
+		synctest.Wait()
+		tr.Expect(tr.Heard(cache)["a"].Membership.Owner).To(BeFalse())
+		tr.Ask(cache, nil, nil)
+		time.Sleep(longestWait)
 	})
 }
 

@@ -54,7 +54,8 @@ func setDegraded(status *cachev1.MemcachedStatus, cache *cachev1.Memcached, shar
 	}
 	meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 		Type: cachev1.ConditionDegraded, Status: metav1.ConditionTrue, ObservedGeneration: cache.Generation,
-		Reason:  cachev1.ReasonOneCopy,
-		Message: fmt.Sprintf("No backup is in sync for %.500s, so a crash there would empty the shard.", strings.Join(names, ", ")),
+		Reason: cachev1.ReasonOneCopy,
+		Message: fmt.Sprintf("No backup is in sync for %.500s, so a crash there would empty the shard.",
+			strings.Join(names, ", ")),
 	})
 }

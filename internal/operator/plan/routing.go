@@ -81,7 +81,8 @@ func (s *Snapshot) Layout() (layout contract.Layout) {
 }
 
 func (s *Snapshot) routers() rollout.Routers {
-	return rollout.Routers{Deployment: s.deploymentNamed(resources.RouterName(s.Cache)), Pods: s.RouterPods, Heard: s.Heard}
+	deployment := s.deploymentNamed(resources.RouterName(s.Cache))
+	return rollout.Routers{Deployment: deployment, Pods: s.RouterPods, Heard: s.Heard}
 }
 
 func (s *Snapshot) keys(wanted int) scaling.Observation {

@@ -39,7 +39,10 @@ func BenchmarkRate(b *testing.B) {
 		{name: "50-keys", workload: small(32, 50), shapes: []rig.Shape{rig.Alone}, floor: 0.65},
 		{name: "1-connection", workload: small(1, 1), shapes: rig.Shapes},
 		{name: "5000-connections", workload: small(5000, 1), shapes: rig.Routed, round: time.Second, noDirect: true},
-		{name: "1MB-values", workload: workload{clients: 32, keysPerGet: 1, keys: 100, valueBytes: 1_000_000}, shapes: rig.Shapes},
+		{
+			name: "1MB-values", shapes: rig.Shapes,
+			workload: workload{clients: 32, keysPerGet: 1, keys: 100, valueBytes: 1_000_000},
+		},
 		{name: "1ms-links", workload: small(32, 1), shapes: rig.Routed, delay: time.Millisecond, noDirect: true},
 	} {
 		for _, shape := range r.shapes {

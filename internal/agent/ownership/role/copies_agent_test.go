@@ -290,7 +290,8 @@ func (s *shard) release(p *member) {
 // serve takes a client's request, at any pod that would answer it.
 func (s *shard) serve(p *member) {
 	cover, key := p.Cover(), s.IntN(keyCount)
-	hasEnded := cover.Backups.Any() && slices.ContainsFunc(p.streams, func(o *stream) bool { return o.instance != p.instance })
+	hasEnded := cover.Backups.Any() &&
+		slices.ContainsFunc(p.streams, func(o *stream) bool { return o.instance != p.instance })
 	if !p.phase.Owns() || p.lost || hasEnded || !cover.Admits(s.now) && s.without != "the lease" {
 		return
 	}

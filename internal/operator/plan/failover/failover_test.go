@@ -40,8 +40,12 @@ func TestWhoGoesOn(t *testing.T) {
 			last: forOwner, pods: Pods{"a": {Member: a, Epoch: next, Owner: true}, "b": backupAlone},
 			next: forOwner, drop: []string{"b"},
 		},
-		"nobody, if the survivor has gone": {last: forOwner, pods: Pods{"b": backupAlone}, next: forOwner, drop: []string{"b"}},
-		"nobody of an earlier epoch":       {last: record{Epoch: next}, pods: Pods{"b": backupAlone}, next: record{Epoch: next}},
+		"nobody, if the survivor has gone": {
+			last: forOwner, pods: Pods{"b": backupAlone}, next: forOwner, drop: []string{"b"},
+		},
+		"nobody of an earlier epoch": {
+			last: record{Epoch: next}, pods: Pods{"b": backupAlone}, next: record{Epoch: next},
+		},
 		"nobody of another line, while that of the record has a member": {
 			last: record{Epoch: other}, pods: Pods{"a": {Member: a, Epoch: other, Owner: true}, "b": backupAlone},
 			next: record{Epoch: other},

@@ -77,7 +77,8 @@ func (o Observation) backup(now time.Time) cachev1.Backup {
 	for _, pod := range pods {
 		switch heard := o.Heard[pod.UID]; {
 		case backup.State == cachev1.BackupInSync && leaving(pod):
-		case slices.Contains(inSync, string(pod.UID)), !isAnyHeard && isServing(pod) && pod.Name != o.Last.Pod && len(pods) > 1:
+		case slices.Contains(inSync, string(pod.UID)),
+			!isAnyHeard && isServing(pod) && pod.Name != o.Last.Pod && len(pods) > 1:
 			backup = cachev1.Backup{Pod: pod.Name, State: cachev1.BackupInSync}
 		case heard.Receiving && backup.State == cachev1.BackupMissing:
 			backup = cachev1.Backup{Pod: pod.Name, State: cachev1.BackupCopying}

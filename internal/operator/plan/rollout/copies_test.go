@@ -11,7 +11,8 @@ import (
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
-var withTwoCopies = resources.NewRevision(&cachev1.Memcached{Spec: cachev1.MemcachedSpec{Copies: 2}}, resources.Defaults{})
+var withTwoCopies = resources.NewRevision(
+	&cachev1.Memcached{Spec: cachev1.MemcachedSpec{Copies: 2}}, resources.Defaults{})
 
 func ofCopy(name string) trait {
 	return func(p *testPod) {
