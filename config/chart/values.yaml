@@ -14,6 +14,7 @@ imagePullSecrets: []
 resources: {}
 
 nodeSelector: {}
+# Merged with the shipped podAntiAffinity, which keeps the two operators apart.
 affinity: {}
 # Added to the shipped one.
 tolerations: []

@@ -36,11 +36,13 @@ spec:
                 topologyKey: kubernetes.io/hostname
                 labelSelector:
                   matchLabels: {app.kubernetes.io/name: memcached-operator, control-plane: controller-manager}
+                matchLabelKeys: [pod-template-hash]
             - weight: 100
               podAffinityTerm:
                 topologyKey: topology.kubernetes.io/zone
                 labelSelector:
                   matchLabels: {app.kubernetes.io/name: memcached-operator, control-plane: controller-manager}
+                matchLabelKeys: [pod-template-hash]
       containers:
         - name: manager
           image: controller:latest

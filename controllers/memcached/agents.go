@@ -34,7 +34,8 @@ func (r *Reconciler) waysToPods(config *rest.Config) (ways agents.Ways) {
 // under way would pass for a pod that hangs, and a lost pod for a blocked port.
 func (r *Reconciler) hasCaughtUp(s *plan.Snapshot, p plan.Plan) bool {
 	return r.agents.HasCaughtUp(client.ObjectKeyFromObject(s.Cache), func() bool {
-		return sets.KeySet(s.Heard).IsSuperset(sets.KeySet(p.Asking(s).Questions(false, s.Now)))
+		known := sets.KeySet(s.Heard).Insert(s.Dropped()...)
+		return known.IsSuperset(sets.KeySet(p.Asking(s).Questions(false, s.Now)))
 	})
 }
 

@@ -3,6 +3,7 @@ package contract
 import (
 	"net/netip"
 	"reflect"
+	"slices"
 )
 
 // MaxBackups is how many pods may follow one owner: its backup, and a successor of each.
@@ -41,6 +42,11 @@ type Failover struct {
 	Survivor Member `json:"survivor,omitzero"`
 	// Dropped are the UIDs of the pods that it had lost.
 	Dropped []string `json:"dropped,omitempty"`
+}
+
+// Equal reports whether two are the same.
+func (f Failover) Equal(other Failover) bool {
+	return f.Epoch == other.Epoch && f.Survivor == other.Survivor && slices.Equal(f.Dropped, other.Dropped)
 }
 
 // Roster is what the operator tells the pods of a shard with backups.

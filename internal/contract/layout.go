@@ -114,8 +114,10 @@ type RouterReport struct {
 	Layout Layout `json:"layout"`
 	// Unreached counts the shards of that layout to which it has no link.
 	Unreached int `json:"unreached"`
-	// IsCutOff means that it has given up on every one.
+	// IsCutOff means that it has given up on every one. IsSteady means that it has had every link for long enough for
+	// the other routers to have said so too, if they have.
 	IsCutOff bool `json:"isCutOff,omitempty"`
+	IsSteady bool `json:"isSteady,omitempty"`
 	// Reconnected is the last Reconnect of a notice that it has carried out.
 	Reconnected int64 `json:"reconnected,omitempty"`
 }

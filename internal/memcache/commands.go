@@ -1,9 +1,12 @@
 package memcache
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 // Item is one to store.
@@ -146,6 +149,16 @@ func (c *Conn) Add(items []Item) ([]Reply, error) {
 		requests = append(requests, c.dialect.add(item)...)
 	}
 	return c.change(requests, len(items))
+}
+
+// NextCAS lies between the CAS values that the server has given out, and those that it will. It is zero with -C.
+func (c *Conn) NextCAS() (uint64, error) {
+	const longAgo = protocol.LongestRelativeTime + 1
+	stored, err := c.Add([]Item{{Key: rand.Text(), Expiry: longAgo}})
+	if err != nil {
+		return 0, err
+	}
+	return stored[0].CAS, nil
 }
 
 // Remove deletes each key that still has its CAS value, and counts those that have another.

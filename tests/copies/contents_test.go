@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -100,4 +101,36 @@ func TestAFloodOfLargeValuesOnlySlowsItsWriters(t *testing.T) {
 	if now, _ := tr.members(0); now != owner || backup.Ended() {
 		t.Error("the shard has failed over")
 	}
+}
+
+func TestAnItemWithItsOwnCASValueIsNoSurvivorOfAFlush(t *testing.T) {
+	tr := begin(t, twoCopies, 1, 0)
+	if tr.say("flush_all", "ms lock 1 E5\r\nv") != "OK\r\nHD" {
+		t.Skip("this memcached lacks the flag E")
+	}
+	tr.failOver(0)
+	tr.expect("VALUE lock 0 1\r\nv\r\nEND", "get lock")
+}
+
+func TestAQuietDeleteThatMeetsAFailoverLeavesNoOldValueAndFreesNoLock(t *testing.T) {
+	tr := begin(t, twoCopies, 1, 1)
+	owner, backup := tr.members(0)
+	tr.expect("STORED\r\nSTORED", set("page", "old"), set("lock", "first"))
+	owner.Signal(syscall.SIGSTOP)
+	conn, err := tr.Dial(t.Context())
+	must.Succeed(t, err)
+	defer conn.Close()
+	_, err = io.WriteString(conn, "delete page noreply\r\ndelete lock noreply\r\n")
+	must.Succeed(t, err)
+	tr.pass(200 * time.Millisecond)
+
+	router := tr.Fronts()[0]
+	router.Signal(syscall.SIGSTOP)
+	tr.Await("the backup takes over", func() bool { return backup.Report().Owner })
+	tr.dial = backup.Dial
+	tr.expect("STORED", set("lock", "second"))
+	router.Signal(syscall.SIGCONT)
+	tr.Await("the router deletes the page", func() bool { return tr.say("get page") == "END" })
+	tr.dial = tr.Dial
+	tr.expect("VALUE lock 0 6\r\nsecond\r\nEND", "get lock")
 }

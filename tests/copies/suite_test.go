@@ -37,7 +37,7 @@ type trial struct {
 	*testing.T
 	*rig.Cache
 	stock *history.Stock
-	// dial is the load's.
+	// dial is that of the load, and of single commands.
 	dial history.Dial
 }
 
@@ -123,7 +123,7 @@ func (tr *trial) awaitStall(pods ...*rig.Pod) {
 // say sends commands on a connection of their own, and returns all that comes back.
 func (tr *trial) say(commands ...string) string {
 	tr.Helper()
-	conn, err := tr.Dial(tr.Context())
+	conn, err := tr.dial(tr.Context())
 	must.Succeed(tr, err)
 	defer conn.Close()
 	must.Succeed(tr, conn.SetDeadline(time.Now().Add(20*time.Second)))

@@ -47,8 +47,8 @@ func stockShard(cache Cache, shard int, stock history.Stock) *stocked {
 		// Like gomemcache, resolve the name once.
 		s.dial = history.TCP(Must(net.ResolveTCPAddr("tcp", server)).String())
 	} else {
-		s.dial = func(context.Context) (net.Conn, error) {
-			session, err := binding.Open(server)
+		s.dial = func(ctx context.Context) (net.Conn, error) {
+			session, err := binding.OpenWithin(ctx, server)
 			if err != nil {
 				return nil, err
 			}

@@ -67,7 +67,7 @@ const denyAll = `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadat
 func admitTheSuite() {
 	GinkgoHelper()
 	ns.Add(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: suite}, spec: {podSelector: {},
-		ingress: [{from: [{ipBlock: {cidr: 10.200.0.0/16}}], ports: [{port: 11211}, {port: 9150}]}]}}`)
+		ingress: [{from: [{ipBlock: {cidr: 10.200.0.0/16}}], ports: [{port: 11211}, {port: 11212}, {port: 9150}]}]}}`)
 }
 
 func nodesOf(cache Cache) (names []string) {

@@ -26,9 +26,26 @@ func operatorPods() ([]corev1.Pod, error) {
 	return pods.Items, err
 }
 
+func operatorLogs() (logs []string) {
+	GinkgoHelper()
+	for _, pod := range Must(operatorPods()) {
+		if pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning {
+			logs = append(logs, strings.TrimSpace(kubectl("", "logs", "-n", OperatorNamespace, pod.Name)))
+		}
+	}
+	return logs
+}
+
 func operatorLog() string {
 	GinkgoHelper()
-	return kubectl("", "logs", "-n", OperatorNamespace, "deployment/"+OperatorName, "--all-pods", "--prefix=false")
+	return strings.Join(operatorLogs(), "\n")
+}
+
+func expectNoRepeats() {
+	GinkgoHelper()
+	for _, log := range operatorLogs() {
+		ExpectNoRepeats(log)
+	}
 }
 
 func scaleOperator(replicas int) {
@@ -107,14 +124,14 @@ var _ = Describe("The operator", Label("core", "operator"), func() {
 		atRest := time.Now()
 		writes := func() []string { return audit.Writes(ns.Name, atRest) }
 		Consistently(writes, 5*time.Second).Should(BeEmpty())
-		ExpectNoRepeats(operatorLog())
+		expectNoRepeats()
 
 		stopOperator()
 		startOperator()
 		Consistently(writes, 5*time.Second).Should(BeEmpty())
 		Expect(audit.Writes(OperatorNamespace, atRest)).To(HaveEach(MatchRegexp("leases|events .*" + LeaseName)))
 		ExpectNoErrors(operatorLog())
-		ExpectNoRepeats(operatorLog())
+		expectNoRepeats()
 	})
 
 	It("is not needed to create, read or delete a v1 object, or to keep a cache serving", Serial, func() {

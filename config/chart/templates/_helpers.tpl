@@ -26,7 +26,8 @@
   {{- end }}
 
   {{- $_ = set $pod "tolerations" (concat $values.tolerations $pod.tolerations) }}
-  {{- range $field := list "imagePullSecrets" "nodeSelector" "affinity" "priorityClassName" }}
+  {{- $_ = mergeOverwrite $pod.affinity $values.affinity }}
+  {{- range $field := list "imagePullSecrets" "nodeSelector" "priorityClassName" }}
     {{- with get $values $field }}
       {{- $_ = set $pod $field . }}
     {{- end }}

@@ -5,8 +5,8 @@
 package flush
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +20,6 @@ import (
 	"github.com/example/memcached-operator/internal/agent/shareddir"
 	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/memcache"
-	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 const (
@@ -109,19 +108,22 @@ type Standing struct {
 	// Count is of those that have been carried out.
 	Count int
 	// Due is when the next is, or zero.
-	Due  time.Time
-	mark mark
+	Due    time.Time
+	search *search
 }
 
 // Standing waits for a flush that is under way.
 func (f *Flusher) Standing() Standing {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	return Standing{Count: f.count, Due: f.state.Due, mark: f.state.Mark}
+	return Standing{Count: f.count, Due: f.state.Due, search: f.search}
 }
 
-// HasSurvived reports whether an item with this CAS value is from before the last flush.
-func (s Standing) HasSurvived(cas uint64) bool { return s.mark != 0 && s.mark.covers(cas) }
+// Suspects is as in transfer.Survivors.
+func (s Standing) Suspects(key []byte) bool { return s.search != nil && s.search.suspects(key) }
+
+// Covers is as in transfer.Survivors.
+func (s Standing) Covers(cas uint64) bool { return s.search.mark.covers(cas) }
 
 // Run carries out each delayed flush as it falls due.
 func (f *Flusher) Run(ctx context.Context) error {
@@ -197,11 +199,8 @@ func (f *Flusher) flushNow() error {
 	if err := conn.FlushAll(); err != nil {
 		return err
 	}
-	const longAgo = protocol.LongestRelativeTime + 1
-	stored, err := conn.Add([]memcache.Item{{Key: rand.Text(), Expiry: longAgo}})
-	if f.state.Mark = math.MaxUint64; err == nil && stored[0].CAS > 0 {
-		f.state.Mark = mark(stored[0].CAS)
-	}
+	next, err := conn.NextCAS()
+	f.state.Mark = mark(cmp.Or(next, math.MaxUint64))
 	return err
 }
 

@@ -102,6 +102,12 @@ func (s *search) Admits(key []byte) bool {
 	return false
 }
 
+func (s *search) suspects(key []byte) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return !s.isCleared(key)
+}
+
 func (s *search) isCleared(key []byte) bool {
 	_, cleared := s.cleared[maphash.Bytes(s.seed, key)]
 	return cleared
@@ -183,11 +189,9 @@ func (s *search) sweep(ctx context.Context) error {
 		return failure == nil
 	}
 	err = s.memcached.List(ctx, func(e memcache.Entry) bool {
-		s.mutex.Lock()
-		if s.mark.covers(e.CAS) && !s.isCleared(e.Key) {
+		if s.mark.covers(e.CAS) && s.suspects(e.Key) {
 			survivors[string(e.Key)] = e.CAS
 		}
-		s.mutex.Unlock()
 		return len(survivors) < keysAtOnce || remove()
 	})
 	if errors.Is(err, transfer.ErrUnsupported) { // a memcached that is too old for Handover

@@ -132,8 +132,17 @@ type Terms struct {
 	Server  Server        `json:"server"`
 	// Backups are the pods to ask for the owner, should this one fall silent.
 	Backups contract.Backups `json:"backups,omitzero"`
+	// Takeover is zero unless the pod was a backup before.
+	Takeover Takeover `json:"takeover,omitzero"`
 	// Clock is the relay's, as it stated these.
 	Clock Clock `json:"clock"`
+}
+
+// Takeover tells the items that a backup had as it became the owner from those that clients have stored since.
+type Takeover struct {
+	Since time.Duration `json:"since"`
+	// Token is above the CAS tokens of the first, and below the others'.
+	Token uint64 `json:"token"`
 }
 
 // Server describes a memcached. It is zero until that has first answered.

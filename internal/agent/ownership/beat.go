@@ -122,8 +122,7 @@ func (p *Pod) keepTime() {
 		_ = p.update(func() {
 			now := time.Now()
 			p.role.Tick(now)
-			// With no lease, the backup may be the worse off.
-			if cover := p.role.Cover(); p.options.Watchdog.Silence() >= resignAfter && cover.Backups.Any() && cover.Admits(now) {
+			if p.options.Watchdog.Silence() >= resignAfter && p.role.HasReadyBackup(now) {
 				slog.Warn("Resigning, since memcached does not answer")
 				p.role.Resign(now)
 			}

@@ -172,6 +172,7 @@ func (fakeRelay) Pressing() bool          { return false }
 func (fakeRelay) Close()                  {}
 
 func (fakeRelay) Cover(role.Cover)                          {}
+func (fakeRelay) TakeOver(uint64, time.Time)                {}
 func (fakeRelay) Mark() uint64                              { return 0 }
 func (fakeRelay) Note(context.Context, []string, int) error { return nil }
 

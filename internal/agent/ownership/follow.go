@@ -26,8 +26,9 @@ type replica struct {
 	// flushAt is when a delayed flush_all is due. Only an owner carries that out, or later writes could be lost to it.
 	flushAt time.Time
 	outcome contract.Outcome
-	// flushes counts the pod's own, as it took over.
+	// flushes counts the pod's own, as it took over, and nextCAS is memcached's then.
 	flushes int
+	nextCAS uint64
 }
 
 // following is one piece of a follower's work: a stream, or taking over. Each begins when the last has ended.
@@ -169,6 +170,9 @@ func (p *Pod) applyRounds(ctx context.Context, conn *peer.Conn, sink *transfer.S
 	chores := make(chan chore, maxChores)
 	work.Go(func() error { return p.doChores(ctx, chores, &done) })
 	for conn.Stall = 2 * p.options.Timing.Stall(); ; {
+		if p.replica.outcome.Result != "" { // the first copy is over
+			sink.StopPacing()
+		}
 		r, err := peer.Read[round](conn, sink)
 		if err == nil {
 			err = sink.Sync()
@@ -220,7 +224,8 @@ func (p *Pod) succeed(ctx context.Context) {
 				p.role.Resign(now)
 			}
 			if planned, ok := p.role.Succeed(now); ok {
-				p.tookOver(steps.Order{Outcome: p.replica.arrival(planned, intact, items), Holdings: p.replica.holdings}, from)
+				grant := steps.Order{Outcome: p.replica.arrival(planned, intact, items), Holdings: p.replica.holdings}
+				p.tookOver(grant, from, p.replica.nextCAS)
 			}
 		})
 	}
@@ -235,6 +240,9 @@ func (p *Pod) prepareReplica(ctx context.Context) (intact bool, items int64, err
 		if err := p.options.Flusher.Flush(max(time.Until(at), 0)); err != nil {
 			return false, 0, err
 		}
+	}
+	if p.replica.nextCAS, err = p.options.Memcached.NextCAS(ctx); err != nil && !memcache.HasEnded(err) {
+		return false, 0, err
 	}
 	return p.inspectReplica(ctx)
 }

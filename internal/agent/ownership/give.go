@@ -100,7 +100,7 @@ func (g *gift) Open(ctx context.Context) (_ steps.Contents, err error) {
 		g.source, err = memcached.ReadPart(ctx, targets, g.part.takerOf, g.part.share)
 	}
 	if err == nil {
-		g.source.IsVoid = flushes.began.HasSurvived
+		g.source.Survivors = flushes.began
 	}
 	return giftContents{g.source, flushes, g}, err
 }

@@ -100,7 +100,7 @@ func (p *Pod) receiveShard(ctx context.Context, owner netip.Addr) error {
 	slog.Info("Receiving the shard", "owner", owner)
 	return intake{pod: p, granted: func(grant steps.Order) {
 		p.role.Granted(grant.Epoch)
-		p.tookOver(grant, owner)
+		p.tookOver(grant, owner, 0)
 	}}.take(conn, struct {
 		*transfer.Sink
 		flushes

@@ -92,11 +92,11 @@ func (s *stream) open(ctx context.Context, clock transfer.Clock) (needsContents 
 	if s.changes, err = p.options.Relay.Back(ctx, steps.FirstPace); err != nil {
 		return false, err
 	}
-	s.flushes, s.conn.Batches = p.options.Flusher.Standing(), true
+	s.flushes, s.conn.Batches, s.conn.Stall = p.options.Flusher.Standing(), true, p.options.Timing.Stall()
 	if s.Source, err = p.options.Memcached.Read(ctx, s.conn.Data(), clock); err != nil {
 		return false, err
 	}
-	s.IsVoid = s.flushes.HasSurvived
+	s.Survivors = s.flushes
 
 	refusal := errNotOwner
 	err = p.update(func() {
@@ -184,7 +184,7 @@ func (l streamLog) Take(ctx context.Context, pace relay.Pace) (relay.Changes, er
 	}
 	last, now := s.flushes, s.pod.options.Flusher.Standing()
 	if s.mark, s.flushes = changes.Mark, now; now != last {
-		s.IsVoid = now.HasSurvived
+		s.Survivors = now
 	}
 	if now.Count != last.Count {
 		err = peer.Send(s.conn, round{Flush: true})

@@ -140,7 +140,7 @@ func (p *Pod) noteSilence(silence *steps.Failure, stuck bool) {
 
 func (p *Pod) claimed(outcome contract.Outcome) {
 	nothing := holdings.Empty(p.options.Directory.Self().Shard)
-	p.tookOver(steps.Order{Outcome: outcome, Holdings: &nothing}, netip.Addr{})
+	p.tookOver(steps.Order{Outcome: outcome, Holdings: &nothing}, netip.Addr{}, 0)
 }
 
 func (p *Pod) wipe(ctx context.Context) bool {

@@ -136,8 +136,9 @@ func (p *Pod) hold(carried *holdings.State) {
 	p.holdings.Learn(p.record.Latest)
 }
 
-// tookOver is part of an update, so that no report shows an owner without it.
-func (p *Pod) tookOver(grant steps.Order, from netip.Addr) {
+// tookOver is part of an update, so that no report shows an owner without it. Only a backup has a nextCAS.
+func (p *Pod) tookOver(grant steps.Order, from netip.Addr, nextCAS uint64) {
+	p.options.Relay.TakeOver(nextCAS, time.Now())
 	p.hold(grant.Holdings)
 	p.trouble, p.record.Arrival = trouble{}, contract.Move{Outcome: grant.Outcome, Time: time.Now()}
 	p.record.Predecessor = from

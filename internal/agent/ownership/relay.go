@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
@@ -37,6 +38,7 @@ type Relay interface {
 	// Back is Follow for a backup. The rest are as in package relay.
 	Back(ctx context.Context, pace relay.Pace) (ChangeFeed, error)
 	Cover(role.Cover)
+	TakeOver(cas uint64, now time.Time)
 	Mark() uint64
 	Note(ctx context.Context, keys []string, bytes int) error
 	// IdleTimes returns a function that says for how many seconds a key had not been used at this moment, if it knows.

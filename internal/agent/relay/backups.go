@@ -37,6 +37,17 @@ func (u unheld) covers(c *call) bool {
 	return u.reads
 }
 
+// TakeOver comes before Own. cas is as in memcache.NextCAS, or zero unless the pod was a backup.
+func (r *Relay) TakeOver(cas uint64, now time.Time) {
+	r.advance(func(next *mode) { next.takeover = takeover{cas, now} })
+}
+
+// takeover is forgotten once a higher CAS value may be that of an old item, which a move has brought.
+type takeover struct {
+	cas uint64
+	at  time.Time
+}
+
 // Mark has every backup's reader take a round, and returns a mark that is below that round's.
 func (r *Relay) Mark() uint64 {
 	m := r.mode.Load()

@@ -82,6 +82,9 @@ func (c *Core) Terms() link.Terms {
 	if at := c.mode.flushAt; !at.IsZero() {
 		terms.FlushIn = max(at.Sub(c.loop.Now), 0)
 	}
+	if t := c.mode.takeover; t.cas > 0 {
+		terms.Takeover = link.Takeover{Since: c.loop.Now.Sub(t.at), Token: t.cas + uint64(c.mode.offset)}
+	}
 	return terms
 }
 
@@ -127,7 +130,9 @@ func (c *Core) dial() (loop.Socket, error) {
 func (c *Core) voidTokens() {
 	if c.hasTokens {
 		c.hasTokens = false
-		c.relay.advance(func(next *mode) { next.offset, next.lost = protocol.NewCASOffset(), next.cover.Backups.Any() })
+		c.relay.advance(func(next *mode) {
+			next.offset, next.lost, next.takeover = protocol.NewCASOffset(), next.cover.Backups.Any(), takeover{}
+		})
 		c.relay.raise(ErrBackendLost)
 	}
 }

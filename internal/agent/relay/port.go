@@ -98,7 +98,7 @@ func (p *port) turnAway(r *link.Request, status link.Status, wait time.Duration)
 // note reports whether a change may pass.
 func (p *port) note(r *link.Request) bool {
 	m := p.core.mode
-	if m.held || m.overdue > 0 {
+	if m.holds > 0 || m.overdue > 0 {
 		p.turnAway(r, link.Later, 0)
 		return false
 	}

@@ -51,9 +51,10 @@ type mode struct {
 	number uint64
 	terms  link.Terms
 	// offset is drawn anew each time that the pod comes by the shard, so that no earlier CAS token matches.
-	offset       protocol.CASOffset
-	held, closed bool
-	readers      []*changeSet
+	offset  protocol.CASOffset
+	holds   int
+	closed  bool
+	readers []*changeSet
 	// overdue counts the cores that have waited too long for memcached.
 	overdue int
 	screen  Screen
@@ -72,8 +73,9 @@ type news struct {
 	silent    int
 	suspended bool
 	// flushAt is when a delayed flush_all is due, and told is as in link.Terms.
-	flushAt time.Time
-	told    bool
+	flushAt  time.Time
+	told     bool
+	takeover takeover
 }
 
 // New returns a relay that serves nothing until Own.
@@ -112,8 +114,9 @@ func (r *Relay) Own(held *holdings.State) {
 		}
 		if !terms.Owner {
 			next.offset, next.lost = protocol.NewCASOffset(), false
-		}
-		if !terms.Owner || !link.SameKeys(terms.Holdings, held) {
+			terms.Number++
+		} else if !link.SameKeys(terms.Holdings, held) {
+			next.takeover = takeover{}
 			terms.Number++
 		}
 		terms.Owner, terms.Via, terms.Holdings = true, netip.Addr{}, held
@@ -147,10 +150,10 @@ func (r *Relay) Close(ctx context.Context) {
 func (r *Relay) Suspend(suspended bool) { r.advance(func(next *mode) { next.suspended = suspended }) }
 
 // Hold makes changes wait, until Resume. Reads go on.
-func (r *Relay) Hold() { r.advance(func(next *mode) { next.held = true }) }
+func (r *Relay) Hold() { r.advance(func(next *mode) { next.holds++ }) }
 
-// Resume ends a hold.
-func (r *Relay) Resume() { r.advance(func(next *mode) { next.held = false }) }
+// Resume ends one hold. A move and a handover to a backup can each have one.
+func (r *Relay) Resume() { r.advance(func(next *mode) { next.holds-- }) }
 
 // Settle is the barrier: it returns when every request that was admitted before the call has finished.
 func (r *Relay) Settle(ctx context.Context) error {

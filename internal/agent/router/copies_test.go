@@ -1,6 +1,8 @@
 package router
 
 import (
+	"bytes"
+	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -155,4 +157,50 @@ func TestAnOwnerWhoseMemcachedHasEndedLeavesItsKeysToTheBackup(t *testing.T) {
 	b.owner.Disown(netip.Addr{})
 	w.Advance(redialBackups)
 	c.expect(hit("lock", "held") + "END\r\n")
+}
+
+func TestADeleteThatIsOwedSparesWhatWasStoredAfterTheFailover(t *testing.T) {
+	const inherited, storedSince = 7, 9
+	for name, c := range map[string]struct {
+		cas            int
+		isLate, isKept bool
+	}{
+		"the backup's item":             {cas: inherited},
+		"another client's lock":         {cas: storedSince, isKept: true},
+		"an item older than the delete": {cas: storedSince, isLate: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, b := backedUp(t, items{"lock": "held"})
+			client := w.connect()
+			b.owner.links[0].Stalled = true
+			client.send("delete lock noreply\r\n")
+			w.Advance(time.Millisecond)
+			b.takeOver()
+			w.pods[0].TakeOver(inherited+1, w.Loop.Now)
+			w.pods[0].script = func(input []byte) (string, int) {
+				if look := "mg lock c u\r\n"; bytes.HasPrefix(input, []byte(look)) {
+					return fmt.Sprintf("HD c%d\r\n", c.cas), len(look)
+				}
+				return "", 0
+			}
+			if w.Advance(time.Millisecond); c.isLate {
+				client.send("delete lock noreply\r\n")
+			}
+			w.Advance(time.Second)
+			if _, isKept := b.items["lock"]; isKept != c.isKept || w.router.debts.bytes > 0 {
+				t.Errorf("kept: %v; %d bytes are still owed", isKept, w.router.debts.bytes)
+			}
+		})
+	}
+}
+
+func TestChangesWaitUntilEveryHoldHasEnded(t *testing.T) {
+	w := routed(t, 1)
+	c, owner := w.connect(), w.pods[0].Relay
+	owner.Hold()
+	owner.Hold()
+	owner.Resume()
+	c.ask(set("a", "1"), "")
+	owner.Resume()
+	c.expect("STORED\r\n")
 }

@@ -2,6 +2,7 @@ package router
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 const (
@@ -34,6 +36,8 @@ type debts struct {
 
 type debt struct {
 	request link.Request
+	// since is when the last change that it stands for came from its client.
+	since time.Time
 	// notBefore is when to try again, or far off while it is on its way.
 	notBefore time.Time
 	// waiting are the cores with a request that it holds back.
@@ -42,10 +46,11 @@ type debt struct {
 
 func (d *debt) bytes() int { return debtBytes + 2*len(d.request.Key) + len(d.request.Data) }
 
-// payment is a debt that one core has taken on.
+// payment is a debt that one core has taken on. With spares, that is from before a backup took over.
 type payment struct {
 	*debt
-	link *shardLink
+	link   *shardLink
+	spares bool
 }
 
 // makeAmends is for a job that a shard may not have carried out.
@@ -59,19 +64,24 @@ func (s *session) makeAmends(j *job) {
 	}
 	j.amended = s.core.router.debts.add(link.Request{
 		Flags: j.flags & (link.Binary | link.Change | link.Token), Key: bytes.Clone(j.key), Data: invalidation.Head,
-	})
+	}, j.arrivedAt)
 	s.core.loop.By(&s.core.paying, s.now().Add(redialLater))
 	// One with a condition would have been told that it has failed, and silence would say that it has not.
 	j.mute = j.mute || !j.flags.Has(link.Token)
 }
 
 // add fails if there is no room.
-func (ds *debts) add(request link.Request) bool {
+func (ds *debts) add(request link.Request, since time.Time) bool {
 	ds.mutex.Lock()
 	defer ds.mutex.Unlock()
-	d, owed := &debt{request: request}, ds.byKey[string(request.Key)]
-	if slices.ContainsFunc(owed, func(other *debt) bool { return bytes.Equal(other.request.Data, request.Data) }) {
-		return true
+	d, owed := &debt{request: request, since: since}, ds.byKey[string(request.Key)]
+	for _, other := range owed {
+		if bytes.Equal(other.request.Data, request.Data) {
+			if since.After(other.since) {
+				other.since = since
+			}
+			return true
+		}
 	}
 	if ds.bytes+d.bytes() > contract.OwedBytes {
 		return false
@@ -130,7 +140,7 @@ func (c *core) takeOn(payments []payment, owed []*debt) []payment {
 		if l, _ := c.find(holdings.HashOf(d.request.Key)); l != nil && !l.terms.Silent {
 			d.notBefore = c.loop.Now.Add(time.Hour)
 			c.router.debts.paying++
-			payments = append(payments, payment{d, l})
+			payments = append(payments, payment{d, l, l.terms.Takeover.Token > 0 && d.since.Before(l.tookOverAt)})
 		}
 	}
 	return payments
@@ -138,15 +148,42 @@ func (c *core) takeOn(payments []payment, owed []*debt) []payment {
 
 func (c *core) pay(payments []payment) {
 	for _, p := range payments {
-		p.link.run(p.request, func(status link.Status) { c.hearOf(p.debt, status) })
+		done := func(reply link.Reply) { c.hearOf(p, reply.Status) }
+		if key, ok := memcache.Spell(p.request.Key); ok && p.spares && !p.request.Flags.Has(link.Token) {
+			p.deleteInherited(key, done)
+		} else {
+			p.link.run(p.request, done)
+		}
 	}
 }
 
-func (c *core) hearOf(d *debt, status link.Status) {
-	ds, key := &c.router.debts, string(d.request.Key)
+// deleteInherited leaves an item that has been stored since the failover. The change may have been carried out before
+// that, and a second delete could free another client's lock.
+func (p payment) deleteInherited(key memcache.Key, done func(link.Reply)) {
+	takeover, terms := p.link.terms.Takeover, p.link.terms.Number
+	p.link.run(link.Request{Key: p.request.Key, Data: key.AppendCommand(nil, "mg ", " c u\r\n")}, func(reply link.Reply) {
+		var token uint64
+		if _, err := fmt.Sscanf(string(reply.Data), "HD c%d", &token); err != nil || token > takeover.Token {
+			done(reply)
+			return
+		}
+		p.link.shard.core.loop.Post(func() { // a relay of this pod is still in the midst of its reply
+			if p.link.retired || p.link.terms.Number != terms {
+				done(link.Reply{Status: link.Again})
+				return
+			}
+			command := key.AppendCommand(nil, "md ", fmt.Sprintf(" C%d q\r\n", token))
+			p.link.run(link.Request{Flags: link.Change | link.Token, Key: p.request.Key, Data: command}, done)
+		})
+	})
+}
+
+func (c *core) hearOf(p payment, status link.Status) {
+	d, ds, key := p.debt, &c.router.debts, string(p.request.Key)
 	ds.mutex.Lock()
 	defer ds.mutex.Unlock()
-	if ds.paying--; status != link.Done && status != link.Empty {
+	isRenewed := p.spares && !d.since.Before(p.link.tookOverAt)
+	if ds.paying--; isRenewed || status != link.Done && status != link.Empty {
 		d.notBefore = c.loop.Now.Add(redialSoon)
 		c.loop.By(&c.paying, c.loop.Now.Add(redialLater))
 		return

@@ -23,7 +23,7 @@ func (c *core) spreadFlush() {
 		if l := s.link; l != nil && !l.terms.Told && !s.telling {
 			s.telling = true
 			left := strconv.AppendInt(nil, int64(at.Sub(c.loop.Now)), 10)
-			l.run(link.Request{Verb: link.InheritFlush, Flags: link.Flush, Data: left}, func(link.Status) {
+			l.run(link.Request{Verb: link.InheritFlush, Flags: link.Flush, Data: left}, func(link.Reply) {
 				s.telling = false
 				c.loop.By(&c.flushing, c.loop.Now.Add(redialLater))
 			})

@@ -1,6 +1,8 @@
 package router
 
 import (
+	"time"
+
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
@@ -52,6 +54,7 @@ type job struct {
 	needs, cuts int
 	// timesLate counts those at which a relay got it after its deadline.
 	timesLate int
+	arrivedAt time.Time
 	// mayBeOld means that it has come slowly, or after a silence.
 	mayBeOld bool
 	// begun means that a part of the reply has been written, and salvaged that the request is an invalidation.
@@ -68,6 +71,7 @@ type batchKey struct {
 func (s *session) addJob(kind jobKind, request *protocol.Request, skip int) *job {
 	j := reuse(&s.core.jobs)
 	s.parsed++
+	j.arrivedAt = s.now()
 	j.kind, j.number, j.quiet, j.mute = kind, s.parsed, request.Quiet, request.Mute
 	for flag, set := range [...]bool{
 		s.parser.Binary(), request.Kind == protocol.Change || request.Kind == protocol.Flush,

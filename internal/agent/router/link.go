@@ -36,8 +36,8 @@ var (
 type call struct {
 	session *session
 	job     *job
-	// errand stands in for those in a call of the router's own, whose reply has nothing but its status.
-	errand  func(link.Status)
+	// errand stands in for those in a call of the router's own. The reply's data lasts only for that call.
+	errand  func(link.Reply)
 	link    *shardLink
 	request link.Request
 	// keys is the buffer for a get's.
@@ -82,6 +82,8 @@ type shardLink struct {
 	heard, retired bool
 	// settled is the layout in which it has all its keys, if it is at rest.
 	settled contract.Layout
+	// tookOverAt is as in the terms' Takeover.
+	tookOverAt time.Time
 	// pass is the last in which a session sent on it.
 	pass uint64
 
@@ -199,7 +201,7 @@ func (l *shardLink) submit(c *call) {
 }
 
 // run sends an errand, ahead of any call that waits for its turn.
-func (l *shardLink) run(request link.Request, done func(link.Status)) {
+func (l *shardLink) run(request link.Request, done func(link.Reply)) {
 	core := l.shard.core
 	core.rounds++
 	request.Client, request.Round, request.Terms = math.MaxUint32, core.rounds, l.terms.Number
@@ -241,6 +243,7 @@ func (l *shardLink) Announce(terms link.Terms) {
 	l.seeker.isWaiting = false
 	l.clock.Hear(terms.Clock, l.shard.core.loop.Now)
 	l.terms, l.heard, l.settled = terms, true, contract.Layout{}
+	l.tookOverAt = l.shard.core.loop.Now.Add(-terms.Takeover.Since)
 	if held := terms.Holdings; held != nil && !held.Void && !held.Layout.Moving() {
 		l.settled = held.Layout
 	}
@@ -278,8 +281,8 @@ func (l *shardLink) Answer(reply link.Reply) {
 	l.calls[reply.ID], l.free = nil, append(l.free, reply.ID)
 	l.carry(c, -1)
 	if c.errand != nil {
+		c.errand(reply)
 		lp.Put(reply.Data)
-		c.errand(reply.Status)
 	} else {
 		c.session.answered(c, reply)
 	}

@@ -77,6 +77,8 @@ type Router struct {
 	connections, refused, turns atomic.Int64
 	draining, ready             atomic.Bool
 	listener                    atomic.Pointer[func(contract.Layout)]
+	// downAt is when a report last had a shard that was down.
+	downAt atomic.Pointer[time.Time]
 }
 
 // New returns a router. Unless every key goes to its own shard, it serves none until it has learnt a layout.
@@ -142,8 +144,16 @@ func (r *Router) Ready() bool {
 // Report takes the operator's layout, and says how the router stands.
 func (r *Router) Report(current contract.Layout) *contract.RouterReport {
 	r.Learn(current)
+	const steadyAfter = 3 * time.Second
 	s := r.standing()
-	return &contract.RouterReport{Layout: s.layout, Unreached: s.unreached, IsCutOff: s.down > 0 && s.down == s.shards}
+	if s.down > 0 {
+		r.downAt.Store(new(time.Now()))
+	}
+	downAt := r.downAt.Load()
+	return &contract.RouterReport{
+		Layout: s.layout, Unreached: s.unreached, IsCutOff: s.down > 0 && s.down == s.shards,
+		IsSteady: s.unreached == 0 && (downAt == nil || time.Since(*downAt) >= steadyAfter),
+	}
 }
 
 // Drain ends every connection, so that a command that expects a reply is either answered or never carried out. Each

@@ -102,6 +102,19 @@ type pod struct {
 	// unreachable has routers' dials fail.
 	unreachable bool
 	flushAt     time.Time
+	holds       int
+}
+
+func (p *pod) Hold() {
+	p.holds++
+	p.Relay.Hold()
+}
+
+// Resume ends every hold.
+func (p *pod) Resume() {
+	for ; p.holds > 0; p.holds-- {
+		p.Relay.Resume()
+	}
 }
 
 // peer is a client, or memcached's end of a connection.

@@ -89,6 +89,16 @@ func (s Server) Inspect(ctx context.Context) (_ Instance, items int64, err error
 	return now.instance, now.items, err
 }
 
+// NextCAS is as in package memcache.
+func (s Server) NextCAS(ctx context.Context) (uint64, error) {
+	conn, err := s.OpenBinary(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	return conn.NextCAS()
+}
+
 // state is what a server says of itself.
 type state struct {
 	instance Instance

@@ -74,6 +74,9 @@ func (s *Sink) Memory() int64 { return s.began.memory }
 // Check returns ErrUnsupported for a server that is too old to be filled.
 func (s *Sink) Check() error { return s.began.checkVersion() }
 
+// StopPacing is for commands that clients wait for. Those come no faster than their own server has taken them.
+func (s *Sink) StopPacing() { s.began.freePagesWanted = 0 }
+
 // Write passes commands on.
 func (s *Sink) Write(commands []byte) (int, error) {
 	select {

@@ -42,14 +42,22 @@ type target struct {
 // key is one that has been asked for, and where its item goes.
 type key struct {
 	memcache.Key
-	raw []byte
-	to  *target
+	raw       []byte
+	to        *target
+	isSuspect bool
+}
+
+// Survivors are the items that the last flush has missed, which must not be copied.
+type Survivors interface {
+	// Suspects is asked before an item is read. If it holds, Covers tells by the CAS value.
+	Suspects(key []byte) bool
+	Covers(cas uint64) bool
 }
 
 // Source turns the items of a server into commands for Sinks.
 type Source struct {
-	// IsVoid, if set, picks by their CAS values the items that must not be copied.
-	IsVoid func(cas uint64) bool
+	// Survivors may be nil.
+	Survivors Survivors
 
 	server Server
 	conn   *memcache.Conn
@@ -175,7 +183,7 @@ func (s *Source) copyItems(keys [][]byte, reads int) error {
 		if !ok {
 			continue // it is never copied, so it never needs deleting either
 		}
-		k := key{spelled, raw, s.targets[s.targetOf(raw)]}
+		k := key{spelled, raw, s.targets[s.targetOf(raw)], s.Survivors != nil && s.Survivors.Suspects(raw)}
 		flags := " f t v u h c k\r\n" // only with k does the reply say whether the key was stored encoded
 		if k.Base64 {
 			flags = " f t v u h c\r\n" // but k could return a raw line break
@@ -232,7 +240,7 @@ func (s *Source) copyItem(k key, it item, reads int) error {
 		}
 	}
 	value := io.Discard
-	if it.worthCopying() && (s.IsVoid == nil || !s.IsVoid(it.CAS)) {
+	if it.worthCopying() && (!k.isSuspect || !s.Survivors.Covers(it.CAS)) {
 		value = commands
 		// A quiet store that fails halfway says nothing.
 		mayFail := s.mirroring && it.Size >= leastChunkBytes

@@ -35,8 +35,16 @@ type client struct {
 	wasDirect bool
 }
 
+// timeout is short for a router that is listened to, since its clients fail until it is given up.
+func (c *client) timeout(q rollout.Question) time.Duration {
+	if q.Listen && q.Notice.Roster == nil && c.wasDirect {
+		return directTimeout
+	}
+	return requestTimeout
+}
+
 func (c *client) ask(ctx context.Context, q rollout.Question) (report contract.Report, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout(q))
 	defer cancel()
 	if !q.Agent.TakesNotices() {
 		page, err := c.request(ctx, q, contract.HTTPPort, http.MethodGet, "/metrics", nil)

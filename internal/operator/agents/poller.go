@@ -24,7 +24,7 @@ const (
 	listeningWait = time.Second
 	// An agent is unheard after so many failures in a row, or as long as two take on a lost node: one that has just
 	// started is not yet listening.
-	failuresToGiveUp, silenceToGiveUp = 5, 2 * requestTimeout
+	failuresToGiveUp, timeoutsToGiveUp = 5, 2
 )
 
 // Poller puts questions to agents until it is told to stop. As a controller's source, it queues a cache whenever one of
@@ -162,7 +162,8 @@ func (p *Poller) run(ctx context.Context, agent *client, one *poll, announce fun
 		} else {
 			report = contract.Report{}
 		}
-		if (err == nil || failures >= failuresToGiveUp || time.Since(failingSince) >= silenceToGiveUp) &&
+		isSilent := time.Since(failingSince) >= timeoutsToGiveUp*agent.timeout(question)
+		if (err == nil || failures >= failuresToGiveUp || isSilent) &&
 			p.record(one, rollout.Heard{Question: question, Report: report, Err: err}) {
 			changedAt = time.Now()
 			announce()

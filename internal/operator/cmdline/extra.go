@@ -98,6 +98,18 @@ func CheckForHandover(words []string) (faults []error) {
 	return faults
 }
 
+// CheckForCopies refuses what keeps a backup from telling old items from new ones.
+func CheckForCopies(words []string) (faults []error) {
+	flags, _ := Parse(words)
+	for _, flag := range flags {
+		if flag.Letter == 'C' {
+			faults = append(faults,
+				fmt.Errorf("%s is not allowed: two copies need CAS values; remove it, or remove spec.copies", flag.Spelling))
+		}
+	}
+	return faults
+}
+
 func checkOptions(flag Flag, pod Pod) (faults []error) {
 	for option := range strings.SplitSeq(flag.Value, ",") {
 		name, _, _ := strings.Cut(option, "=")

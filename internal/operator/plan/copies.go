@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/plan/rollout"
@@ -35,6 +37,16 @@ func (s *Snapshot) WithFailovers() (next *cachev1.Memcached) {
 		}
 	}
 	return next
+}
+
+// Dropped are the pods that the shards' records name as lost.
+func (s *Snapshot) Dropped() (pods []types.UID) {
+	for _, shard := range s.Cache.Status.Shards {
+		for _, uid := range ptr.Deref(shard.Failover, cachev1.Failover{}).Dropped {
+			pods = append(pods, types.UID(uid))
+		}
+	}
+	return pods
 }
 
 // setDegraded leaves out a shard that is getting its second copy for the first time, and has no trouble with that.

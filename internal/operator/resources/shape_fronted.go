@@ -37,7 +37,13 @@ func (s fronted) agentMemory() sizing.Memory {
 	return memory
 }
 
-func (s fronted) checkExtraArgs() []error { return cmdline.CheckForHandover(s.ExtraArgs) }
+func (s fronted) checkExtraArgs() []error {
+	faults := cmdline.CheckForHandover(s.ExtraArgs)
+	if s.Backed {
+		faults = append(faults, cmdline.CheckForCopies(s.ExtraArgs)...)
+	}
+	return faults
+}
 
 // addContainers makes memcached the native sidecar, so that it outlives the agent, which gets the
 // pod's whole grace period to hand its contents on.

@@ -95,6 +95,13 @@ func (m *Machine) Cover() (c Cover) {
 	return c
 }
 
+// HasReadyBackup says whether it is better to resign than to wait for a memcached that hangs. With no lease, the backup
+// may be the worse off, and one that is dismissed may have wiped itself.
+func (m *Machine) HasReadyBackup(now time.Time) bool {
+	heir, cover := m.eldest(), m.Cover()
+	return heir != nil && heir.State == InSync && cover.Admits(now)
+}
+
 // Admit takes a pod's call for a stream. Unless that is a backup which has come with the shard, it needs the contents.
 func (m *Machine) Admit(caller Status) (needsContents, ok bool) {
 	f := m.follower(caller.Member)

@@ -326,7 +326,7 @@ func (s *shard) delete(p *member) {
 }
 
 func (*shard) timing() Timing {
-	return Timing{Scale: 24 * time.Second, Timeout: time.Minute, DNSTTL: time.Second, Linger: time.Second}
+	return Timing{Scale: 24 * time.Second, Timeout: time.Minute, DNSTTL: time.Second, Linger: 3 * time.Second}
 }
 
 // kubernetes is the kubelets, and two Deployments that the operator rolls out one after the other.
@@ -371,7 +371,7 @@ func (s *shard) kubernetes() {
 func (s *shard) operate(o *operator) {
 	next, drop := failover.Decide(o.Failover, o.pods)
 	switch survivor := (&member{Pod: Pod{UID: next.Survivor.UID}}); {
-	case next.Epoch == o.Failover.Epoch && next.Survivor == o.Failover.Survivor:
+	case next.Equal(o.Failover):
 	case o.version != s.version:
 		s.note(survivor, "is too late to be the survivor")
 	case survivor.UID == "":

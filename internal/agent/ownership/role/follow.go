@@ -61,6 +61,7 @@ func (m *Machine) hearOwner(other Status) {
 		// Every earlier owner of the epoch has stopped serving.
 		clear(m.promises)
 		m.phase, m.planned, m.ready, m.via = Succeeding, grant.Planned, true, other.Pod
+		m.granted = m.run
 		m.inherit(grant.Backups)
 	case m.stateAt(other) == Dismissed, slices.Contains(other.Overruled, m.pod.IP):
 		m.standDown()
@@ -82,7 +83,7 @@ func (m *Machine) forgetPromises(later contract.Member) {
 
 // stayOrResign is for a follower that was told to stop. A backup stays until its owner dismisses it, or its time is up.
 func (m *Machine) stayOrResign(s Survey, now time.Time) Action {
-	if m.phase == Seeding || m.phase == Backup && (m.isOverdue(now) || s.ServerDown) {
+	if m.phase == Seeding || m.phase == Backup && (m.isOverdue(now) || s.ServerDown || s.showsNoShard()) {
 		m.standDown()
 		m.lingerFrom = now
 	}

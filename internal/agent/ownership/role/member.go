@@ -42,7 +42,9 @@ func (m *Machine) Member() contract.Member { return contract.Member{UID: m.pod.U
 func (m *Machine) Hear(other Status, now time.Time) {
 	m.forgetPromises(other.Member)
 	switch {
-	case m.phase == Standby, m.phase == Receiving:
+	case m.phase == Standby:
+		m.passOn(other.Grant, now)
+	case m.phase == Receiving:
 	case other.Epoch.After(m.epoch):
 		m.standDown()
 	case m.phase.Owns():
@@ -117,6 +119,15 @@ func (m *Machine) Membership(roster contract.Roster) contract.Membership {
 		own.Refused = record.Survivor
 	}
 	return own
+}
+
+// passOn is for a grant to a run that had ended before it came. The other backups then need no operator.
+func (m *Machine) passOn(grant Grant, now time.Time) {
+	if grant.Epoch == m.epoch && m.Member().Outlives(grant.To) && grant.To.Run > m.granted && len(grant.Backups) > 0 {
+		m.granted = grant.To.Run
+		m.inherit(grant.Backups)
+		m.Resign(now)
+	}
 }
 
 // isMember holds while the pod has every acknowledged write.

@@ -74,6 +74,8 @@ type Role struct {
 	// Backups are the followers that may believe themselves in sync, and Grant is the last to one of those.
 	Backups []Follower `json:"backups,omitempty"`
 	Grant   Grant      `json:"grant,omitzero"`
+	// Granted is the last run that has taken one.
+	Granted uint64 `json:"granted,omitempty"`
 }
 
 // Status is what a pod tells the others. It is part of the peer protocol.
@@ -134,11 +136,11 @@ type Machine struct {
 	// votes are the turns of all other pods, if each yielded in the last survey.
 	votes map[netip.Addr]uint64
 
-	run       uint64
-	epoch     contract.Epoch
-	followers []*follower
-	grant     Grant
-	damper    damper
+	run, granted uint64
+	epoch        contract.Epoch
+	followers    []*follower
+	grant        Grant
+	damper       damper
 	// A backup has last had a heartbeat from leader, so many ticks ago. promises are its leases.
 	leader   contract.Member
 	missed   int
@@ -153,7 +155,8 @@ func Start(pod Pod, timing Timing, saved Role, away time.Duration, turn uint64, 
 	m := &Machine{
 		pod: pod, timing: timing, phase: Standby, turn: turn, grace: timing.Grace(), ownerless: true,
 		retired: saved.Retired, heirs: map[netip.Addr]time.Time{}, overruled: slices.Clone(saved.Overruled),
-		run: saved.Run + 1, epoch: saved.Epoch, grant: saved.Grant, promises: map[contract.Member]time.Time{},
+		run: saved.Run + 1, granted: saved.Granted, epoch: saved.Epoch, grant: saved.Grant,
+		promises: map[contract.Member]time.Time{},
 	}
 	maps.Copy(m.heirs, saved.Heirs)
 	switch m.ready = m.retired; {
@@ -170,7 +173,7 @@ func Start(pod Pod, timing Timing, saved Role, away time.Duration, turn uint64, 
 func (m *Machine) Role() Role {
 	return Role{
 		Owner: m.phase.Owns(), Retired: m.retired, Heirs: maps.Clone(m.heirs), Overruled: slices.Clone(m.overruled),
-		Run: m.run, Epoch: m.epoch, Backups: m.listFollowers(Follower.MayBelieve), Grant: m.grant,
+		Run: m.run, Epoch: m.epoch, Backups: m.listFollowers(Follower.MayBelieve), Grant: m.grant, Granted: m.granted,
 	}
 }
 

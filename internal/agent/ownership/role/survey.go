@@ -86,7 +86,7 @@ func (m *Machine) Observe(s Survey, now time.Time) Action {
 	case m.phase.Follows():
 		return m.stayOrResign(s, now)
 	case m.phase.Owns() && m.eldest() != nil:
-		return m.awaitBackups(now)
+		return m.awaitBackups(s, now)
 	case m.phase.Owns():
 		return m.awaitSuccessor(s, now)
 	}
@@ -121,9 +121,11 @@ func (m *Machine) Observe(s Survey, now time.Time) Action {
 }
 
 // awaitBackups is for an owner that was told to stop, and has any.
-func (m *Machine) awaitBackups(now time.Time) Action {
+func (m *Machine) awaitBackups(s Survey, now time.Time) Action {
 	heir := m.newest()
 	switch {
+	case s.showsNoShard():
+		return Exit
 	case !now.Before(m.timing.deadlines(m.leftAt, m.grace).ExitBy):
 		m.Resign(now)
 	case m.noSuccessor && (heir == nil || heir.leaving):
@@ -182,7 +184,7 @@ func (m *Machine) awaitSuccessor(s Survey, now time.Time) Action {
 	case replaced || rival:
 		m.standDown()
 		return StandDown
-	case s.Unnamed && !s.BehindService.IsValid():
+	case s.showsNoShard():
 		return Exit
 	}
 	return Wait
@@ -258,6 +260,9 @@ func (m *Machine) silent(s Survey) []netip.Addr {
 	slices.SortFunc(known, netip.Addr.Compare)
 	return slices.DeleteFunc(slices.Compact(known), func(pod netip.Addr) bool { return s.heard(pod) || pod == m.pod.IP })
 }
+
+// showsNoShard holds once the shard's Services have been deleted.
+func (s Survey) showsNoShard() bool { return s.Unnamed && !s.BehindService.IsValid() }
 
 // heard says whether the pod at an address has answered, or is known to have ended.
 func (s Survey) heard(pod netip.Addr) bool {

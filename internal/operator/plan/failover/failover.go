@@ -21,7 +21,11 @@ func Decide(last contract.Failover, pods Pods) (next contract.Failover, drop []s
 	switch next = last; {
 	case last.Survivor.UID == "":
 	case anyHeard(func(m *contract.Membership) bool { return m.Epoch.After(last.Epoch) }):
-		drop = slices.DeleteFunc(slices.Clone(last.Dropped), func(uid string) bool { return !pods.has(uid) })
+		// One that has begun anew before it could be fenced, as in a paused cache, may by now have the only copy.
+		next.Dropped = slices.DeleteFunc(slices.Clone(last.Dropped), func(uid string) bool {
+			return pods[uid] != nil && pods[uid].Epoch.After(last.Epoch)
+		})
+		drop = slices.DeleteFunc(slices.Clone(next.Dropped), func(uid string) bool { return !pods.has(uid) })
 	case anyHeard(func(m *contract.Membership) bool { return m.Refused == last.Survivor }):
 		next = contract.Failover{Epoch: last.Epoch}
 	case exists && (survivor == nil || survivor.Epoch.Line == last.Epoch.Line):
@@ -39,12 +43,21 @@ func Decide(last contract.Failover, pods Pods) (next contract.Failover, drop []s
 	}
 
 	for _, m := range heard {
-		isOutdated := anyHeard(func(other *contract.Membership) bool { return other.Epoch.After(m.Epoch) })
-		if lost := pods.lostBy(m); len(lost) > 0 && !isOutdated && mayFollow(next, m.Epoch, heard) {
-			return contract.Failover{Epoch: m.Epoch, Survivor: m.Member, Dropped: lost}, nil
+		if lost := pods.lostBy(m); len(lost) > 0 && !isOutdated(m, heard) && mayFollow(next, m.Epoch, heard) {
+			return contract.Failover{Epoch: m.Epoch, Survivor: m.Member, Dropped: append(lost, fellows(m, heard)...)}, nil
 		}
 	}
 	return next, nil
+}
+
+// fellows are the other backups of a silent owner. One may be on its node, and only that owner would have noticed.
+func fellows(m *contract.Membership, heard []*contract.Membership) (uids []string) {
+	for _, other := range heard {
+		if other != m && m.InSync && other.InSync && len(m.Silent) > 0 && len(other.Silent) == 0 {
+			uids = append(uids, other.UID)
+		}
+	}
+	return uids
 }
 
 // mayFollow reports whether a record for an epoch may replace another. Lines have no order, so the last must have no
@@ -56,6 +69,27 @@ func mayFollow(last contract.Failover, epoch contract.Epoch, heard []*contract.M
 	return !slices.ContainsFunc(heard, func(m *contract.Membership) bool {
 		return m.Epoch.Line == last.Epoch.Line && (m.Owner || m.InSync)
 	})
+}
+
+// InSync are the backups that are. A new owner has yet to hear from those that have come with the shard, so their own
+// word counts too.
+func (p Pods) InSync() (uids []string, isAnyHeard bool) {
+	heard := p.heard()
+	for _, m := range heard {
+		if uids = append(uids, m.Backups...); m.InSync && !isOutdated(m, heard) {
+			uids = append(uids, m.UID)
+		}
+	}
+	for _, m := range heard {
+		uids = slices.DeleteFunc(uids, func(uid string) bool {
+			return slices.Contains(m.Silent, uid) || m.Owner && m.UID == uid
+		})
+	}
+	return uids, len(heard) > 0
+}
+
+func isOutdated(m *contract.Membership, heard []*contract.Membership) bool {
+	return slices.ContainsFunc(heard, func(other *contract.Membership) bool { return other.Epoch.After(m.Epoch) })
 }
 
 // heard has owners first, since they have no lease to wait out.

@@ -40,6 +40,14 @@ func TestWhoGoesOn(t *testing.T) {
 			last: forOwner, pods: Pods{"a": {Member: a, Epoch: next, Owner: true}, "b": backupAlone},
 			next: forOwner, drop: []string{"b"},
 		},
+		"both, if the other has joined the survivor since": {
+			last: forOwner, pods: Pods{"a": {Member: a, Epoch: next, Owner: true}, "b": {Member: b, Epoch: next}},
+			next: record{Epoch: now, Survivor: a, Dropped: []string{}},
+		},
+		"no other backup, unless that is known to be alive": {
+			pods: Pods{"a": nil, "b": backupAlone, "c": {Member: contract.Member{UID: "c"}, Epoch: now, InSync: true}},
+			next: record{Epoch: now, Survivor: b, Dropped: []string{"a", "c"}},
+		},
 		"nobody, if the survivor has gone": {
 			last: forOwner, pods: Pods{"b": backupAlone}, next: forOwner, drop: []string{"b"},
 		},

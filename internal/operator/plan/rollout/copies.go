@@ -61,18 +61,10 @@ func (o Observation) hasItsSecond(now time.Time) bool {
 	return o.Second != nil && isAvailable(o.Second, 1) && o.backup(now).State == cachev1.BackupInSync
 }
 
-// backup goes by the owner's word. Where no agent can be asked, a pod is ready once it has been in sync.
+// backup goes by the agents' word. Where none can be asked, a pod is ready once it has been in sync.
 func (o Observation) backup(now time.Time) cachev1.Backup {
-	var inSync []string
-	pods, isAnyHeard := o.running(now), false
-	for _, pod := range pods {
-		if m := o.Heard[pod.UID].Membership; m != nil {
-			isAnyHeard = true
-			inSync = append(inSync, slices.DeleteFunc(slices.Clone(m.Backups), func(uid string) bool {
-				return slices.Contains(m.Silent, uid)
-			})...)
-		}
-	}
+	pods := o.running(now)
+	inSync, isAnyHeard := o.members().InSync()
 	backup := cachev1.Backup{State: cachev1.BackupMissing}
 	for _, pod := range pods {
 		switch heard := o.Heard[pod.UID]; {
@@ -118,7 +110,7 @@ func (o Observation) decideFailover() (next contract.Failover, drop []string) {
 func (o Observation) NextFailover() *cachev1.Failover {
 	last := readFailover(o.Last.Failover)
 	next, _ := o.decideFailover()
-	if next.Epoch == last.Epoch && next.Survivor == last.Survivor {
+	if next.Equal(last) {
 		return nil
 	}
 	record := &cachev1.Failover{Epoch: fmt.Sprintf("%x/%d", next.Epoch.Line, next.Epoch.Number), Dropped: next.Dropped}
@@ -152,7 +144,7 @@ func (r Routers) Unreachable(now time.Time) (cutOff *corev1.Pod) {
 		case !diagnosis.IsReady(pod):
 		case heard.Err != nil, heard.Router != nil && heard.Router.IsCutOff:
 			cutOff = pod
-		case heard.Router != nil && heard.Router.Unreached == 0:
+		case heard.Router != nil && heard.Router.IsSteady:
 			anyServes = true
 		}
 	}

@@ -56,6 +56,11 @@ func TestHowAShardsBackupStands(t *testing.T) {
 	}
 }
 
+func TestABackupStaysInSyncWhileTheShardIsHandedOn(t *testing.T) {
+	o := observeTwoCopies(traits{first, ready, member(contract.Membership{Owner: true})}, inSync)
+	NewWithT(t).Expect(o.backup(now)).To(Equal(cachev1.Backup{Pod: "b", State: cachev1.BackupInSync}))
+}
+
 func TestAPodIsDroppedOnlyOnceTheRecordIsStoredAndAccepted(t *testing.T) {
 	g := NewWithT(t)
 	o := observeTwoCopies(backed, traits{second, ready, member(contract.Membership{InSync: true, Silent: []string{"a"}})})
@@ -97,17 +102,19 @@ func TestTheSecondDeploymentFollowsTheFirst(t *testing.T) {
 }
 
 func TestARouterThatIsCutOffIsDroppedOnlyWhileAnotherServes(t *testing.T) {
-	reaches := traits{ready, says(contract.Report{Router: &contract.RouterReport{}})}
+	reaches := traits{ready, says(contract.Report{Router: &contract.RouterReport{IsSteady: true}})}
+	isJustBack := traits{ready, says(contract.Report{Router: &contract.RouterReport{}})}
 	cutOff := traits{ready, says(contract.Report{Router: &contract.RouterReport{Unreached: 2, IsCutOff: true}})}
 	for name, c := range map[string]struct {
 		pods    []traits
 		dropped bool
 	}{
-		"silent":                  {[]traits{{ready, unheard}, reaches}, true},
-		"reaching no shard":       {[]traits{cutOff, reaches}, true},
-		"not in the Service":      {[]traits{{unheard}, reaches}, false},
-		"no better than the rest": {[]traits{cutOff, cutOff}, false},
-		"after another":           {[]traits{cutOff, reaches, {evicted}}, false},
+		"silent":                    {[]traits{{ready, unheard}, reaches}, true},
+		"reaching no shard":         {[]traits{cutOff, reaches}, true},
+		"not in the Service":        {[]traits{{unheard}, reaches}, false},
+		"no better than the rest":   {[]traits{cutOff, cutOff}, false},
+		"the later to find a shard": {[]traits{cutOff, isJustBack}, false},
+		"after another":             {[]traits{cutOff, reaches, {evicted}}, false},
 	} {
 		o := observe(c.pods...)
 		dropped := Routers{Pods: o.Pods, Heard: o.Heard}.Unreachable(now)

@@ -94,6 +94,12 @@ func (o Observation) newMove(owner *corev1.Pod, move contract.Move, now time.Tim
 
 // newCrash is nil unless the memcached of the shard's pod has ended since its last move, and the pod stays.
 func (o Observation) newCrash(status cachev1.ShardStatus) *contract.Move {
+	if slices.ContainsFunc(o.Pods, func(pod *corev1.Pod) bool {
+		m := o.Heard[pod.UID].Membership
+		return pod.Name != status.Pod && m != nil && (m.InSync || m.Owner)
+	}) {
+		return nil // another pod has the contents
+	}
 	for _, pod := range o.Pods {
 		for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			if end := diagnosis.LastEnd(&c); pod.Name == status.Pod && !leaving(pod) &&
