@@ -86,7 +86,7 @@ func (s *Shard) keepCopies() {
 				p.Delete()
 			}
 		}
-	case len(staying(false)) == 0:
+	case !slices.ContainsFunc(staying(false), func(p *Pod) bool { return p.revision == revision }):
 		s.start(spec, revision)
 	case len(seconds) == 0, hasArrived && seconds[len(seconds)-1].revision != revision:
 		s.startIn(true, spec, revision)
