@@ -127,13 +127,18 @@ func TestTheCheckerNoticesARuleThatIsSwitchedOff(t *testing.T) {
 		tr.pass(1500 * time.Millisecond)
 		owner.KillAgent()
 	}
-	for rule, provoke := range map[string]func(*trial, *rig.Pod){
-		"no-held-reply": lagAndCrash,
-		"no-held-read":  lagAndCrash,
-		"no-lease": func(tr *trial, owner *rig.Pod) {
-			defer owner.Isolate()()
-			tr.pass(faultTime)
-		},
+	cutOff := func(tr *trial, owner *rig.Pod) {
+		defer owner.Isolate()()
+		tr.pass(faultTime)
+	}
+	for rule, c := range map[string]struct {
+		provoke func(*trial, *rig.Pod)
+		keys    int
+	}{
+		"no-held-reply": {lagAndCrash, 200},
+		"no-held-read":  {lagAndCrash, 200},
+		// Only a key that no client has changed behind the cut is still read there.
+		"no-lease": {cutOff, 1000},
 	} {
 		for _, isOff := range []bool{true, false} {
 			t.Run(fmt.Sprint(rule, "=", isOff), func(t *testing.T) {
@@ -145,9 +150,10 @@ func TestTheCheckerNoticesARuleThatIsSwitchedOff(t *testing.T) {
 				// These clients give a held reply up soon, and go on, at either pod.
 				tr.dial = eitherOf(owner, backup)
 				end := tr.underLoad(history.Scenario{
-					{Habit: history.SharedKeys, Clients: 8, Keys: 200, Rest: time.Millisecond, Timeout: 50 * time.Millisecond},
+					{Habit: history.SharedKeys, Clients: 8, Keys: c.keys, Rest: time.Millisecond,
+						Timeout: 50 * time.Millisecond},
 				})
-				provoke(tr, owner)
+				c.provoke(tr, owner)
 				tr.pass(time.Second)
 				err := end().CheckFailover()
 				if _, isBroken := errors.AsType[*history.BrokenPromiseError](err); isBroken != isOff {

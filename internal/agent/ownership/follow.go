@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"log/slog"
@@ -167,15 +168,15 @@ func (p *Pod) openReplica(ctx context.Context, isNew bool) (*transfer.Sink, erro
 // applyRounds returns only with an error. Chores run beside it.
 func (p *Pod) applyRounds(ctx context.Context, conn *peer.Conn, sink *transfer.Sink, work *errgroup.Group) error {
 	var done atomic.Int64
-	chores := make(chan chore, maxChores)
+	chores, commands := make(chan chore, maxChores), bufio.NewWriterSize(sink, 16<<10)
 	work.Go(func() error { return p.doChores(ctx, chores, &done) })
 	for conn.Stall = 2 * p.options.Timing.Stall(); ; {
 		if p.replica.outcome.Result != "" { // the first copy is over
 			sink.StopPacing()
 		}
-		r, err := peer.Read[round](conn, sink)
+		r, err := peer.Read[round](conn, commands)
 		if err == nil {
-			err = sink.Sync()
+			err = sink.SyncAfter(commands)
 		}
 		if err == nil && r.Flush {
 			err = p.options.Flusher.Flush(0)

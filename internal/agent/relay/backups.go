@@ -90,14 +90,26 @@ type marks struct {
 	slots [1 << 14]atomic.Uint64
 }
 
-// track gives a call the slots of its keys, and marks them if it is a change.
-func (m *marks) track(c *call, r *link.Request, mark uint64) {
+func (m *marks) raise(slot uint16, mark uint64) {
+	for at := &m.slots[slot]; ; {
+		if last := at.Load(); last >= mark || at.CompareAndSwap(last, mark) {
+			return
+		}
+	}
+}
+
+// track gives a call the slots of its keys. It marks those of a change, and passes some reads on.
+func (c *Core) track(fresh *call, r *link.Request) {
+	marks, heat, second := &c.relay.marks, &c.relay.heat, c.relay.usage.second(c.loop.Now)
 	for key := range keysOf(r) {
-		slot := uint16(maphash.Bytes(m.seed, key) % uint64(len(m.slots)))
-		c.slots = append(c.slots, slot)
-		for at := &m.slots[slot]; r.Flags.Has(link.Change); {
-			if last := at.Load(); last >= mark || at.CompareAndSwap(last, mark) {
-				break
+		hash := maphash.Bytes(marks.seed, key)
+		slot := uint16(hash % uint64(len(marks.slots)))
+		if fresh.slots = append(fresh.slots, slot); r.Flags.Has(link.Change) {
+			marks.raise(slot, c.mode.number)
+			heat.forget(hash)
+		} else if heat.picks(hash, second) {
+			for _, set := range c.mode.readers {
+				set.addRead(key)
 			}
 		}
 	}

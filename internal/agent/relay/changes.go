@@ -80,7 +80,7 @@ func (r *Relay) beginReader(ctx context.Context, first *changeSet) (*ChangeReade
 }
 
 func (c *ChangeReader) replace(fresh *changeSet) (mark uint64) {
-	mark = c.relay.advance(func(next *mode) {
+	mark = c.relay.advanceQuietly(func(next *mode) {
 		next.readers = slices.DeleteFunc(slices.Clone(next.readers), func(set *changeSet) bool { return set == c.set })
 		if fresh != nil {
 			next.readers = append(next.readers, fresh)
@@ -101,13 +101,22 @@ func (c *ChangeReader) Pressing() bool { return c.set.isPressing() }
 func (c *ChangeReader) Take(ctx context.Context, pace Pace) (Changes, error) {
 	last := c.set
 	mark := c.replace(newChangeSet(pace, last.only, last.due))
-	if err := c.relay.Settle(ctx); err != nil {
-		last.raise(err)
+	// A busy cache has a round for almost every change, so this spares those a visit to each loop where it can.
+	if !last.isBackups() || !c.relay.mode.Load().cover.Holds || c.relay.changing.Load() > 0 {
+		last.raise(c.relay.Settle(ctx))
 	}
 	taken, doubt := last.take()
 	c.set.raise(doubt)
 	taken.Mark = mark
 	return taken, doubt
+}
+
+// finishChange makes the backups' rounds due. Any sooner, they would only wait for it.
+func (r *Relay) finishChange() {
+	r.changing.Add(-1)
+	for _, set := range r.mode.Load().readers {
+		set.wakeOnce()
+	}
 }
 
 // raise leaves every reader in doubt.
@@ -118,7 +127,10 @@ func (r *Relay) raise(doubt error) {
 }
 
 // Close ends the noting.
-func (c *ChangeReader) Close() { c.replace(nil) }
+func (c *ChangeReader) Close() {
+	c.replace(nil)
+	c.relay.Retry()
+}
 
 // changeSet is the keys that have changed since they were last taken. A key is noted before its command is passed on,
 // and taken only after the command has finished.
@@ -200,7 +212,12 @@ func (c *changeSet) record(request *link.Request) {
 			c.note(key, c.changeBy(request))
 		}
 	}
-	if !c.woken {
+}
+
+func (c *changeSet) wakeOnce() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if len(c.keys) > 0 && !c.woken {
 		c.woken = true
 		c.wake()
 	}

@@ -174,7 +174,9 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 		fresh = &call{}
 	}
 	c.admitted, c.open = c.admitted+1, c.open+1
-	c.lag.watch()
+	if c.lag.watch(); r.Flags.Has(link.Change) {
+		c.relay.changing.Add(1)
+	}
 	*fresh = call{
 		port: p, number: c.admitted, id: r.ID, room: r.Room, client: r.Client, round: r.Round, flags: r.Flags,
 		verb: r.Verb, offset: c.mode.offset, keys: 1, slots: fresh.slots[:0],
@@ -185,7 +187,7 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 		fresh.keys = bytes.Count(r.Key, []byte{' '})
 	}
 	if c.mode.backed || c.mode.cover.Holds { // a backup whose stream has ended may still take over
-		c.relay.marks.track(fresh, r, c.mode.number)
+		c.track(fresh, r)
 	}
 	return fresh
 }
@@ -228,7 +230,9 @@ func (c *Core) finish(done *call, reply link.Reply) {
 		}
 		c.barriers = slices.DeleteFunc(c.barriers, func(b barrier) bool { return b.left == 0 })
 	}
-	c.lag.catchUp()
+	if c.lag.catchUp(); done.flags.Has(link.Change) {
+		c.relay.finishChange()
+	}
 	c.loop.Put(done.data)
 	done.data, c.spare = nil, append(c.spare, done)
 }

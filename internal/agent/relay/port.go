@@ -69,6 +69,10 @@ func (p *port) turnsAway(client, round uint32) bool {
 // Submit admits a request, or turns it away.
 func (p *port) Submit(r *link.Request) {
 	c := p.core
+	if r.Flags.Has(link.Change) {
+		c.relay.changing.Add(1)
+		defer c.relay.changing.Add(-1)
+	}
 	c.follow()
 	switch terms, screened := &c.mode.terms, c.isScreened(r); {
 	case r.Verb == link.More:
@@ -119,7 +123,7 @@ var lineBreak = []byte("\r\n")
 func (p *port) pass(r *link.Request) {
 	c, isBinary := p.core, r.Flags.Has(link.Binary)
 	if !r.Flags.Has(link.PlainSet) {
-		c.relay.usage.record(r, c.loop.Now, c.mode)
+		c.relay.usage.record(r, c.loop.Now)
 	}
 	parts := [3][]byte{r.Data, nil, protocol.NoopRequest(isBinary)}
 	switch {

@@ -39,6 +39,9 @@ type Relay struct {
 	cores   []*Core
 	usage   *usage
 	marks   marks
+	heat    heat
+	// changing counts the changes from before they look at the mode, until they have finished.
+	changing atomic.Int64
 	// heard is set whenever memcached has sent anything.
 	heard atomic.Bool
 
@@ -93,15 +96,21 @@ func (r *Relay) Core(loop int) *Core { return r.cores[loop] }
 
 // advance returns the new mode's number.
 func (r *Relay) advance(change func(next *mode)) uint64 {
+	number := r.advanceQuietly(change)
+	for _, c := range r.cores {
+		c.loop.Post(c.following)
+	}
+	return number
+}
+
+// advanceQuietly wakes no core. Each takes the mode up before it next admits a request.
+func (r *Relay) advanceQuietly(change func(next *mode)) uint64 {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	next := *r.mode.Load()
 	next.number++
 	change(&next)
 	r.mode.Store(&next)
-	for _, c := range r.cores {
-		c.loop.Post(c.following)
-	}
 	return next.number
 }
 

@@ -19,8 +19,6 @@ const (
 	// which still finds the keys in constant use.
 	keysPerSecond = 20_000
 	sampleRate    = 16
-	// Backups hear of each key's first use in a second, up to so many. The hottest keys come first.
-	readsPerSecond = 5000
 )
 
 // usage remembers when keys were last used. memcached cannot tell: it stops updating the time of an item that is marked
@@ -30,8 +28,8 @@ type usage struct {
 	seed  maphash.Seed
 	began time.Time
 	slots []atomic.Uint32
-	// recorded counts the keys of the second countedIn, and shared those of them that backups have heard of.
-	recorded, shared, countedIn atomic.Uint32
+	// recorded counts the keys of the second countedIn.
+	recorded, countedIn atomic.Uint32
 }
 
 func newUsage(now time.Time) *usage {
@@ -47,12 +45,11 @@ func (u *usage) find(key []byte) (slot uint64, tag uint32) {
 }
 
 // record notes that a request has used its keys.
-func (u *usage) record(request *link.Request, at time.Time, m *mode) {
+func (u *usage) record(request *link.Request, at time.Time) {
 	now := u.second(at)
 	if u.countedIn.Load() != now {
 		u.countedIn.Store(now)
 		u.recorded.Store(0)
-		u.shared.Store(0)
 	}
 	if u.recorded.Load() > keysPerSecond && rand.N(sampleRate) != 0 {
 		return
@@ -60,15 +57,8 @@ func (u *usage) record(request *link.Request, at time.Time, m *mode) {
 	var keys uint32
 	for key := range keysOf(request) {
 		keys++
-		slot, tag := u.find(key)
-		if u.slots[slot].Load() == tag|now {
-			continue
-		}
-		u.slots[slot].Store(tag | now)
-		if m.backed && !request.Flags.Has(link.Change) && u.shared.Add(1) <= readsPerSecond {
-			for _, set := range m.readers {
-				set.addRead(key)
-			}
+		if slot, tag := u.find(key); u.slots[slot].Load() != tag|now {
+			u.slots[slot].Store(tag | now)
 		}
 	}
 	u.recorded.Add(keys)

@@ -1,9 +1,9 @@
 package transfer
 
 import (
+	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"sync/atomic"
 	"time"
 
@@ -94,8 +94,12 @@ func (s *Sink) Write(commands []byte) (int, error) {
 }
 
 // Sync returns once every command has been carried out.
-func (s *Sink) Sync() error {
-	if _, err := io.WriteString(s, "mn\r\n"); err != nil {
+func (s *Sink) Sync() error { return s.SyncAfter(bufio.NewWriter(s)) }
+
+// SyncAfter is Sync for commands that are still in a buffer before the Sink. They all take one write.
+func (s *Sink) SyncAfter(commands *bufio.Writer) error {
+	_, _ = commands.WriteString("mn\r\n")
+	if err := commands.Flush(); err != nil {
 		return err
 	}
 	select {
