@@ -54,7 +54,7 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 		d.Relay = relay.New(d.loops, relay.Options{
 			Dial:     func() (loop.Socket, error) { return loop.DialUnix(p.options.Memcached) },
 			Flush:    func(order relay.FlushOrder) { d.flusher.Take(order) },
-			Extstore: p.options.StorageDir != "", FaultsDir: string(p.dir),
+			Extstore: p.options.StorageDir != "", Copies: p.options.Peers.Copies, FaultsDir: string(p.dir),
 		})
 		if d.flusher, err = flush.New(ownMemcached(p), d.Relay, p.dir); err != nil {
 			return nil, err

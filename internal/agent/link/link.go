@@ -130,7 +130,8 @@ type Terms struct {
 	FlushIn time.Duration `json:"flushIn,omitempty"`
 	Told    bool          `json:"told,omitempty"`
 	Server  Server        `json:"server"`
-	// Backups are the pods to ask for the owner, should this one fall silent.
+	// Copies is how many the shard is to have. Backups are the pods to ask for the owner, should this one fall silent.
+	Copies  int              `json:"copies,omitempty"`
 	Backups contract.Backups `json:"backups,omitzero"`
 	// Takeover is zero unless the pod was a backup before.
 	Takeover Takeover `json:"takeover,omitzero"`

@@ -78,7 +78,7 @@ func (c *Core) Terms() link.Terms {
 	terms := c.mode.terms
 	terms.Server, terms.Clock, terms.Told = c.server, link.ClockAt(c.loop.Now), c.mode.told
 	terms.Silent = c.mode.silent > 0 || c.mode.suspended
-	terms.Down, terms.Backups = c.down || terms.Silent, c.mode.cover.Backups
+	terms.Down, terms.Copies, terms.Backups = c.down || terms.Silent, c.relay.options.Copies, c.mode.cover.Backups
 	if at := c.mode.flushAt; !at.IsZero() {
 		terms.FlushIn = max(at.Sub(c.loop.Now), 0)
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Dial func() (loop.Socket, error)
 	// Extstore means that memcached has one.
 	Extstore bool
+	// Copies is as in link.Terms.
+	Copies int
 	// Flush takes flush_all's place, and does not block.
 	Flush func(FlushOrder)
 	// FaultsDir is as in package faults.

@@ -194,6 +194,19 @@ func TestADeleteThatIsOwedSparesWhatWasStoredAfterTheFailover(t *testing.T) {
 	}
 }
 
+func TestAChangeThatComesWithTheCloseAfterASilenceCostsNoLaterWrite(t *testing.T) {
+	for _, late := range []string{set("a", "late"), "delete a\r\n"} {
+		w, b := backedUp(t, items{"a": "acknowledged"})
+		c := w.connect()
+		c.ask("mn\r\n", "MN\r\n")
+		w.Advance(longSilence)
+		b.beat()
+		_, _, _ = c.Write([][]byte{[]byte(late)})
+		c.CloseWrite()
+		w.expectItems(0, items{"a": "acknowledged"})
+	}
+}
+
 func TestChangesWaitUntilEveryHoldHasEnded(t *testing.T) {
 	w := routed(t, 1)
 	c, owner := w.connect(), w.pods[0].Relay

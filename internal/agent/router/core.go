@@ -26,8 +26,8 @@ type core struct {
 	// own is nil unless the router is in a shard's pod.
 	own     *shard
 	dialect protocol.Dialect
-	// patience is how long a job waits for a link.
-	patience time.Duration
+	// isBacked means that some shard is.
+	isBacked bool
 	// view changes whenever a key may have another link than before, and news also when a wait may be over.
 	view, news uint64
 	// passes counts the sessions' turns at sending.
@@ -59,7 +59,6 @@ func newCore(r *Router, l *loop.Loop, index int, name string) *core {
 	c := &core{
 		router: r, loop: l, name: name, first: index == 0, sessions: map[*session]struct{}{},
 		logins: map[credentials.Digest]int{}, dialect: protocol.Dialect{Swallows: true, Strict: true},
-		patience: linkPatience,
 	}
 	c.paying.Run, c.flushing.Run = c.payAll, c.spreadFlush
 	if own := r.options.Own; own != nil {

@@ -211,7 +211,7 @@ func (s *session) await(j *job, l *shardLink, down bool) (_ *shardLink, ok bool)
 		s.unlinkedAt = s.now()
 	}
 	s.park()
-	return nil, s.isPast(s.unlinkedAt.Add(s.core.patience))
+	return nil, s.isPast(s.unlinkedAt.Add(s.core.patience()))
 }
 
 func (s *session) block() {

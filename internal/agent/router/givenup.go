@@ -46,9 +46,10 @@ func (s *session) hasSeenFailure() bool {
 }
 
 // giveUp is for the first job, once its client has. One that only may be old may as well be from a client that has sent
-// it and left, and so counts as quiet: neither an old value nor an abandoned one stays.
+// it and left, and so counts as quiet: neither an old value nor an abandoned one stays. But that delete could cost a
+// later write, or free a lock, which a cache with backups must not do.
 func (s *session) giveUp(j *job) {
-	j.quiet = !s.hasSeenFailure()
+	j.quiet = !s.hasSeenFailure() && !s.core.isBacked
 	s.hangUp()
 }
 

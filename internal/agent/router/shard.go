@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/link"
@@ -21,6 +22,14 @@ const (
 	// redialBackups is in between, since each dial then shakes hands with those, and a failover takes seconds.
 	redialBackups = 50 * time.Millisecond
 )
+
+// patience is how long a job waits for a link.
+func (c *core) patience() time.Duration {
+	if c.isBacked {
+		return failoverPatience
+	}
+	return linkPatience
+}
 
 var errNotOwner = errors.New("its pod does not own it")
 
@@ -40,8 +49,9 @@ type shard struct {
 	down   bool
 	downAt time.Time
 	redial loop.Task
-	// backups are those of its last owner.
-	backups contract.Backups
+	// backups are those of its last owner. isBacked also holds while that is getting one.
+	backups  contract.Backups
+	isBacked bool
 	// flushAt is when its last owner awaited a delayed flush_all. telling means that one is on its way there.
 	flushAt time.Time
 	telling bool
@@ -135,9 +145,8 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 		s.lookAgain()
 	}
 	if terms.Owner {
-		if s.backups = terms.Backups; s.backups.Any() {
-			c.patience = failoverPatience
-		}
+		s.backups, s.isBacked = terms.Backups, terms.Copies > 1 || terms.Backups.Any()
+		c.isBacked = s.isBacked || slices.ContainsFunc(c.shards, func(other *shard) bool { return other.isBacked })
 	}
 	if terms.Owner && terms.Told {
 		s.flushAt = c.loop.Now.Add(terms.FlushIn)
@@ -174,7 +183,7 @@ func (s *shard) use(l *shardLink) {
 // lookAgain gives the next owner some time to answer, before the shard counts as down.
 func (s *shard) lookAgain() {
 	s.leave()
-	s.down, s.downAt = false, s.core.loop.Now.Add(s.core.patience)
+	s.down, s.downAt = false, s.core.loop.Now.Add(s.core.patience())
 	s.dial()
 }
 
