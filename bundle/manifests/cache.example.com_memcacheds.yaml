@@ -472,6 +472,15 @@ spec:
                       can be replaced.
                     type: object
                 type: object
+              copies:
+                description: |-
+                  Copies is how many pods hold each shard's contents: 1, as when it is left out, or 2. With 2, a crash or a lost node
+                  loses no write, and each shard takes twice the memory, on two nodes. It needs sharding: Server. Changing it keeps
+                  the keys.
+                format: int32
+                maximum: 2
+                minimum: 1
+                type: integer
               extraArgs:
                 description: |-
                   ExtraArgs are added to memcached's command line. A flag that a field sets gives the state ERROR, and
@@ -2010,7 +2019,7 @@ spec:
                 type: integer
               replicas:
                 description: |-
-                  Replicas is the number of shards. No key is stored twice. Scaling adds or removes the highest shards and
+                  Replicas is the number of shards. Each key is on one of them. Scaling adds or removes the highest shards and
                   restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
                   If it is left out, the operator fills in the cache's present size, which is 1 for a new cache.
                 format: int32
@@ -2273,6 +2282,12 @@ spec:
                 : quantity(s)).all(item, item.add(item).compareTo(type(self.memory)
                 == int ? quantity(''0'').add(self.memory) : quantity(self.memory))
                 <= 0)'
+            - fieldPath: .copies
+              message: '2 needs spec.sharding: Server and spec.rollout.strategy: Handover;
+                set those, or write 1'
+              rule: '!has(self.copies) || self.copies == 1 || (!has(self.sharding)
+                || self.sharding != ''Client'') && (!has(self.rollout) || !has(self.rollout.strategy)
+                || self.rollout.strategy != ''Replace'')'
           status:
             default: {}
             description: Status is what the operator last saw.
@@ -2294,8 +2309,8 @@ spec:
                 x-kubernetes-map-type: atomic
               conditions:
                 description: |-
-                  Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
-                  they hold.
+                  Conditions are Ready, Reconciling, Stalled and UpToDate. Degraded, CertificateIncomplete and AgentsUnheard are
+                  there while they hold.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2405,6 +2420,41 @@ spec:
                 items:
                   description: ShardStatus is how one shard stands.
                   properties:
+                    backup:
+                      description: Backup is the shard's second copy, if it is to
+                        have one.
+                      properties:
+                        pod:
+                          description: Pod is the one that holds it, or is about to.
+                          type: string
+                        state:
+                          description: State is InSync, Copying or Missing.
+                          type: string
+                      required:
+                      - state
+                      type: object
+                    failover:
+                      description: Failover is the operator's record of which pod
+                        went on when the shard's pods last lost each other. Do not
+                        edit it.
+                      properties:
+                        dropped:
+                          description: Dropped are the UIDs of the pods that it had
+                            lost.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        epoch:
+                          description: Epoch names the contents that the pods shared.
+                          type: string
+                        survivor:
+                          description: Survivor is the UID of the pod that goes on,
+                            and the number of its run.
+                          type: string
+                      required:
+                      - epoch
+                      type: object
                     lastMove:
                       description: |-
                         LastMove says what became of the contents when that pod took over, or why its successor cannot. It also
@@ -2416,7 +2466,8 @@ spec:
                           format: int64
                           type: integer
                         reason:
-                          description: Reason says why the result is not Moved.
+                          description: Reason says why the result is not Moved, or
+                            is FailedOver if a backup took over from a pod that failed.
                           type: string
                         result:
                           description: Result is Moved, Partial, Empty or Failed.
@@ -2533,8 +2584,8 @@ spec:
                 x-kubernetes-map-type: atomic
               conditions:
                 description: |-
-                  Conditions are Ready, Reconciling, Stalled and UpToDate. CertificateIncomplete and AgentsUnheard are there while
-                  they hold.
+                  Conditions are Ready, Reconciling, Stalled and UpToDate. Degraded, CertificateIncomplete and AgentsUnheard are
+                  there while they hold.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2644,6 +2695,41 @@ spec:
                 items:
                   description: ShardStatus is how one shard stands.
                   properties:
+                    backup:
+                      description: Backup is the shard's second copy, if it is to
+                        have one.
+                      properties:
+                        pod:
+                          description: Pod is the one that holds it, or is about to.
+                          type: string
+                        state:
+                          description: State is InSync, Copying or Missing.
+                          type: string
+                      required:
+                      - state
+                      type: object
+                    failover:
+                      description: Failover is the operator's record of which pod
+                        went on when the shard's pods last lost each other. Do not
+                        edit it.
+                      properties:
+                        dropped:
+                          description: Dropped are the UIDs of the pods that it had
+                            lost.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        epoch:
+                          description: Epoch names the contents that the pods shared.
+                          type: string
+                        survivor:
+                          description: Survivor is the UID of the pod that goes on,
+                            and the number of its run.
+                          type: string
+                      required:
+                      - epoch
+                      type: object
                     lastMove:
                       description: |-
                         LastMove says what became of the contents when that pod took over, or why its successor cannot. It also
@@ -2655,7 +2741,8 @@ spec:
                           format: int64
                           type: integer
                         reason:
-                          description: Reason says why the result is not Moved.
+                          description: Reason says why the result is not Moved, or
+                            is FailedOver if a backup took over from a pod that failed.
                           type: string
                         result:
                           description: Result is Moved, Partial, Empty or Failed.

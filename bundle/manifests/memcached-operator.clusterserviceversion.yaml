@@ -817,7 +817,7 @@ spec:
           control-plane: controller-manager
         name: memcached-operator-controller-manager
         spec:
-          replicas: 1
+          replicas: 2
           selector:
             matchLabels:
               app.kubernetes.io/name: memcached-operator
@@ -831,6 +831,27 @@ spec:
                 app.kubernetes.io/name: memcached-operator
                 control-plane: controller-manager
             spec:
+              affinity:
+                podAntiAffinity:
+                  preferredDuringSchedulingIgnoredDuringExecution:
+                  - podAffinityTerm:
+                      labelSelector:
+                        matchLabels:
+                          app.kubernetes.io/name: memcached-operator
+                          control-plane: controller-manager
+                      matchLabelKeys:
+                      - pod-template-hash
+                      topologyKey: kubernetes.io/hostname
+                    weight: 50
+                  - podAffinityTerm:
+                      labelSelector:
+                        matchLabels:
+                          app.kubernetes.io/name: memcached-operator
+                          control-plane: controller-manager
+                      matchLabelKeys:
+                      - pod-template-hash
+                      topologyKey: topology.kubernetes.io/zone
+                    weight: 100
               containers:
               - args:
                 - --leader-elect

@@ -77,11 +77,12 @@ func keepUsing(server string, client *memcache.Client) error {
 		if requests++; err == nil {
 			requests, err = requests+1, client.Set(item)
 		}
-		if errors.Is(err, memcache.ErrCacheMiss) {
+		switch {
+		case errors.Is(err, memcache.ErrCacheMiss):
 			missed++
-		} else if err != nil {
+		case err != nil:
 			failed++
-		} else {
+		default:
 			servedAt, longestGap = time.Now(), max(longestGap, time.Since(servedAt))
 		}
 	}

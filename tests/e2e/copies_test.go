@@ -3,8 +3,12 @@
 package e2e_test
 
 import (
+	"context"
 	"fmt"
 	"net"
+	"os/exec"
+	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
@@ -150,7 +154,7 @@ var _ = Describe("A cache with two copies", Label("copies", "local"), func() {
 	BeforeEach(func() { workers = ownWorkers() })
 
 	Describe("loses nothing", func() {
-		eachFault("at rest", nil, func(strike func(owner, backup corev1.Pod) func()) {
+		eachFault("at rest", Label("slow"), func(strike func(owner, backup corev1.Pod) func()) {
 			s := newTwoCopies("replicas: 1")
 			lostNothing := s.throughFailures(servedWithin)
 			mend := strike(s.members(0))
@@ -205,7 +209,7 @@ var _ = Describe("A cache with two copies", Label("copies", "local"), func() {
 		Expect(Must(s.Get()).Status.Conditions).NotTo(ContainElement(HaveField("Type", cachev1.ConditionDegraded)))
 	})
 
-	It("never has fewer through a resize and a drain, and keeps its keys from one copy to two and back", func() {
+	It("never has fewer in a resize or a drain, and keeps its keys from one to two and back", Label("slow"), func() {
 		placeOn(append(workers, "node")...)
 		s := newStocked("replicas: 1, router: {}, "+onPlacedNodes(), history.Stock{Keys: 5000})
 		s.moves = 4
@@ -262,6 +266,24 @@ var _ = Describe("A cache with two copies", Label("copies", "local"), func() {
 		Eventually(s.Events).Should(ContainElement(HavePrefix("Warning PodFenced")))
 		victim(owner.Spec.NodeName).ctl("mend")
 		s.hasTwoCopies(1)
+		lostNothing()
+	})
+
+	It("loses nothing on a machine that is too busy for its leases", Serial, Label("busy", "slow"), func() {
+		const hogsPerCore, busyTime = 100, 45 * time.Second
+		s := newTwoCopies("replicas: 2")
+		lostNothing := s.throughFailures(2 * busyTime)
+		busy, end := context.WithTimeout(ctx, busyTime)
+		defer end()
+		var hogs sync.WaitGroup
+		for range hogsPerCore * runtime.NumCPU() {
+			hog := exec.CommandContext(busy, "sha256sum", "/dev/zero")
+			Expect(hog.Start()).To(Succeed())
+			hogs.Go(func() { _ = hog.Wait() })
+		}
+		hogs.Wait()
+		s.hasTwoCopies(2)
+		AddReportEntry("events", Must(s.Events()))
 		lostNothing()
 	})
 

@@ -37,9 +37,7 @@ func (p *Pod) Answer(call *peer.Call) {
 	case call.Purpose == peer.ToFollow && answer.Status.Phase == role.Owner && !fenced:
 		p.lead(call, answer)
 	case call.Purpose == peer.ToBeat:
-		if answer.Accepted = true; call.Reply(answer) == nil {
-			p.answerBeats(call.Conn)
-		}
+		p.answerBeats(call, answer)
 	default:
 		if call.Reply(answer) == nil && call.Purpose == peer.ToForward && answer.Accepted {
 			p.options.Relay.Forward(call.Conn.Stream())

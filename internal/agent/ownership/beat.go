@@ -99,7 +99,11 @@ func (p *Pod) exchangeBeat(conn *peer.Conn) error {
 	})
 }
 
-func (p *Pod) answerBeats(conn *peer.Conn) {
+func (p *Pod) answerBeats(call *peer.Call, greeting peer.Answer) {
+	if greeting.Accepted = true; call.Reply(greeting) != nil {
+		return
+	}
+	conn := call.Conn
 	conn.Stall = p.options.Timing.Patience()
 	for {
 		owner, err := peer.Read[role.Status](conn, nil)

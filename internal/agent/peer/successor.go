@@ -27,7 +27,7 @@ func (d *Directory) HasSuccessor(ctx context.Context, shard int, backups contrac
 			}
 			conn, answer, err := d.call(ctx, shard, pod.String(), contract.LinkPort, Hello{Purpose: ToAsk})
 			if err != nil {
-				return nil //nolint:nilerr // A backup that is silent too has not.
+				return nil
 			}
 			if conn.Cut(); !answer.Status.Phase.Owns() || d.IsFenced(answer) {
 				return nil

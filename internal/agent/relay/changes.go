@@ -264,7 +264,7 @@ func (c *changeSet) raise(doubt error) {
 	if doubt == nil {
 		return
 	}
-	if c.wake(); c.doubt == nil && !(c.isBackups() && errors.Is(doubt, ErrFlushed)) {
+	if c.wake(); c.doubt == nil && (!c.isBackups() || !errors.Is(doubt, ErrFlushed)) {
 		c.keys, c.doubt = nil, doubt
 	}
 }

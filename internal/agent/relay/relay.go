@@ -96,16 +96,14 @@ func New(loops []*loop.Loop, options Options) *Relay {
 // Core is that of a loop, by its place among those that New was given.
 func (r *Relay) Core(loop int) *Core { return r.cores[loop] }
 
-// advance returns the new mode's number.
-func (r *Relay) advance(change func(next *mode)) uint64 {
-	number := r.advanceQuietly(change)
+func (r *Relay) advance(change func(next *mode)) {
+	r.advanceQuietly(change)
 	for _, c := range r.cores {
 		c.loop.Post(c.following)
 	}
-	return number
 }
 
-// advanceQuietly wakes no core. Each takes the mode up before it next admits a request.
+// advanceQuietly returns the new mode's number, and wakes no core. Each takes it up before it next admits a request.
 func (r *Relay) advanceQuietly(change func(next *mode)) uint64 {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -145,11 +145,7 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 		s.lookAgain()
 	}
 	if terms.Owner {
-		s.backups, s.isBacked = terms.Backups, terms.Copies > 1 || terms.Backups.Any()
-		c.isBacked = s.isBacked || slices.ContainsFunc(c.shards, func(other *shard) bool { return other.isBacked })
-	}
-	if terms.Owner && terms.Told {
-		s.flushAt = c.loop.Now.Add(terms.FlushIn)
+		s.remember(terms)
 	}
 	if terms.Number != last.Number || terms.Silent != last.Silent {
 		c.view++
@@ -164,6 +160,16 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 }
 
 // hearOwn is for the terms of the relay in the same process.
+// remember keeps what is of use once this owner has gone.
+func (s *shard) remember(terms *link.Terms) {
+	c := s.core
+	s.backups, s.isBacked = terms.Backups, terms.Copies > 1 || terms.Backups.Any()
+	c.isBacked = s.isBacked || slices.ContainsFunc(c.shards, func(other *shard) bool { return other.isBacked })
+	if terms.Told {
+		s.flushAt = c.loop.Now.Add(terms.FlushIn)
+	}
+}
+
 func (s *shard) hearOwn(last link.Terms) {
 	switch terms := &s.local.terms; {
 	case terms.Owner && s.link != s.local:

@@ -66,14 +66,7 @@ func (s *Shard) askAgents() {
 	if s.unattended.Load() || atRest && !hasBackups || hasBackups && s.cache.unattended.Load() {
 		return
 	}
-	var notice contract.Notice
-	for _, p := range pods {
-		if notice.Pods = append(notice.Pods, p.IP); p.excused.Load() {
-			notice.Excused = append(notice.Excused, p.IP)
-		} else if p.spec.NeverStarts {
-			notice.Unstarted = append(notice.Unstarted, p.IP)
-		}
-	}
+	notice := noticeOf(pods)
 	if hasBackups {
 		s.failOver(pods, &notice)
 	}
@@ -92,6 +85,17 @@ func (s *Shard) askAgents() {
 		}
 	}
 	time.Sleep(tick)
+}
+
+func noticeOf(pods []*Pod) (notice contract.Notice) {
+	for _, p := range pods {
+		if notice.Pods = append(notice.Pods, p.IP); p.excused.Load() {
+			notice.Excused = append(notice.Excused, p.IP)
+		} else if p.spec.NeverStarts {
+			notice.Unstarted = append(notice.Unstarted, p.IP)
+		}
+	}
+	return notice
 }
 
 // ask returns nothing if the agent does not answer.

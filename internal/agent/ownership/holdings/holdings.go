@@ -103,9 +103,7 @@ func (s *State) leadsToLatest() bool {
 // advance follows Latest for as far as it can without a sweep.
 func (m *Machine) advance() {
 	for s := &m.state; s.Latest.After(s.Layout); {
-		for giver := range s.Whole {
-			m.discard(giver)
-		}
+		m.discardAll()
 		clean, distance := m.State().Clean, s.Latest.Epoch-s.Layout.Epoch
 		switch {
 		case s.Void && !clean:
@@ -142,6 +140,12 @@ func (m *Machine) advance() {
 			missed.Step = contract.Begun
 			m.enter(missed)
 		}
+	}
+}
+
+func (m *Machine) discardAll() {
+	for giver := range m.state.Whole {
+		m.discard(giver)
 	}
 }
 

@@ -270,22 +270,26 @@ func (w *world) advance(breaks bool) {
 			return
 		}
 	default:
-		last := w.IntN(2) == 0
-		for key, h := range simHashes {
-			route := h.Route(t.layout, t.giver)
-			if route.Giver == t.giver && route.Taker == t.taker && (last || w.IntN(2) == 0) &&
-				(giver.items[key] != 0 || t.copied[key]) {
-				taker.items[key], t.copied[key] = giver.items[key], true
-			}
-		}
-		if last {
-			t.whole, t.held = CopyID(1+w.Int32()), giver.items
-			taker.Complete(t.giver, t.whole)
-		}
+		w.copySome(t, giver, taker)
 		return
 	}
 	w.closeIntake(t, taker, grant)
 	w.transfers = slices.Delete(w.transfers, at, at+1)
+}
+
+func (w *world) copySome(t *simTransfer, giver, taker *simShard) {
+	last := w.IntN(2) == 0
+	for key, h := range simHashes {
+		route := h.Route(t.layout, t.giver)
+		if route.Giver == t.giver && route.Taker == t.taker && (last || w.IntN(2) == 0) &&
+			(giver.items[key] != 0 || t.copied[key]) {
+			taker.items[key], t.copied[key] = giver.items[key], true
+		}
+	}
+	if last {
+		t.whole, t.held = CopyID(1+w.Int32()), giver.items
+		taker.Complete(t.giver, t.whole)
+	}
 }
 
 // closeIntake mostly takes back an unfinished copy in a conversion. The agent may fail to.

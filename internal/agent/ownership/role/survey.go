@@ -90,7 +90,11 @@ func (m *Machine) Observe(s Survey, now time.Time) Action {
 	case m.phase.Owns():
 		return m.awaitSuccessor(s, now)
 	}
+	return m.standBy(s, now)
+}
 
+// standBy is for a pod that has no contents, and none on their way.
+func (m *Machine) standBy(s Survey, now time.Time) Action {
 	owner, found := s.owner(m.epoch)
 	follows := owner.TakesFollowers()
 	if m.ownerless = !found; found {

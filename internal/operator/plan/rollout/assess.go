@@ -45,8 +45,7 @@ func assess(o Observation, now time.Time) assessment {
 	s.fence(o)
 	s.Pods = len(running)
 	for _, pod := range running {
-		heard := o.Heard[pod.UID]
-		if heard.Stopping && (heard.Owner || heard.Membership != nil && heard.Membership.InSync) && !leaving(pod) {
+		if heard := o.Heard[pod.UID]; heard.Stopping && heard.hasContents() && !leaving(pod) {
 			s.Replace = append(s.Replace, pod)
 		}
 		s.addAnswers(o, pod, now)
@@ -57,7 +56,7 @@ func assess(o Observation, now time.Time) assessment {
 	s.Complete = isAvailable(o.Deployment, 1) && s.Pods == o.Revision.Copies() && s.confirmed && !s.Replacing &&
 		o.hasItsSecond(now)
 	first, second := o.sides()
-	if s.diagnose(first, now); o.Second != nil && s.Problem == nil && s.Remedy.Deployment == nil {
+	if s.diagnose(first, now); o.Second != nil && s.Problem == nil && s.Deployment == nil {
 		s.diagnose(second, now)
 	}
 	if o.Paused {
@@ -65,6 +64,8 @@ func assess(o Observation, now time.Time) assessment {
 	}
 	return s
 }
+
+func (h Heard) hasContents() bool { return h.Owner || h.Membership != nil && h.Membership.InSync }
 
 // diagnose takes one side of the shard.
 func (s *assessment) diagnose(o Observation, now time.Time) {
@@ -77,7 +78,7 @@ func (s *assessment) diagnose(o Observation, now time.Time) {
 		s.Problem = cmp.Or(s.Problem, refusedByNode(o.Revision, o.Pods, now), deploymentProblem(o.Deployment, s.receiving))
 	}
 	if s.Problem != nil {
-		s.Remedy.Deployment = o.Deployment
+		s.Deployment = o.Deployment
 		s.unblock(o, now)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract"
@@ -118,6 +119,10 @@ func TestARouterThatIsCutOffIsDroppedOnlyWhileAnotherServes(t *testing.T) {
 	} {
 		o := observe(c.pods...)
 		dropped := Routers{Pods: o.Pods, Heard: o.Heard}.Unreachable(now)
-		NewWithT(t).Expect(dropped == o.Pods[0]).To(Equal(c.dropped), name)
+		var want *corev1.Pod
+		if c.dropped {
+			want = o.Pods[0]
+		}
+		NewWithT(t).Expect(dropped).To(BeIdenticalTo(want), name)
 	}
 }

@@ -41,18 +41,20 @@ func StatusOf(o Observation, s Shard, now time.Time) (status cachev1.ShardStatus
 	if status.Backup = nil; o.Revision.Copies() > 1 {
 		status.Backup = new(o.backup(now))
 	}
-
-	switch {
-	case s.Serving && s.Pods <= o.Revision.Copies() && s.confirmed:
-		status.State = cachev1.ShardServing
-	case s.Serving && status.Pod != "":
-		status.State = cachev1.ShardMoving
-	case status.Pod == "" && (s.Problem == nil || s.AwaitsNode) && !s.readyInDoubt:
-		status.State = cachev1.ShardStarting
-	default:
-		status.State = cachev1.ShardDown
-	}
+	status.State = s.state(o.Revision.Copies(), status.Pod != "")
 	return status, news
+}
+
+func (s Shard) state(copies int, hasHadOwner bool) cachev1.ShardState {
+	switch {
+	case s.Serving && s.Pods <= copies && s.confirmed:
+		return cachev1.ShardServing
+	case s.Serving && hasHadOwner:
+		return cachev1.ShardMoving
+	case !hasHadOwner && (s.Problem == nil || s.AwaitsNode) && !s.readyInDoubt:
+		return cachev1.ShardStarting
+	}
+	return cachev1.ShardDown
 }
 
 // owner returns the pod that answers from its own memory, if that is known, and what it says of how it came to.
