@@ -146,7 +146,7 @@ func TestValidate(t *testing.T) {
 		"podTemplate: {annotations: {cache.example.com/restarted-at: now}}":        "move .* to metadata",
 		"{extraArgs: [-vF], rollout: {strategy: Handover}}":                        "spec.extraArgs: -F .*Handover",
 		"{extraArgs: ['-o modern,no_lru_crawler'], rollout: {strategy: Handover}}": "-o no_lru_crawler is not allowed",
-		"{extraArgs: [--disable-cas], copies: 2}":                                  "--disable-cas is not allowed.*copies",
+		"{extraArgs: [-C], copies: 2, rollout: {strategy: Handover}}":              "-C is not allowed.*spec.copies",
 		"extraArgs: [-m10]": "spec.extraArgs: -m .*spec.memory",
 		"podTemplate: {labels: {app.kubernetes.io/managed-by: Helm}}": "spec.podTemplate.labels.*managed-by",
 		`podTemplate: {labels: {cache.example.com/shard: "1"}}`:       "spec.podTemplate.labels.*shard",
