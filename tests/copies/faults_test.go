@@ -131,14 +131,8 @@ func TestTheCheckerNoticesARuleThatIsSwitchedOff(t *testing.T) {
 		defer owner.Isolate()()
 		tr.pass(faultTime)
 	}
-	for rule, c := range map[string]struct {
-		provoke func(*trial, *rig.Pod)
-		keys    int
-	}{
-		"no-held-reply": {lagAndCrash, 200},
-		"no-held-read":  {lagAndCrash, 200},
-		// Only a key that no client has changed behind the cut is still read there.
-		"no-lease": {cutOff, 1000},
+	for rule, provoke := range map[string]func(*trial, *rig.Pod){
+		"no-held-reply": lagAndCrash, "no-held-read": lagAndCrash, "no-lease": cutOff,
 	} {
 		for _, isOff := range []bool{true, false} {
 			t.Run(fmt.Sprint(rule, "=", isOff), func(t *testing.T) {
@@ -150,10 +144,10 @@ func TestTheCheckerNoticesARuleThatIsSwitchedOff(t *testing.T) {
 				// These clients give a held reply up soon, and go on, at either pod.
 				tr.dial = eitherOf(owner, backup)
 				end := tr.underLoad(history.Scenario{
-					{Habit: history.SharedKeys, Clients: 8, Keys: c.keys, Rest: time.Millisecond,
-						Timeout: 50 * time.Millisecond},
+					{Habit: history.SharedKeys, Clients: 8, Keys: 200, Rest: time.Millisecond, Timeout: 50 * time.Millisecond},
 				})
-				c.provoke(tr, owner)
+				tr.pass(time.Second) // until most keys have a value
+				provoke(tr, owner)
 				tr.pass(time.Second)
 				err := end().CheckFailover()
 				if _, isBroken := errors.AsType[*history.BrokenPromiseError](err); isBroken != isOff {
@@ -164,7 +158,14 @@ func TestTheCheckerNoticesARuleThatIsSwitchedOff(t *testing.T) {
 	}
 }
 
-// eitherOf is a Service that never learns that a pod has failed.
+// eitherOf is a Service that never learns that a pod has failed. Its connections are short, or every client would soon
+// have settled on the other.
 func eitherOf(pods ...*rig.Pod) history.Dial {
-	return func(ctx context.Context) (net.Conn, error) { return pods[rand.N(len(pods))].Dial(ctx) }
+	return func(ctx context.Context) (net.Conn, error) {
+		conn, err := pods[rand.N(len(pods))].Dial(ctx)
+		if err == nil {
+			time.AfterFunc(400*time.Millisecond, func() { conn.Close() })
+		}
+		return conn, err
+	}
 }

@@ -4,8 +4,6 @@
 package copies_test
 
 import (
-	"bufio"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -125,17 +123,7 @@ func (tr *trial) say(commands ...string) string {
 	tr.Helper()
 	conn, err := tr.dial(tr.Context())
 	must.Succeed(tr, err)
-	defer conn.Close()
-	must.Succeed(tr, conn.SetDeadline(time.Now().Add(20*time.Second)))
-	go func() { _, _ = io.WriteString(conn, strings.Join(commands, "\r\n")+"\r\nmn\r\n") }()
-	var replies strings.Builder
-	for lines := bufio.NewReader(conn); ; {
-		line, err := lines.ReadString('\n')
-		if must.Succeed(tr, err); line == "MN\r\n" {
-			return strings.TrimSuffix(replies.String(), "\r\n")
-		}
-		replies.WriteString(line)
-	}
+	return rig.Say(tr, conn, commands...)
 }
 
 func (tr *trial) expect(want string, commands ...string) {

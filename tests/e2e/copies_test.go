@@ -80,13 +80,10 @@ func (s *stocked) hasTwoCopies(shards int) {
 // throughFailures returns the check that its clients lost nothing, and were never kept waiting for so long.
 func (s *stocked) throughFailures(outage time.Duration) (lostNothing func()) {
 	GinkgoHelper()
-	run := failoverLoad.Start(s.dial)
-	DeferCleanup(func() { run.Stop() })
-	Expect(run.AwaitEveryClient()).To(Succeed())
+	end := s.record(failoverLoad)
 	return func() {
 		GinkgoHelper()
-		Expect(run.AwaitEveryClient()).To(Succeed())
-		seen := run.Stop()
+		seen := end()
 		AddReportEntry("clients", fmt.Sprintf("out for %v; %v", seen.LongestOutage().Round(100*time.Millisecond), seen))
 		Expect(seen.CheckFailover()).To(Succeed())
 		Expect(seen.LongestOutage()).To(BeNumerically("<=", outage))

@@ -32,16 +32,26 @@ func serviceNames() (names []string) {
 	return names
 }
 
-// amidCloses is underScenario for changes that close each connection at most so many times.
-func (s *stocked) amidCloses(scenario history.Scenario, closes int) (keptThePromise func()) {
+// record has each client answered as it begins, and again before it ends.
+func (s *stocked) record(scenario history.Scenario) (end func() *history.History) {
 	GinkgoHelper()
 	run := scenario.Start(s.dial)
 	DeferCleanup(func() { run.Stop() })
 	Expect(run.AwaitEveryClient()).To(Succeed())
-	return func() {
+	return func() *history.History {
 		GinkgoHelper()
 		Expect(run.AwaitEveryClient()).To(Succeed())
-		seen := run.Stop()
+		return run.Stop()
+	}
+}
+
+// amidCloses is underScenario for changes that close each connection at most so many times.
+func (s *stocked) amidCloses(scenario history.Scenario, closes int) (keptThePromise func()) {
+	GinkgoHelper()
+	end := s.record(scenario)
+	return func() {
+		GinkgoHelper()
+		seen := end()
 		AddReportEntry("clients", seen.String())
 		Expect(seen.CheckPlanned(history.Excuses{UnseenClocks: true})).To(Succeed())
 		Expect(seen).To(And(HaveField("Refused", 0), HaveField("MostClosed", BeNumerically("<=", closes))), seen.String())

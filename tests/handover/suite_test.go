@@ -4,11 +4,9 @@
 package handover_test
 
 import (
-	"bufio"
 	"cmp"
 	"flag"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 	"time"
@@ -203,20 +201,7 @@ func (tr *trial) say(commands ...string) string {
 	if err != nil {
 		tr.Fatal(err)
 	}
-	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(10 * time.Second))
-	_, _ = io.WriteString(conn, strings.Join(commands, "\r\n")+"\r\nmn\r\n")
-	var replies strings.Builder
-	for lines := bufio.NewReader(conn); ; {
-		line, err := lines.ReadString('\n')
-		if err != nil {
-			tr.Fatalf("after %q: %v", replies.String(), err)
-		}
-		if line == "MN\r\n" {
-			return strings.TrimSuffix(replies.String(), "\r\n")
-		}
-		replies.WriteString(line)
-	}
+	return rig.Say(tr, conn, commands...)
 }
 
 func (tr *trial) expect(want string, commands ...string) {
