@@ -155,7 +155,7 @@ func (c *chaos) round() {
 	finish()
 	c.rests()
 
-	within, cancel := context.WithTimeout(ctx, time.Minute)
+	within, cancel := context.WithTimeout(ctx, c.patience)
 	defer cancel()
 	count := Must(c.stock.Count(within, c.dial, 20))
 	c.note("at rest, with %.0f%% of the keys", 100*count.Survived())
