@@ -206,6 +206,19 @@ var _ = Describe("A cache with two copies", Label("copies", "local"), func() {
 		Expect(Must(s.Get()).Status.Conditions).NotTo(ContainElement(HaveField("Type", cachev1.ConditionDegraded)))
 	})
 
+	It("serves again, empty, when both are deleted by force while a successor is copied", Label("slow"), func() {
+		s := newTwoCopies("replicas: 1")
+		owner, backup := s.members(0)
+		strikeAt(owner, "BackupCopied", func() { cluster.Remove(&owner) }, func() func() {
+			defer cluster.Remove(&backup, client.GracePeriodSeconds(0))
+			defer cluster.Remove(&owner, client.GracePeriodSeconds(0))
+			return signalling("agent", syscall.SIGSTOP)(backup)
+		})
+		Eventually(s.setValue, time.Minute).WithArguments("new").Should(Succeed())
+		s.hasTwoCopies(1)
+		Expect(s.Events()).To(ContainElement(HavePrefix("Warning StartedEmpty")))
+	})
+
 	It("never has fewer in a resize or a drain, and keeps its keys from one to two and back", Label("slow"), func() {
 		placeOn(append(workers, "node")...)
 		s := newStocked("replicas: 1, router: {}, "+onPlacedNodes(), history.Stock{Keys: 5000})

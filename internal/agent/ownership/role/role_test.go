@@ -292,3 +292,28 @@ func TestACopysDeadlines(t *testing.T) {
 	m.Hurry(18*s, false)
 	expect("with a short grace period", 9*s, 3*s, 15*s)
 }
+
+func TestAnOwnerThatWasDeletedByForceWaitsOnlyAWhileForALease(t *testing.T) {
+	for name, c := range map[string]struct {
+		listed []netip.Addr
+		after  time.Duration
+	}{
+		"deleted by force": {pods(low), Lease + usual.Patience()},
+		"still listed":     {pods(low, me), never},
+		"with no DNS":      {nil, never},
+	} {
+		m, backup := start(me, Role{Owner: true}, 0), Status{Phase: Seeding, Pod: high, Copies: 2}
+		m.pod.Copies, backup.Member.UID = 2, "backup"
+		m.Admit(backup)
+		m.Join(backup.Member)
+		m.Synced(backup.Member, epoch)
+		m.Leave(epoch)
+		action, after, _ := watch(m, Survey{Listed: c.listed})
+		if action != GiveUp || after >= usual.Timeout {
+			after = never
+		}
+		if after != c.after {
+			t.Errorf("%s: %s after %v; want it to give up after %v", name, action, after, c.after)
+		}
+	}
+}

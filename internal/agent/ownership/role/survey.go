@@ -132,12 +132,19 @@ func (m *Machine) awaitBackups(s Survey, now time.Time) Action {
 		return Exit
 	case !now.Before(m.timing.deadlines(m.leftAt, m.grace).ExitBy):
 		m.Resign(now)
-	case m.noSuccessor && (heir == nil || heir.leaving):
+	case m.noSuccessor && (heir == nil || heir.leaving), m.isStranded(s, now):
 		return GiveUp
 	case heir != nil && (m.hasEnoughCopies() || m.isOverdue(now)):
 		return HandOn
 	}
 	return Wait
+}
+
+// isStranded holds for an owner that was deleted by force, and has long had no lease. No operator asks it any more, so
+// it can neither serve again nor bring a successor into sync, and would only keep those from starting empty.
+func (m *Machine) isStranded(s Survey, now time.Time) bool {
+	cover := m.Cover()
+	return len(s.Listed) > 0 && !slices.Contains(s.Listed, m.pod.IP) && !cover.Admits(now.Add(-m.timing.Patience()))
 }
 
 // resting says whether it is too soon after a failed copy for another. An owner that is leaving has no time to lose.
