@@ -8,12 +8,15 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"os"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/ownership/role"
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/tests/internal/history"
+	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/rig"
 )
 
@@ -117,6 +120,36 @@ func TestAFaultInAMoveLosesNothing(t *testing.T) {
 				tr.lostNothing(end())
 			})
 		}
+	}
+}
+
+// A machine that is far too busy keeps any process waiting, also several at once and for longer than a lease.
+func TestStallsAloneLoseNothing(t *testing.T) {
+	const stalls, longestStall = 8, 2 * role.Lease
+	for seed := range uint64(6) {
+		if testing.Short() && seed > 0 {
+			break
+		}
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			tr, random := begin(t, twoCopies, 1, 0), rand.New(rand.NewPCG(seed, 0))
+			end := tr.underLoad(load)
+			for range stalls {
+				pods := tr.Shards()[0].Pods()
+				pod := pods[random.IntN(len(pods))]
+				for _, process := range []*os.Process{pod.Process(), pod.Memcached.Process()} {
+					if process != nil && random.IntN(4) > 0 {
+						_ = process.Signal(syscall.SIGSTOP)
+						time.AfterFunc(time.Duration(random.Int64N(int64(longestStall))), func() {
+							_ = process.Signal(syscall.SIGCONT)
+						})
+					}
+				}
+				tr.pass(time.Duration(random.Int64N(int64(longestStall))))
+			}
+			tr.pass(longestStall)
+			must.Succeed(t, end().CheckFailover())
+			tr.keptTheStock()
+		})
 	}
 }
 

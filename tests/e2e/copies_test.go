@@ -279,7 +279,7 @@ var _ = Describe("A cache with two copies", Label("copies", "local"), func() {
 		lostNothing()
 	})
 
-	It("loses nothing on a machine that is too busy for its leases", Serial, Label("busy", "slow"), func() {
+	It("loses nothing on a machine with a hundred busy processes for each core", Serial, Label("busy", "slow"), func() {
 		const hogsPerCore, busyTime = 100, 45 * time.Second
 		s := newTwoCopies("replicas: 2")
 		lostNothing := s.throughFailures(2 * busyTime)
