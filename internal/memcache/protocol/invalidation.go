@@ -30,6 +30,10 @@ func (p *Parser) Invalidation() *Request {
 func textInvalidation(r *Request, tokens [][]byte) []byte {
 	var flags [][]byte
 	switch name := string(tokens[0]); {
+	case name == "flush_all":
+		return r.Head
+	case len(tokens) < 2: // it has no key
+		return nil
 	case name == "ms" || name == "md":
 		given := tokens[2:]
 		if bytes.EqualFold(metaFlag(given, 'M'), []byte("ME")) {
@@ -39,9 +43,7 @@ func textInvalidation(r *Request, tokens [][]byte) []byte {
 		if name == "md" || metaFlag(given, 'I') == nil { // with I, ms outdates an item whatever its token
 			flags = append(flags, metaFlag(given, 'C'))
 		}
-	case name == "flush_all":
-		return r.Head
-	case name == "cas":
+	case name == "cas" && len(tokens) > 5:
 		flags = append(flags, append([]byte{'C'}, tokens[5]...))
 	case name != "delete" && name != "set" && name != "replace" && name != "append" && name != "prepend":
 		return nil

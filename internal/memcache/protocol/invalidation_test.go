@@ -32,6 +32,9 @@ var invalidations = map[string]string{
 	"set a 0 0 1\r\n":              "md a q\r\n",
 	"md a\r\n":                     "md a q\r\n",
 	"flush_all\r\n":                "",
+	"delete \n":                    "",
+	"md \r\n":                      "",
+	"cas a 0 0 1\r\n":              "",
 	"get noreply\r\n":              "",
 
 	packet(opSetQuiet, "flagtime", "a", "v", 1007): packet(opDeleteQuiet, "", "a", "", 7),
