@@ -58,7 +58,11 @@ func expectServing(cache Cache) {
 // dial opens one plain connection, for what gomemcache does not expose. It is patient, since specs flood a server.
 func dial(server string) *Session {
 	GinkgoHelper()
-	session := Must(Binding{}.Open(server))
+	var session *Session
+	Eventually(func() (err error) { // kube-proxy can be behind the cache's status
+		session, err = Binding{}.Open(server)
+		return err
+	}).Should(Succeed())
 	DeferCleanup(func() { _ = session.Close() })
 	session.Timeout = 2 * time.Minute
 	Expect(session.SetDeadline(time.Now().Add(session.Timeout))).To(Succeed()) // for direct writes
