@@ -62,6 +62,10 @@ bench-router: memcached ## Measure the data path's rate, fairness and memory bes
 	status=0; for part in 'Rate -benchtime 11x' 'Fairness|Memory|Request|Move|Hits -benchtime 1x'; do \
 		go test -vet=off -tags agent ./tests/bench/router -bench $$part || status=1; done; exit $$status
 
+.PHONY: bench-size
+bench-size: memcached ## Compare a shard's curve with real caches of five sizes, and measure what sampling costs.
+	go test -vet=off -tags agent ./tests/bench/size -bench . -benchtime 1x -timeout 30m $(TEST_ARGS)
+
 .PHONY: bench-agent
 bench-agent: memcached ## Measure the agent's memory.
 	go test -count=1 -vet=off -tags agent,bench ./tests/agent -v -ginkgo.label-filter=bench -ginkgo.succinct

@@ -7,7 +7,7 @@ BENCH_CACHES ?= 1000
 # One at a time, even under make -j.
 .PHONY: bench
 bench: ## Run every benchmark.
-	for target in bench-agent bench-handover bench-router bench-operator; do $(MAKE) $$target; done
+	for target in bench-agent bench-handover bench-router bench-size bench-operator; do $(MAKE) $$target; done
 
 # GOGC speeds up the control plane. The operators under test do not get it.
 .PHONY: bench-operator

@@ -8,13 +8,14 @@ import (
 )
 
 // MemcachedSpec describes a cache. Every field is optional. A change to the pods restarts the shards,
-// one at a time; replicas, access, service, rollout.onFailure and rollout.pauseSeconds never do.
+// one at a time; replicas, autoscaling, access, service, rollout.onFailure and rollout.pauseSeconds never do.
 // +kubebuilder:validation:XValidation:rule="!has(self.tls) || !has(self.tls.allowPlaintext) || !self.tls.allowPlaintext || self.tls.port != self.port",fieldPath=".tls.port",message="must differ from spec.port while allowPlaintext is on"
 // +kubebuilder:validation:XValidation:rule="!has(self.sharding) || self.sharding != 'Server' || !has(self.rollout) || !has(self.rollout.strategy) || self.rollout.strategy != 'Replace'",fieldPath=".sharding",message="Server needs spec.rollout.strategy: Handover; set that, or write Client"
 // +kubebuilder:validation:XValidation:rule="!has(self.sharding) || self.sharding != 'Client' || !has(self.router)",fieldPath=".sharding",message="Client cannot have spec.router; remove that, or write Server"
 // +kubebuilder:validation:XValidation:rule="!has(self.auth) || !has(self.auth.additionalSecretNames) || size(self.auth.additionalSecretNames) == 0 || !has(self.rollout) || !has(self.rollout.strategy) || self.rollout.strategy != 'Replace'",fieldPath=".auth.additionalSecretNames",message="needs spec.rollout.strategy: Handover, since bare memcached has one login"
 // +kubebuilder:validation:XValidation:rule="!has(self.memory) || !has(self.maxItemSize) || [self.memory, self.maxItemSize].exists(s, type(s) == int ? s < 524288 : !s.matches('^[0-9]+[.]?[0-9]*([kMGT]|[KMGT]i)$|^[0-9]{7,}$|^[0-9]{9,}m$')) || [self.maxItemSize].map(s, type(s) == int ? quantity('0').add(s) : quantity(s)).all(item, item.add(item).compareTo(type(self.memory) == int ? quantity('0').add(self.memory) : quantity(self.memory)) <= 0)",fieldPath=".maxItemSize",message="must be at most half of spec.memory; lower it or raise spec.memory"
 // +kubebuilder:validation:XValidation:rule="!has(self.copies) || self.copies == 1 || (!has(self.sharding) || self.sharding != 'Client') && (!has(self.rollout) || !has(self.rollout.strategy) || self.rollout.strategy != 'Replace')",fieldPath=".copies",message="2 needs spec.sharding: Server and spec.rollout.strategy: Handover; set those, or write 1"
+// +kubebuilder:validation:XValidation:rule="!has(self.autoscaling) || (!has(self.sharding) || self.sharding != 'Client') && (!has(self.rollout) || !has(self.rollout.strategy) || self.rollout.strategy != 'Replace')",fieldPath=".autoscaling",message="needs spec.sharding: Server and spec.rollout.strategy: Handover; set those, or remove it"
 type MemcachedSpec struct {
 	// Replicas is the number of shards. Each key is on one of them. Scaling adds or removes the highest shards and
 	// restarts no other. Keys move to their new shards, unless clients do the hashing; see sharding.
@@ -24,6 +25,12 @@ type MemcachedSpec struct {
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Shards",xDescriptors={"urn:alm:descriptor:com.tectonic.ui:podCount"}
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
+
+	// Autoscaling has the operator set replicas, by how much the hit rate would gain or lose. Leave replicas out of a
+	// manifest that has it. It needs sharding: Server.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Autoscaling"
+	// +optional
+	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
 	// Memory is the room for items in each shard, from 16Mi to 1Ti, rounded down to whole MiB.
 	// The pod needs more than this; see resources.

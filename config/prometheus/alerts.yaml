@@ -54,6 +54,20 @@ spec:
               {{ $value | humanizePercentage }} below that of the last 6 hours.
               Raise spec.memory or spec.replicas.
 
+        # Misses that no memory would avoid count on both sides, and an idle cache has no prediction.
+        - alert: MemcachedTooSmall
+          expr: |
+            avg by (namespace, cache) (memcached_agent_predicted_hit_ratio{size="4"})
+            - avg by (namespace, cache) (memcached_agent_predicted_hit_ratio{size="1"}) > 0.05
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: More memory would raise a cache's hit rate.
+            description: >-
+              {{ $value | humanizePercentage }} of the reads of {{ $labels.namespace }}/{{ $labels.cache }} miss only
+              for want of memory. For the size that it needs, run:
+              kubectl memcached size {{ $labels.cache }} --namespace {{ $labels.namespace }}
+
         # The limit counts memcached's own descriptors, so a small one refuses clients before 80% is reached.
         # The ranges bridge the scrapes that a full server refuses too.
         - alert: MemcachedConnectionsNearLimit

@@ -87,6 +87,12 @@ rules:
   - list
   - patch
 - apiGroups:
+  - autoscaling
+  resources:
+  - horizontalpodautoscalers
+  verbs:
+  - list
+- apiGroups:
   - cache.example.com
   resources:
   - demos

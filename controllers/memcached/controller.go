@@ -158,5 +158,5 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	for _, kind := range resources.Kinds() {
 		blueprint.Watches(kind.Object, r.handlerOf(kind, toOwner), builder.WithPredicates(isNews))
 	}
-	return blueprint.WithOptions(kube.BackOffUpTo(r.ResyncPeriod)).Complete(r)
+	return errors.Join(blueprint.WithOptions(kube.BackOffUpTo(r.ResyncPeriod)).Complete(r), addAutoscaler(mgr, r))
 }

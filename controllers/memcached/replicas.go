@@ -1,6 +1,7 @@
 package memcached
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -8,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/verdict"
@@ -16,12 +18,18 @@ import (
 // fillInReplicas stands in for a default of the schema, which would shrink a cache to one shard when the field is taken
 // out of its manifest. It cannot stay unset either: an autoscaler could then not read the scale.
 func (r *Reconciler) fillInReplicas(ctx context.Context, s *plan.Snapshot) error {
-	name, replicas := client.ObjectKeyFromObject(s.Cache), s.PresentReplicas()
+	replicas := s.PresentReplicas()
 	if s.Cache.Spec.Replicas = &replicas; s.Paused() {
 		return nil
 	}
+	return cmp.Or(r.setReplicas(ctx, s.Cache, int(replicas)), verdict.ErrStale)
+}
+
+// setReplicas does so only if the cache has not changed.
+func (r *Reconciler) setReplicas(ctx context.Context, cache *cachev1.Memcached, replicas int) error {
+	name := client.ObjectKeyFromObject(cache)
 	patch := fmt.Appendf(nil, `{"metadata": {"resourceVersion": %q}, "spec": {"replicas": %d}}`,
-		s.Cache.ResourceVersion, replicas)
+		cache.ResourceVersion, replicas)
 	result := kube.UntypedNamed(kube.MemcachedKind, name)
 	if err := r.Client.Patch(ctx, result, client.RawPatch(types.MergePatchType, patch)); apierrors.IsConflict(err) {
 		return verdict.ErrStale
@@ -29,5 +37,5 @@ func (r *Reconciler) fillInReplicas(ctx context.Context, s *plan.Snapshot) error
 		return kube.GoneOr(err)
 	}
 	r.Expectations.Wrote(name, result)
-	return verdict.ErrStale
+	return nil
 }

@@ -9,7 +9,9 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/faults"
 	"github.com/example/memcached-operator/internal/agent/flush"
+	"github.com/example/memcached-operator/internal/agent/insight"
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/ownership"
@@ -17,6 +19,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/relay"
 	"github.com/example/memcached-operator/internal/agent/router"
 	"github.com/example/memcached-operator/internal/agent/secret"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -33,11 +36,16 @@ type dataPath struct {
 	reconnection  router.Reconnection
 	logins        *secret.Logins
 	flusher       *flush.Flusher
+	curve         *insight.Curve
 }
 
 func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) {
 	given, d := p.options.Clients, &dataPath{}
 	options := router.Options{Clients: given, Dial: dialLink(directory, p.options.Peers.LayoutFile != "")}
+	samples := !faults.On(string(p.dir), "no-sampling")
+	if samples {
+		options.Top = &insight.Top{}
+	}
 	if d.logins, err = clientLogins(p); err != nil {
 		return nil, err
 	} else if d.logins != nil {
@@ -51,10 +59,15 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 		return nil, err
 	}
 	if p.options.Command == contract.Shard {
+		if d.curve = insight.NewCurve(time.Now()); samples {
+			p.tasks.AddEverySecond(func() { beginCurve(d.curve, ownMemcached(p)) })
+		}
+		p.metrics.MustRegister(d.curve)
 		d.Relay = relay.New(d.loops, relay.Options{
 			Dial:     func() (loop.Socket, error) { return loop.DialUnix(p.options.Memcached) },
 			Flush:    func(order relay.FlushOrder) { d.flusher.Take(order) },
-			Extstore: p.options.StorageDir != "", Copies: p.options.Peers.Copies, FaultsDir: string(p.dir),
+			Extstore: p.options.StorageDir != "", Copies: p.options.Peers.Copies, Curve: d.curve,
+			FaultsDir: string(p.dir),
 		})
 		if d.flusher, err = flush.New(ownMemcached(p), d.Relay, p.dir); err != nil {
 			return nil, err
@@ -70,6 +83,19 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 	p.metrics.MustRegister(d.router)
 	d.stopListening, err = serveClients(p, d.router.Serve)
 	return d, err
+}
+
+// beginCurve does so once memcached has said how it keeps its items.
+func beginCurve(curve *insight.Curve, memcached transfer.Server) {
+	if curve.HasBegun() {
+		return
+	}
+	if conn, err := memcached.Open(context.Background()); err == nil {
+		defer conn.Close()
+		if stats, err := conn.Stats("settings", ""); err == nil {
+			curve.Begin(insight.MemoryOf(stats))
+		}
+	}
 }
 
 // startLoops runs one for each core or, with links to other pods, for every two: the fewer links there are, the more

@@ -37,15 +37,13 @@ func newDirectory(given contract.Peers, self peer.Name) (*peer.Directory, error)
 	})
 }
 
-func serveOperator(
-	p process, directory *peer.Directory, report func(contract.Notice) contract.Report,
-	await func(context.Context, contract.Membership),
-) error {
+// serveOperator takes the answers, and adds where and to whom they are given.
+func serveOperator(p process, directory *peer.Directory, o httpserver.Operator) error {
 	p.tasks.AddEverySecond(directory.ReadKey)
-	return httpserver.Operator{
-		Forwarded: p.options.Peers.ListenOperator, Direct: netip.AddrPortFrom(directory.IP(), contract.OperatorPort).String(),
-		TLS: directory.ForOperator(), UID: directory.UID(), Report: report, Await: await,
-	}.Serve(p.tasks)
+	o.Forwarded = p.options.Peers.ListenOperator
+	o.Direct = netip.AddrPortFrom(directory.IP(), contract.OperatorPort).String()
+	o.TLS, o.UID = directory.ForOperator(), directory.UID()
+	return o.Serve(p.tasks)
 }
 
 func timing(given contract.Peers) role.Timing {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/httpserver"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -37,5 +38,6 @@ func wireRouter(p process) (command, error) {
 		return nil
 	}
 	ready := func(context.Context) bool { return path.router.Ready() }
-	return command{ready: ready, respond: path.awaitLoops, run: run}, serveOperator(p, directory, report, nil)
+	return command{ready: ready, respond: path.awaitLoops, run: run},
+		serveOperator(p, directory, httpserver.Operator{Report: report})
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/example/memcached-operator/internal/agent/exporter"
+	"github.com/example/memcached-operator/internal/agent/httpserver"
 	"github.com/example/memcached-operator/internal/agent/ownership"
 	"github.com/example/memcached-operator/internal/agent/peer"
 	"github.com/example/memcached-operator/internal/agent/transfer"
@@ -72,8 +73,9 @@ func wireShard(p process) (command, error) {
 		"get_hits":   func() int { hits, _ := path.Reads(); return hits },
 		"get_misses": func() int { _, misses := path.Reads(); return misses },
 	}}
+	answers := httpserver.Operator{Report: report, Await: pod.Await, Curve: path.curve.Read}
 	return command{ready: ready, respond: func() { path.awaitLoops(); pod.Respond() }, run: run},
-		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), serveOperator(p, directory, report, pod.Await))
+		cmp.Or(stats.Start(p.tasks, p.dir, p.metrics), serveOperator(p, directory, answers))
 }
 
 func ownMemcached(p process) transfer.Server {

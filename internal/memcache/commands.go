@@ -1,7 +1,9 @@
 package memcache
 
 import (
+	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -161,19 +163,24 @@ func (c *Conn) NextCAS() (uint64, error) {
 	return stored[0].CAS, nil
 }
 
-// Remove deletes each key that still has its CAS value, and counts those that have another.
-func (c *Conn) Remove(keys []string, cas map[string]uint64) (spared int, err error) {
+// Remove deletes each key, but spares one whose CAS value is given, and has changed. It waits for every reply.
+func (c *Conn) Remove(keys []string, cas map[string]uint64) (removed, spared int, err error) {
 	var requests []byte
 	for _, key := range keys {
 		requests = append(requests, c.dialect.remove(key, cas[key])...)
 	}
 	replies, err := c.change(requests, len(keys))
 	for _, reply := range replies {
-		if reply.Status == Exists {
+		switch reply.Status {
+		case Stored:
+			removed++
+		case Exists:
 			spared++
+		case Refused:
+			err = cmp.Or(err, errors.New("the server has no memory for a delete"))
 		}
 	}
-	return spared, err
+	return removed, spared, err
 }
 
 func (c *Conn) change(requests []byte, count int) (replies []Reply, err error) {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/example/memcached-operator/internal/memcache/protocol"
 )
 
 const crawlerRetryDelay = 5 * time.Millisecond
@@ -84,9 +86,18 @@ func parseCount(digits []byte) int64 {
 // List calls visit for each item, until that returns false, after which the connection is of no further use. The Entry
 // lasts only for the call. It waits for as long as the server's one crawler is busy, or slow.
 func (c *Conn) List(walk Walk, visit func(Entry) bool) error {
+	return c.list("lru_crawler metadump "+string(walk), visit)
+}
+
+// ListPod is List by protocol.PodDump, which only an agent takes.
+func (c *Conn) ListPod(prefix []byte, visit func(Entry) bool) error {
+	return c.list(protocol.PodDump(prefix), visit)
+}
+
+func (c *Conn) list(command string, visit func(Entry) bool) error {
 	_ = c.conn.SetReadDeadline(time.Time{})
 	for {
-		if _, err := io.WriteString(c, "lru_crawler metadump "+string(walk)+"\r\n"); err != nil {
+		if _, err := io.WriteString(c, command+"\r\n"); err != nil {
 			return err
 		}
 		if err := c.readListing(visit); !errors.Is(err, errCrawlerBusy) {

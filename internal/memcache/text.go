@@ -31,6 +31,9 @@ func (text) add(item Item) []byte {
 
 func (text) remove(key string, cas uint64) []byte {
 	k, _ := Spell([]byte(key))
+	if cas == 0 {
+		return k.AppendCommand(nil, "md ", "\r\n")
+	}
 	return k.AppendCommand(nil, "md ", fmt.Sprintf(" C%d\r\n", cas))
 }
 

@@ -15,8 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
+	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/internal/memcache"
+	"github.com/example/memcached-operator/internal/operator/released"
+	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 var errNoPod = errors.New("no pod is ready")
@@ -37,11 +40,7 @@ type server struct {
 	pods          []corev1.Pod
 }
 
-func (o *options) openCache(ctx context.Context, name string) (*cache, error) {
-	in, err := o.openCluster()
-	if err != nil {
-		return nil, err
-	}
+func (o *options) openCache(ctx context.Context, in cluster, name string) (*cache, error) {
 	c := &cache{cluster: in, Memcached: &cachev1.Memcached{}}
 	if err := c.get(ctx, "memcacheds", name[strings.LastIndex(name, "/")+1:], c.Memcached); err != nil {
 		return nil, err
@@ -57,6 +56,33 @@ func (o *options) openCache(ctx context.Context, name string) (*cache, error) {
 
 func (c *cache) hasOneAddress() bool {
 	return c.Status.Sharding == cachev1.ShardingServer || c.Status.Sharding == "" && c.Spec.Router != nil
+}
+
+// needsAgents fails unless each pod has today's agent in front of its memcached.
+func needsAgents(pods []corev1.Pod) error {
+	for _, pod := range pods {
+		switch {
+		case isBare(&pod):
+			return fmt.Errorf("%s is bare memcached; this needs spec.rollout.strategy: Handover", pod.Name)
+		case !released.AgentOf(&pod).KnowsItself():
+			return fmt.Errorf("%s is from an earlier release; restart the cache, by the annotation %s", pod.Name,
+				cachev1.RestartedAtAnnotation)
+		}
+	}
+	return nil
+}
+
+func isBare(pod *corev1.Pod) bool {
+	return pod.Labels[cachev1.RouterLabel] == "" && !resources.HandsOver(pod.Labels)
+}
+
+// serverOf is one of the cache's pods, as if clients knew no other.
+func (c *cache) serverOf(pod corev1.Pod) server {
+	s := server{name: pod.Name, pods: []corev1.Pod{pod}}
+	if shard, _ := strconv.Atoi(pod.Labels[cachev1.ShardLabel]); len(c.Status.Servers) > 0 {
+		s.address = c.Status.Servers[min(shard, len(c.Status.Servers)-1)]
+	}
+	return s
 }
 
 func (c *cache) findServers(ctx context.Context) error {
@@ -116,8 +142,30 @@ func (c *cache) readBinding(ctx context.Context, certFile, keyFile string) (err 
 	return err
 }
 
-// connect is to the server's first pod.
+// connect is in the protocol that the binding names.
 func (c *cache) connect(ctx context.Context, s server) (*memcache.Conn, error) {
+	conn, err := c.dialServer(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return memcache.Open(conn, c.login, patience)
+}
+
+// inText is a server in the one protocol that lists keys. An agent takes a login in either.
+func (c *cache) inText(s server) (transfer.Server, error) {
+	login := c.login
+	if login.Binary && len(s.pods) > 0 && isBare(&s.pods[0]) {
+		return transfer.Server{}, errors.New("bare memcached with SASL cannot list its keys; " +
+			"this needs spec.auth.protocol: Text, or spec.rollout.strategy: Handover")
+	}
+	login.Binary = false
+	return transfer.Server{
+		Stall: patience, Login: login, Connect: func(ctx context.Context) (net.Conn, error) { return c.dialServer(ctx, s) },
+	}, nil
+}
+
+// dialServer is to its first pod.
+func (c *cache) dialServer(ctx context.Context, s server) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(s.address)
 	if len(s.pods) == 0 || err != nil {
 		return nil, errNoPod
@@ -132,7 +180,7 @@ func (c *cache) connect(ctx context.Context, s server) (*memcache.Conn, error) {
 		config.ServerName = host
 		conn = tls.Client(conn, config)
 	}
-	return memcache.Open(conn, c.login, patience)
+	return conn, nil
 }
 
 // with names the server in any error.

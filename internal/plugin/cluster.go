@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,12 +34,12 @@ type cluster struct {
 	namespace string
 }
 
-func (o *options) openCluster() (cluster, error) {
-	config, err := o.kube.ToRESTConfig()
+func openCluster(kube *genericclioptions.ConfigFlags) (cluster, error) {
+	config, err := kube.ToRESTConfig()
 	if err != nil {
 		return cluster{}, err
 	}
-	namespace, _, err := o.kube.ToRawKubeConfigLoader().Namespace()
+	namespace, _, err := kube.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return cluster{}, err
 	}
@@ -62,18 +64,43 @@ func (c cluster) get(ctx context.Context, resource, name string, into client.Obj
 	return c.needing("get "+resource+"/"+name, c.client.Get(ctx, key, into))
 }
 
-// readyPods come in a StatefulSet's order.
-func (c cluster) readyPods(ctx context.Context, selector labels.Set) ([]corev1.Pod, error) {
+// pods come in a StatefulSet's order.
+func (c cluster) pods(ctx context.Context, selector labels.Set) ([]corev1.Pod, error) {
 	var pods corev1.PodList
 	err := c.client.List(ctx, &pods, client.InNamespace(c.namespace), client.MatchingLabels(selector))
-	ready := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !diagnosis.IsReady(&pod) })
-	slices.SortFunc(ready, func(a, b corev1.Pod) int {
+	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int {
 		if len(a.Name) != len(b.Name) {
 			return len(a.Name) - len(b.Name)
 		}
 		return strings.Compare(a.Name, b.Name)
 	})
-	return ready, c.needing("list pods", err)
+	return pods.Items, c.needing("list pods", err)
+}
+
+func (c cluster) readyPods(ctx context.Context, selector labels.Set) ([]corev1.Pod, error) {
+	pods, err := c.pods(ctx, selector)
+	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !diagnosis.IsReady(&pod) }), err
+}
+
+// fetch gets a page from a pod's agent.
+func (c cluster) fetch(ctx context.Context, pod string, port int, path string, read func(io.Reader) error) error {
+	agent := &http.Client{Timeout: patience, Transport: &http.Transport{
+		DisableKeepAlives: true,
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return c.dial(ctx, pod, port) },
+	}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+pod+path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := agent.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("the agent of %s answers with the status %d", pod, response.StatusCode)
+	}
+	return read(response.Body)
 }
 
 // dial gives a port-forward the deadlines that it lacks. The result has no buffer: a long write needs a reader.

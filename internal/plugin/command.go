@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -28,7 +29,7 @@ type options struct {
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	o := &options{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true)}
 	root := &cobra.Command{
-		Use: "kubectl-memcached", Short: "Show, search, flush and warm a Memcached",
+		Use: "kubectl-memcached", Short: "Show, size, search, flush and warm a Memcached",
 		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl memcached"},
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
@@ -46,19 +47,37 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	flags.StringVarP(&o.output, "output", "o", "", "Output format: json, or by default a table")
 	flags.StringVar(&o.certFile, "cache-cert", "", "A client certificate for a cache with tls.requireClientCert")
 	flags.StringVar(&o.keyFile, "cache-key", "", "The key of that certificate")
-	root.AddCommand(newStatus(o), newFind(o), newFlush(o), newImport(o))
+	root.AddCommand(newStatus(o), newTop(o), newSize(o), newKeys(o), newFind(o), newFlush(o), newImport(o))
 	return root
 }
 
 // onCache runs a command on the cache that its first argument names.
 func (o *options) onCache(run func(context.Context, *cache, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		c, err := o.openCache(command.Context(), args[0])
+		in, err := openCluster(o.kube)
+		if err != nil {
+			return err
+		}
+		c, err := o.openCache(command.Context(), in, args[0])
 		if err != nil {
 			return err
 		}
 		return run(command.Context(), c, args[1:])
 	}
+}
+
+// repeatedly runs a command every two seconds, through any error, until it is interrupted.
+func repeatedly(command *cobra.Command, args []string, run func(*cobra.Command, []string) error) error {
+	for ctx := command.Context(); ctx.Err() == nil; {
+		if err := run(command, args); err != nil && ctx.Err() == nil {
+			command.PrintErrln("error:", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(2 * time.Second):
+		}
+	}
+	return nil
 }
 
 // result is what a command prints: itself as JSON, or else lines with tabs between their columns.

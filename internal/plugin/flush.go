@@ -22,14 +22,29 @@ type flushed struct {
 func newFlush(o *options) *cobra.Command {
 	var yes bool
 	var pause time.Duration
+	var prefix string
 	command := &cobra.Command{
-		Use: "flush NAME", Args: cobra.ExactArgs(1), Short: "Empty every shard",
+		Use: "flush NAME", Args: cobra.ExactArgs(1), Short: "Empty every shard, or delete the keys with a prefix",
+		PreRunE: func(command *cobra.Command, _ []string) error {
+			// An unset variable in a script must not empty the cache.
+			if command.Flags().Changed("prefix") && (prefix == "" || len(prefix) > memcache.MaxKeyBytes) {
+				return fmt.Errorf("--prefix has %d bytes; give 1 to 250, or leave it out to empty the cache", len(prefix))
+			}
+			return nil
+		},
 		RunE: o.onCache(func(ctx context.Context, c *cache, _ []string) error {
 			if c.hasOneAddress() && pause > 0 {
 				return errors.New("a cache with one address is flushed in one step; leave out --pause")
 			}
-			if !yes && !o.confirms(ctx, fmt.Sprintf("Empty all %d shards of %s/%s?", len(c.shards), c.namespace, c.Name)) {
+			question := fmt.Sprintf("Empty all %d shards of %s/%s?", len(c.shards), c.namespace, c.Name)
+			if prefix != "" {
+				question = fmt.Sprintf(`Delete every key of %s/%s that begins with "%s"?`, c.namespace, c.Name, inert(prefix))
+			}
+			if !yes && !o.confirms(ctx, question) {
 				return errors.New("nothing was flushed; answer y, or give --yes")
+			}
+			if prefix != "" {
+				return o.flushPrefix(ctx, c, prefix)
 			}
 			done, err := c.flush(ctx, pause)
 			return errors.Join(o.print(done), err)
@@ -37,6 +52,8 @@ func newFlush(o *options) *cobra.Command {
 	}
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "Do not ask first")
 	command.Flags().DurationVar(&pause, "pause", 0, "Wait so long between shards, such as 30s, to spare the database")
+	command.Flags().StringVar(&prefix, "prefix", "", "Delete only the keys that begin with this")
+	command.MarkFlagsMutuallyExclusive("pause", "prefix")
 	return command
 }
 

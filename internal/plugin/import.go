@@ -15,13 +15,13 @@ import (
 type imported struct{ warm.Result }
 
 func newImport(o *options) *cobra.Command {
-	var from string
+	var from origin
 	var allowStale, byPosition bool
 	command := &cobra.Command{
 		Use: "import NAME --from svc/OLD", Args: cobra.ExactArgs(1),
 		Short: "Warm a cache with the items of another memcached, overwriting none",
 		RunE: o.onCache(func(ctx context.Context, c *cache, _ []string) error {
-			sources, err := c.findSources(ctx, from)
+			sources, err := o.findSources(ctx, c, from)
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,9 @@ func newImport(o *options) *cobra.Command {
 		}),
 	}
 	flags := command.Flags()
-	flags.StringVar(&from, "from", "", "The old cache's Service, in the same namespace, as svc/NAME")
+	flags.StringVar(&from.object, "from", "", "The old cache: its Service as svc/NAME, or a Memcached as mc/NAME")
+	flags.StringVar(&from.namespace, "from-namespace", "", "Its namespace, if that is another")
+	flags.StringVar(&from.context, "from-context", "", "Its kubeconfig context, if that is another")
 	flags.BoolVar(&allowStale, "allow-stale", false, "Keep what was copied, even if it may be out of date")
 	flags.BoolVar(&byPosition, "by-position", false, "Copy the first old pod to the first shard, and so on")
 	return command

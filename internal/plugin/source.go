@@ -1,50 +1,100 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/agent/transfer"
 	"github.com/example/memcached-operator/internal/plugin/warm"
 )
 
-// findSources takes a Service of the cache's namespace, as svc/NAME.
-func (c *cache) findSources(ctx context.Context, from string) ([]warm.Source, error) {
-	kind, name, _ := strings.Cut(from, "/")
-	if !slices.Contains([]string{"svc", "service", "services"}, kind) || name == "" {
-		return nil, fmt.Errorf("--from is %q; name the old cache's Service, as svc/NAME", from)
+// origin is where an import reads.
+type origin struct{ object, namespace, context string }
+
+func (o *options) findSources(ctx context.Context, into *cache, from origin) (_ []warm.Source, err error) {
+	in := into.cluster
+	if from.context != "" {
+		other := genericclioptions.NewConfigFlags(true)
+		other.KubeConfig, other.Namespace, other.Context = o.kube.KubeConfig, o.kube.Namespace, &from.context
+		if in, err = openCluster(other); err != nil {
+			return nil, fmt.Errorf("--from-context: %w", err)
+		}
 	}
+	in.namespace = cmp.Or(from.namespace, in.namespace)
+
+	switch kind, name, _ := strings.Cut(strings.ToLower(from.object), "/"); {
+	case name != "" && slices.Contains([]string{"mc", "memcached", "memcacheds", "memcached.cache.example.com"}, kind):
+		return o.sourcesOfCache(ctx, in, name, into)
+	case name != "" && slices.Contains([]string{"svc", "service", "services"}, kind):
+		return o.sourcesOfService(ctx, in, name, into)
+	}
+	return nil, fmt.Errorf("--from is %q; name the old cache's Service as svc/NAME, or a Memcached as mc/NAME", from.object)
+}
+
+func (o *options) sourcesOfCache(ctx context.Context, in cluster, name string, into *cache) ([]warm.Source, error) {
+	old, err := o.openCache(ctx, in, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case old.UID == into.UID:
+		return nil, errors.New("--from already leads to the new cache; name only the old one")
+	case len(old.servers) == 0:
+		return nil, fmt.Errorf("%s: %w", name, errNoPod)
+	}
+	sources := make([]warm.Source, len(old.servers))
+	for i, s := range old.servers {
+		sources[i].Name = s.name
+		if sources[i].Server, err = old.inText(s); err != nil {
+			return nil, err
+		}
+	}
+	return sources, nil
+}
+
+// sourcesOfService takes one that leads to a Memcached for all of that.
+func (o *options) sourcesOfService(ctx context.Context, in cluster, name string, into *cache) ([]warm.Source, error) {
 	var service corev1.Service
-	if err := c.get(ctx, "services", name, &service); err != nil {
+	if err := in.get(ctx, "services", name, &service); err != nil {
 		return nil, err
 	}
 	if len(service.Spec.Selector) == 0 || len(service.Spec.Ports) == 0 {
-		return nil, fmt.Errorf("%s has no selector or no port; name a Service that leads to the old pods", from)
+		return nil, fmt.Errorf("svc/%s has no selector or no port; name a Service that leads to the old pods", name)
 	}
-	pods, err := c.readyPods(ctx, service.Spec.Selector)
+	pods, err := in.readyPods(ctx, service.Spec.Selector)
 	if err != nil {
 		return nil, err
 	} else if len(pods) == 0 {
-		return nil, fmt.Errorf("%s: %w", from, errNoPod)
+		return nil, fmt.Errorf("svc/%s: %w", name, errNoPod)
 	}
 
 	var sources []warm.Source
 	for _, pod := range pods {
-		if pod.Labels[cachev1.NameLabel] == c.Name || pod.Labels[cachev1.RouterLabel] == c.Name {
-			return nil, fmt.Errorf("%s already leads to the new cache; name a Service that selects only the old pods", from)
+		if cacheOf(pod) != cacheOf(pods[0]) {
+			return nil, fmt.Errorf("svc/%s leads to more than one cache; name a Service that selects only the old pods", name)
 		}
 		port := targetPort(&pod, service.Spec.Ports)
 		sources = append(sources, warm.Source{Name: pod.Name, Server: transfer.Server{
-			Stall: patience, Connect: func(ctx context.Context) (net.Conn, error) { return c.dial(ctx, pod.Name, port) },
+			Stall: patience, Connect: func(ctx context.Context) (net.Conn, error) { return in.dial(ctx, pod.Name, port) },
 		}})
 	}
+	if ours := cacheOf(pods[0]); ours != "" {
+		return o.sourcesOfCache(ctx, in, ours, into)
+	}
 	return sources, nil
+}
+
+// cacheOf is empty for a pod that is not of a Memcached.
+func cacheOf(pod corev1.Pod) string {
+	return cmp.Or(pod.Labels[cachev1.NameLabel], pod.Labels[cachev1.RouterLabel])
 }
 
 // targetPort passes over an exporter's.

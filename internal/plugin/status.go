@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"slices"
 	"time"
 
@@ -23,10 +21,7 @@ import (
 	"github.com/example/memcached-operator/internal/memcache"
 )
 
-const (
-	watchInterval = 2 * time.Second
-	shardsAtOnce  = 8
-)
+const shardsAtOnce = 8
 
 type shardStatus struct {
 	cachev1.ShardStatus
@@ -62,19 +57,10 @@ func newStatus(o *options) *cobra.Command {
 		Use: "status NAME", Args: cobra.ExactArgs(1),
 		Short: "Show each shard's state, node, items, fill, hit rate, evictions and last move",
 		RunE: func(command *cobra.Command, args []string) error {
-			for err := show(command, args); ; err = show(command, args) {
-				if !watch {
-					return err
-				}
-				if err != nil && command.Context().Err() == nil {
-					command.PrintErrln("error:", err)
-				}
-				select {
-				case <-command.Context().Done():
-					return nil
-				case <-time.After(watchInterval):
-				}
+			if watch {
+				return repeatedly(command, args, show)
 			}
+			return show(command, args)
 		},
 	}
 	command.Flags().BoolVarP(&watch, "watch", "w", false, "Show it again every two seconds")
@@ -127,23 +113,12 @@ func (c *cache) usageByStats(ctx context.Context, shard server) (u *usage, err e
 
 // usageByMetrics is for a shard whose stats would be those of the whole cache.
 func (c *cache) usageByMetrics(ctx context.Context, shard server) (*usage, error) {
-	agent := &http.Client{Timeout: patience, Transport: &http.Transport{
-		DisableKeepAlives: true,
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return c.dial(ctx, shard.pods[0].Name, contract.HTTPPort)
-		},
-	}}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+shard.name+"/metrics", nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := agent.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(response.Body)
+	var families map[string]*dto.MetricFamily
+	err := c.fetch(ctx, shard.pods[0].Name, contract.HTTPPort, "/metrics", func(page io.Reader) (err error) {
+		parser := expfmt.NewTextParser(model.UTF8Validation)
+		families, err = parser.TextToMetricFamilies(page)
+		return err
+	})
 	if err != nil || families["memcached_current_items"] == nil {
 		return nil, fmt.Errorf("%s: %w", shard.name, cmp.Or(err, errors.New("its memcached does not answer")))
 	}
@@ -200,7 +175,7 @@ func (s shardStatus) describeBackup() string {
 	return inert(fmt.Sprint(s.Backup.State, " on ", s.BackupNode))
 }
 
-func percent(part, whole int64) string {
+func percent[N int64 | float64](part, whole N) string {
 	if whole == 0 {
 		return "-"
 	}

@@ -75,7 +75,7 @@ func dashboardQueries() (queries []string) {
 	for _, panel := range dashboard.Panels {
 		Expect(panel.Targets).NotTo(BeEmpty())
 		for _, target := range panel.Targets {
-			if strings.Contains(target.Expr, "memcached_router_") {
+			if regexp.MustCompile("memcached_(router_|agent_(copies|handover|predicted|recommended))").MatchString(target.Expr) {
 				target.Expr = strings.ReplaceAll(target.Expr, `"pages"`, `"carts"`)
 			}
 			queries = append(queries, target.Expr)
@@ -193,6 +193,8 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 	})
 
 	It("each query of the dashboard has data", func() {
+		keepBusy(ns.Cache("carts").Binding(), "")
+		Eventually(server.values(`memcached_agent_predicted_hit_ratio{namespace="$namespace"}`)).Should(HaveLen(5))
 		queries := dashboardQueries()
 		Expect(len(queries)).To(BeNumerically(">", 15))
 		for _, query := range queries {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/insight"
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/relay"
@@ -69,6 +70,7 @@ func startPod(t *testing.T, options router.Options, memcached *server.Server) *p
 	loops := []*loop.Loop{l}
 	p := &pod{links: listen(t), via: netip.MustParseAddr("192.0.2.0")}
 	p.Relay = relay.New(loops, relay.Options{
+		Curve: insight.NewCurve(time.Now()),
 		Dial:  func() (loop.Socket, error) { return loop.DialUnix(memcached.Address) },
 		Flush: func(order relay.FlushOrder) { go func() { order.Done(flush(memcached, order.Delay)) }() },
 	})

@@ -167,7 +167,7 @@ func (s *search) deleteSurvivors(conn *memcache.Conn, keys []string) error {
 		return err
 	}
 	maps.DeleteFunc(versions, func(_ string, cas uint64) bool { return !s.mark.covers(cas) })
-	_, err = conn.Remove(slices.Collect(maps.Keys(versions)), versions)
+	_, _, err = conn.Remove(slices.Collect(maps.Keys(versions)), versions)
 	return err
 }
 
@@ -184,7 +184,7 @@ func (s *search) sweep(ctx context.Context) error {
 	survivors := map[string]uint64{}
 	var failure error
 	remove := func() bool {
-		_, failure = conn.Remove(slices.Collect(maps.Keys(survivors)), survivors)
+		_, _, failure = conn.Remove(slices.Collect(maps.Keys(survivors)), survivors)
 		clear(survivors)
 		return failure == nil
 	}

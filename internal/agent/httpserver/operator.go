@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
+	"time"
 
 	"github.com/example/memcached-operator/internal/agent/tasks"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/curve"
 )
 
 const maxNoticeBytes = 64 << 10
@@ -23,8 +25,9 @@ type Operator struct {
 	// UID is the pod's.
 	UID    string
 	Report func(contract.Notice) contract.Report
-	// Await is nil in a pod with no shard.
+	// Await and Curve are nil in a pod with no shard.
 	Await func(context.Context, contract.Membership)
+	Curve func(time.Time) curve.Shard
 }
 
 // Serve opens both ports, and has the group answer there.
@@ -33,6 +36,9 @@ func (o Operator) Serve(group *tasks.Group) error {
 	mux.HandleFunc("POST "+contract.ReportPath, o.answer)
 	if o.Await != nil {
 		mux.HandleFunc("POST "+contract.AwaitPath, o.await)
+		mux.HandleFunc("GET "+curve.Path, func(w http.ResponseWriter, _ *http.Request) {
+			_ = json.NewEncoder(w).Encode(o.Curve(time.Now()))
+		})
 	}
 	forwarded, err := net.Listen("tcp", o.Forwarded)
 	if err != nil {

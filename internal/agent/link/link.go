@@ -29,6 +29,8 @@ const (
 	More
 	// InheritFlush has a delayed flush_all's time left as its Data, in nanoseconds. It is for contents that are not Told.
 	InheritFlush
+	// ListPod is List for a protocol.PodDump, under any terms. Only the router of the relay's own pod sends it.
+	ListPod
 )
 
 // Flags describe a Request.
@@ -52,6 +54,8 @@ const (
 	Follows
 	// Timed is a change whose client waits for the reply, and may give it up.
 	Timed
+	// Touch is a change that reads its keys too.
+	Touch
 )
 
 // Has reports whether any of the flags is set.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/insight"
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/memcache"
@@ -42,6 +43,8 @@ type Core struct {
 	lag      lag
 	// hits and misses count the keys of clients' reads.
 	hits, misses int
+	// reads are those that the curve has yet to hear of.
+	reads insight.Reads
 	// released is room for the next held.
 	held, released []heldReply
 	// following is follow, made once.
@@ -134,6 +137,7 @@ func (c *Core) voidTokens() {
 			next.offset, next.lost, next.takeover = protocol.NewCASOffset(), next.cover.Backups.Any(), takeover{}
 		})
 		c.relay.raise(ErrBackendLost)
+		c.relay.options.Curve.Emptied()
 	}
 }
 
@@ -164,6 +168,7 @@ type call struct {
 	data []byte
 	// slots are those of its keys among the marks, if a backup is following.
 	slots []uint16
+	sampled
 }
 
 func (c *Core) newCall(p *port, r *link.Request) *call {
@@ -180,11 +185,14 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 	*fresh = call{
 		port: p, number: c.admitted, id: r.ID, room: r.Room, client: r.Client, round: r.Round, flags: r.Flags,
 		verb: r.Verb, offset: c.mode.offset, keys: 1, slots: fresh.slots[:0],
-		isRead:   len(r.Key) > 0 && !r.Flags.Has(link.Change),
+		isRead: isRead(r), sampled: sampled{uses: fresh.uses[:0], buffer: fresh.buffer[:0]},
 		doubtful: c.relay.options.Extstore && bytes.HasPrefix(r.Data, []byte("mg ")),
 	}
 	if r.Verb == link.Values {
 		fresh.keys = bytes.Count(r.Key, []byte{' '})
+	}
+	if c.relay.options.Curve.HasBegun() {
+		c.sample(fresh, r)
 	}
 	if c.mode.backed || c.mode.cover.Holds { // a backup whose stream has ended may still take over
 		c.track(fresh, r)

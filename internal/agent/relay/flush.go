@@ -36,6 +36,7 @@ func (r *Relay) AwaitFlush(at time.Time) {
 func (r *Relay) Flushed() {
 	r.advance(func(next *mode) { next.flushedIn = next.number })
 	r.raise(ErrFlushed)
+	r.options.Curve.Emptied()
 }
 
 // isScreened shows the screen every key, so that one look at memcached can clear them all.

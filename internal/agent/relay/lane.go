@@ -180,6 +180,9 @@ func (l *lane) finishFirst(status link.Status, hint int) {
 			l.core.misses += c.keys - c.hits
 		}
 	}
+	if status == link.Done && l.core.relay.options.Curve.HasBegun() {
+		l.core.observe(c, l.reply)
+	}
 	l.core.finish(c, link.Reply{Status: status, Hint: uint32(hint), Data: l.reply})
 	l.reply = nil
 }
@@ -246,6 +249,7 @@ func (l *lane) readHead(data []byte) int {
 		}
 		if l.reply, l.value = head.Append(l.reply, data, c.offset), head.Value; head.Found {
 			c.hits++
+			c.noteHit(head, data)
 		}
 		if c.verb == link.Values && head.Kind != protocol.ValueHead {
 			l.finishFirst(link.Done, 0)

@@ -77,6 +77,8 @@ func (p *port) Submit(r *link.Request) {
 	switch terms, screened := &c.mode.terms, c.isScreened(r); {
 	case r.Verb == link.More:
 		p.continueStream(r)
+	case r.Verb == link.ListPod:
+		p.beginStream(r)
 	case r.Terms != terms.Number || !terms.Owner || p.turnsAway(r.Client, r.Round):
 		p.turnAway(r, link.Again, 0)
 	case c.mode.suspended:

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/insight"
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
@@ -31,6 +32,8 @@ type Options struct {
 	Copies int
 	// Flush takes flush_all's place, and does not block.
 	Flush func(FlushOrder)
+	// Curve hears of the requests.
+	Curve *insight.Curve
 	// FaultsDir is as in package faults.
 	FaultsDir string
 }
@@ -117,7 +120,7 @@ func (r *Relay) advanceQuietly(change func(next *mode)) uint64 {
 // Own serves these keys, or with nil any.
 func (r *Relay) Own(held *holdings.State) {
 	r.advance(func(next *mode) {
-		terms := &next.terms
+		terms, last := &next.terms, next.terms.Number
 		if next.closed {
 			return
 		}
@@ -129,12 +132,20 @@ func (r *Relay) Own(held *holdings.State) {
 			terms.Number++
 		}
 		terms.Owner, terms.Via, terms.Holdings = true, netip.Addr{}, held
+		switch {
+		case terms.Number == last:
+		case held == nil || held.Layout.ClientsHash():
+			r.options.Curve.Serve(0, false)
+		default:
+			r.options.Curve.Serve(held.Layout.To, held.Layout.Moving())
+		}
 	})
 }
 
 // Disown admits no further request, and sends routers on to another pod, if it is given one.
 func (r *Relay) Disown(via netip.Addr) {
 	r.advance(func(next *mode) { next.terms = link.Terms{Number: next.terms.Number + 1, Via: via} })
+	r.options.Curve.Serve(0, false)
 }
 
 // Close disowns the shard for good, and returns when the routers of other pods have had their replies and left.

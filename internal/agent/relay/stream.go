@@ -27,6 +27,9 @@ type stream struct {
 	conn   *loop.Conn
 	lines  *protocol.Lines
 	mode   *mode
+	// ofPod marks a protocol.PodDump, of this prefix.
+	ofPod  bool
+	prefix []byte
 
 	// ready are whole lines from the pool, and last is the one that ends the stream.
 	ready, partial, last []byte
@@ -55,7 +58,12 @@ func (p *port) beginStream(r *link.Request) {
 	}
 	s := &stream{port: p, client: r.Client, lines: protocol.NewLines(r.Data), mode: c.mode}
 	s.conn, s.timeout.Run = c.loop.Open(socket, s), s.answer
-	s.conn.Write(r.Data)
+	if s.ofPod = r.Verb == link.ListPod; s.ofPod {
+		s.prefix, _ = protocol.ReadPodDump(r.Data)
+		s.conn.Write([]byte("lru_crawler metadump hash\r\n"))
+	} else {
+		s.conn.Write(r.Data)
+	}
 	p.streams[r.Client], c.streams = s, c.streams+1
 	p.continueStream(r)
 }
@@ -93,6 +101,9 @@ func (s *stream) Received(data []byte) {
 
 // shows goes by the keys that the shard holds now, and for a listing also by those that it held when that began.
 func (s *stream) shows(key []byte) bool {
+	if s.ofPod {
+		return bytes.HasPrefix(key, s.prefix)
+	}
 	now, h := s.port.core.mode, holdings.HashOf(key)
 	if s.lines.Watch {
 		return now.terms.Keeps(h)
@@ -122,7 +133,7 @@ func (s *stream) answer() {
 		s.reply(link.Done, s.last)
 		s.close()
 		return
-	case len(s.ready) == 0 && s.ended, !s.port.core.mode.terms.Owner:
+	case len(s.ready) == 0 && s.ended, !s.port.core.mode.terms.Owner && !s.ofPod:
 		s.close()
 		return
 	case len(s.ready) > 0 || waited >= streamPoll:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/insight"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/ownership/holdings"
 	"github.com/example/memcached-operator/internal/contract"
@@ -49,6 +50,8 @@ type core struct {
 	complainedAt time.Time
 	// paying runs payAll, and flushing spreadFlush.
 	paying, flushing loop.Task
+
+	picker insight.Picker
 
 	jobs  []*job
 	calls []*call

@@ -48,7 +48,7 @@ func (s *session) give(reply []byte) {
 
 func (s *session) deliverSingle(j *job, c *call) {
 	isBinary := j.flags.Has(link.Binary)
-	switch {
+	switch s.sample(j); {
 	case c.status == link.Done:
 		if s.unblock(); j.repeated {
 			protocol.Rewin(j.request, c.reply)
@@ -93,6 +93,7 @@ func (s *session) fail(j *job, status link.Status) (answer bool) {
 // deliverBatch writes the hits in the order of their keys, up to one that has to be asked for again. It reports whether
 // that ends the get.
 func (s *session) deliverBatch(j *job) (ended bool) {
+	s.sample(j)
 	if c := j.calls[0]; len(j.calls) == 1 && c.status == link.Done && bytes.HasSuffix(c.reply, endOfValues) {
 		reply := s.takeReply(c)
 		if ended = j.batchIsLast(); !ended {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/netip"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/loop"
@@ -75,19 +76,23 @@ func (r *Router) shakeHands(conn *tls.Conn) {
 }
 
 func (r *Router) join(conn net.Conn) {
+	from, _ := conn.RemoteAddr().(*net.TCPAddr)
 	socket, err := loop.Detach(conn)
 	if err != nil {
 		r.connections.Add(-1)
 		return
 	}
 	socket.Bound(contract.ClientSocketBytes)
-	r.admit(socket)
+	r.admit(socket, from.AddrPort().Addr().Unmap())
 }
 
 // admit is for a client that has a slot.
-func (r *Router) admit(socket loop.Socket) {
+func (r *Router) admit(socket loop.Socket, from netip.Addr) {
 	c := r.nextCore()
-	c.loop.Post(func() { c.open(socket, r.options.JudgeLogin != nil).hasSlot = true })
+	c.loop.Post(func() {
+		s := c.open(socket, r.options.JudgeLogin != nil)
+		s.hasSlot, s.address = true, from
+	})
 }
 
 func (r *Router) nextCore() *core { return r.cores[r.turns.Add(1)%int64(len(r.cores))] }

@@ -162,7 +162,9 @@ func (s *session) parseRequest() bool {
 	default:
 		j := s.addJob(tourJob, request, 0)
 		j.request = s.keep(j, request.Head)
-		j.tour = &tour{scope: route.Scope}
+		if j.tour = (&tour{scope: route.Scope}); route.Scope == protocol.AnyShard || route.Scope == protocol.EveryShard {
+			j.command = otherCommand
+		}
 	}
 	return true
 }
@@ -190,7 +192,9 @@ func (s *session) addSingle(request *protocol.Request, route protocol.Route) boo
 	}
 	whole := s.unread[:size]
 	j := s.addJob(singleJob, request, skip)
-	j.echo, s.unread = route.Echo, s.unread[value:]
+	if j.command, j.echo, s.unread = getCommand, route.Echo, s.unread[value:]; j.writes {
+		j.command = changeCommand
+	}
 	if j.flags.Has(link.Change) {
 		j.mayBeOld, s.sentSince = !s.sentSince.IsZero() && s.now().Sub(s.sentSince) >= longUpload, time.Time{}
 	}
@@ -227,7 +231,10 @@ func (s *session) addGet(request *protocol.Request, route protocol.Route) bool {
 		return true
 	}
 	j := s.addJob(getJob, request, 0)
-	j.key = append(j.key[:0], route.Command...)
+	j.command, j.key = getCommand, append(j.key[:0], route.Command...)
+	if _, rest := protocol.CutKey(keys); len(rest) > 1 {
+		j.command = multigetCommand
+	}
 	if request.Value == protocol.RestOfLine {
 		j.request = s.keep(j, keys)
 	} else {

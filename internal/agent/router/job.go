@@ -27,7 +27,8 @@ const (
 
 // job is one of a client's requests.
 type job struct {
-	kind jobKind
+	kind    jobKind
+	command command
 	// number counts the session's jobs from 1.
 	number uint64
 	flags  link.Flags
@@ -83,6 +84,8 @@ func (s *session) addJob(kind jobKind, request *protocol.Request, skip int) *job
 	}
 	if j.writes = j.flags.Has(link.Change) && !request.Touch; j.writes {
 		s.lastWrite = j.number
+	} else if request.Touch {
+		j.flags |= link.Touch
 	}
 	s.jobs, s.unread, s.skip = append(s.jobs, j), s.unread[request.Size:], skip
 	return j
@@ -91,6 +94,7 @@ func (s *session) addJob(kind jobKind, request *protocol.Request, skip int) *job
 // popJob ends the first.
 func (s *session) popJob() {
 	j := s.jobs[0]
+	s.core.latencies.observe(j.command, s.now().Sub(j.arrivedAt))
 	s.dropCalls(j)
 	s.kept -= cap(j.buffer)
 	s.core.loop.Put(j.buffer)

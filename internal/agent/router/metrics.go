@@ -10,6 +10,7 @@ type counts struct {
 	stalled, undelivered int
 	// replacedLogins counts sessions, and only in a standing.
 	failedLogins, replacedLogins int
+	latencies                    latencies
 }
 
 func (c *counts) add(other counts) {
@@ -17,6 +18,7 @@ func (c *counts) add(other counts) {
 	c.failedReads, c.failedChanges = c.failedReads+other.failedReads, c.failedChanges+other.failedChanges
 	c.stalled, c.undelivered = c.stalled+other.stalled, c.undelivered+other.undelivered
 	c.failedLogins, c.replacedLogins = c.failedLogins+other.failedLogins, c.replacedLogins+other.replacedLogins
+	c.latencies.add(&other.latencies)
 }
 
 // Describe makes a Router a prometheus.Collector.
@@ -48,6 +50,7 @@ func (r *Router) Collect(metrics chan<- prometheus.Metric) {
 	add(counter, "requests_total", "Requests sent to shards. A get counts once for each.", s.requests, nil)
 	add(counter, "resent_requests_total", "Requests that were turned away or cut short, and sent again.", s.resent, nil)
 	add(counter, "broken_links_total", "Links to shards that broke.", s.brokenLinks, nil)
+	s.latencies.collect(metrics)
 	for kind, count := range map[string]int{"read": s.failedReads, "change": s.failedChanges} {
 		add(counter, "failed_requests_total", "Reads that missed, and changes that failed, for want of a shard.", count,
 			prometheus.Labels{"kind": kind})

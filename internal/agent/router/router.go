@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/insight"
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/contract"
@@ -32,6 +33,8 @@ type Options struct {
 	JudgeLogin func(credentials.Digest) (counts, isCurrent bool)
 	// Own is nil unless the router is in a shard's pod.
 	Own *OwnShard
+	// Top, if set, gets a sample of the requests.
+	Top *insight.Top
 	// Dial reaches the pod that owns a shard. It may block.
 	Dial func(Destination) (Dialled, error)
 }

@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"errors"
 	"io"
+	"net/netip"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/loop"
@@ -32,6 +33,8 @@ type session struct {
 	parsed, delivered uint64
 	// ownOnly sends every key to the pod's own shard.
 	ownOnly bool
+	// address is the client's. A released agent that passes its clients on has none.
+	address netip.Addr
 	// login is the last that it has got in with.
 	login credentials.Digest
 	// released is set for the link of a released router.

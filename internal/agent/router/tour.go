@@ -45,6 +45,14 @@ func (t *tour) mayHaveMissed(now contract.Layout) bool {
 	return t.layout.Epoch != now.Epoch || t.layout.ClientsHash() != now.ClientsHash()
 }
 
+// shardsOf are those that a tour visits.
+func (s *session) shardsOf(j *job) []*shard {
+	if _, ofPod := protocol.ReadPodDump(j.request); ofPod && s.core.own != nil {
+		return []*shard{s.core.own}
+	}
+	return s.shards()
+}
+
 func (s *session) shards() []*shard {
 	if s.ownOnly {
 		return []*shard{s.core.own}
@@ -58,6 +66,9 @@ func (s *session) continueTour(j *job) {
 	if t.scope == protocol.Watching {
 		s.continueWatch(j)
 		return
+	} else if protocol.AsksForStats(j.flags.Has(link.Binary), j.request, contract.TopStats) {
+		s.answerTop(j)
+		return
 	}
 	for !j.isFlying() && !s.refused {
 		if len(j.calls) > 0 {
@@ -65,7 +76,7 @@ func (s *session) continueTour(j *job) {
 			s.dropCalls(j)
 		}
 		if !t.begun || len(t.left) == 0 && j.writes && t.mayHaveMissed(s.core.layout) {
-			*t = tour{scope: t.scope, begun: true, left: s.shards(), layout: s.core.layout}
+			*t = tour{scope: t.scope, begun: true, left: s.shardsOf(j), layout: s.core.layout}
 		}
 		switch {
 		case j.kind != tourJob:
@@ -92,11 +103,14 @@ func (s *session) askShard(j *job) bool {
 		}
 	}
 	l, ok := t.stream, true
+	_, ofPod := protocol.ReadPodDump(j.request)
 	switch next := t.left[0]; {
 	case l != nil && l.closed:
 		l = nil
 	case l != nil:
 		verb = link.More
+	case ofPod && next == s.core.own:
+		l, verb = next.local, link.ListPod
 	case !s.ownOnly && (!next.isInLayout() || next.link == nil && s.core.hasNoKeysYet(next)):
 		t.left = t.left[1:]
 		return true

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/example/memcached-operator/internal/agent/insight"
 	"github.com/example/memcached-operator/internal/agent/link"
 	"github.com/example/memcached-operator/internal/agent/loop"
 	"github.com/example/memcached-operator/internal/agent/loop/looptest"
@@ -212,7 +213,9 @@ func (w *world) addPod() *pod {
 		p.AwaitFlush(p.flushAt)
 		order.Done(nil)
 	}
-	p.Relay = relay.New([]*loop.Loop{w.Loop}, relay.Options{Extstore: true, Dial: dial, Flush: flush})
+	p.Relay = relay.New([]*loop.Loop{w.Loop}, relay.Options{
+		Extstore: true, Dial: dial, Flush: flush, Curve: insight.NewCurve(w.Loop.Now),
+	})
 	w.pods, w.Others = append(w.pods, p), append(w.Others, p.serve)
 	return p
 }
@@ -325,7 +328,7 @@ func (w *world) connect() *client {
 	if !w.router.takeSlot() {
 		w.Fatal("no slot is free")
 	}
-	w.router.admit(theirs)
+	w.router.admit(theirs, netip.Addr{})
 	c := &client{peer: &peer{End: ours}, w: w, accepted: theirs, reads: math.MaxInt}
 	w.clients = append(w.clients, c)
 	return c

@@ -15,7 +15,7 @@ import (
 // Export reads any server's items, a page at a time and the least recently used first. Unlike a Source, it holds every
 // key in memory, and takes a server that is too old for meta commands.
 func (s Server) Export(ctx context.Context, visit func([]memcache.Item) error) error {
-	conn, err := s.open(ctx)
+	conn, err := s.Open(ctx)
 	if err != nil {
 		return err
 	}

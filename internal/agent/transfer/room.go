@@ -23,7 +23,7 @@ type Room struct {
 // MakeRoom prepares a server that has items of its own for more. If not all fit, both sides keep the same share of
 // their bytes, the hottest: the hash gives every shard the same mix of hot and cold.
 func (s Server) MakeRoom(ctx context.Context, need Need, idle IdleTimes) (room Room, err error) {
-	conn, err := s.open(ctx)
+	conn, err := s.Open(ctx)
 	if err != nil {
 		return room, err
 	}

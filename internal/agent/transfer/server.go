@@ -17,12 +17,14 @@ import (
 // ErrUnsupported means that a memcached cannot take part in a copy, however often it is asked.
 var ErrUnsupported = errors.New("memcached cannot be copied")
 
-// Server is a memcached: the pod's own, or for Export any other.
+// Server is a memcached: the pod's own, or for the plugin any other.
 type Server struct {
 	// Socket is the path of its Unix socket.
 	Socket string
 	// Connect stands in for Socket.
 	Connect func(context.Context) (net.Conn, error)
+	// Login is for Open. All but a delete needs the text protocol.
+	Login memcache.Login
 	// Stall is how long it may take over one exchange.
 	Stall time.Duration
 }
@@ -35,12 +37,10 @@ func (s Server) Dial(ctx context.Context) (net.Conn, error) {
 	return (&net.Dialer{Timeout: s.Stall}).DialContext(ctx, "unix", s.Socket)
 }
 
-// open returns a connection that ends with ctx.
-func (s Server) open(ctx context.Context) (*memcache.Conn, error) {
-	return s.openAs(ctx, memcache.Login{})
-}
+// Open returns a connection that ends with ctx.
+func (s Server) Open(ctx context.Context) (*memcache.Conn, error) { return s.openAs(ctx, s.Login) }
 
-// OpenBinary is open for the protocol that can name every key.
+// OpenBinary is Open for the protocol that can name every key.
 func (s Server) OpenBinary(ctx context.Context) (*memcache.Conn, error) {
 	return s.openAs(ctx, memcache.Login{Binary: true})
 }
@@ -62,9 +62,19 @@ func (s Server) List(ctx context.Context, visit func(memcache.Entry) bool) error
 	return s.list(ctx, memcache.ByHash, visit)
 }
 
+// ListPod is as memcache.Conn.ListPod, on a connection of its own.
+func (s Server) ListPod(ctx context.Context, prefix []byte, visit func(memcache.Entry) bool) error {
+	conn, err := s.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.ListPod(prefix, visit)
+}
+
 // list is as memcache.Conn.List, on a connection of its own.
 func (s Server) list(ctx context.Context, walk memcache.Walk, visit func(memcache.Entry) bool) error {
-	conn, err := s.open(ctx)
+	conn, err := s.Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,7 +90,7 @@ type Instance struct{ pid, started int64 }
 
 // Inspect also counts the server's items.
 func (s Server) Inspect(ctx context.Context) (_ Instance, items int64, err error) {
-	conn, err := s.open(ctx)
+	conn, err := s.Open(ctx)
 	if err != nil {
 		return Instance{}, 0, err
 	}
@@ -147,7 +157,7 @@ func (s state) checkVersion() error {
 
 // Wipe returns once the server holds no item. One flush_all is not enough, since it can miss some.
 func (s Server) Wipe(ctx context.Context) error {
-	conn, err := s.open(ctx)
+	conn, err := s.Open(ctx)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (s Server) Fill(ctx context.Context) (*Sink, error) { return s.fill(ctx, fu
 
 // fill shows hear each reply to a change, of which there are few.
 func (s Server) fill(ctx context.Context, hear func(reply []byte)) (*Sink, error) {
-	control, err := s.open(ctx)
+	control, err := s.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (s Server) fill(ctx context.Context, hear func(reply []byte)) (*Sink, error
 	}
 	if sink.began, err = readState(control); err == nil {
 		// Only the end of this one shows that memcached has no more of the copy to carry out.
-		sink.data, err = s.open(context.WithoutCancel(ctx))
+		sink.data, err = s.Open(context.WithoutCancel(ctx))
 	}
 	if err != nil {
 		control.Close()

@@ -84,7 +84,7 @@ func (s Server) Read(ctx context.Context, sink io.Writer, clock Clock) (*Source,
 func (s Server) ReadPart(
 	ctx context.Context, targets []Target, targetOf func(key []byte) int, share float64,
 ) (*Source, error) {
-	conn, err := s.open(ctx)
+	conn, err := s.Open(ctx)
 	if err != nil {
 		return nil, err
 	}

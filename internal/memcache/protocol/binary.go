@@ -14,11 +14,13 @@ const (
 	opGetKeyQuiet  = 0x0d
 	opStat         = 0x10
 	opSet          = 0x01
+	opAdd          = 0x02
 	opReplace      = 0x03
 	opDelete       = 0x04
 	opAppend       = 0x0e
 	opPrepend      = 0x0f
 	opSetQuiet     = 0x11
+	opAddQuiet     = 0x12
 	opReplaceQuiet = 0x13
 	opDeleteQuiet  = 0x14
 	opFlushQuiet   = 0x18

@@ -3,6 +3,7 @@ package protocol
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"net/url"
 	"slices"
@@ -17,6 +18,19 @@ func lists(arguments []byte) bool {
 	action, rest := cutToken(arguments)
 	next, _ := cutToken(rest)
 	return bytes.HasSuffix(action, []byte("dump")) || string(action) == "detail" && string(next) == "dump"
+}
+
+const podDump = "lru_crawler poddump "
+
+// PodDump is a command of our own. It is a metadump of the keys with a prefix in one pod's memcached, whether the pod
+// serves them or not. A backup or an unfinished copy may have a key that its owner has evicted, and bring that back.
+func PodDump(prefix []byte) string { return podDump + hex.EncodeToString(prefix) }
+
+// ReadPodDump is not ok for any other request.
+func ReadPodDump(request []byte) (prefix []byte, ok bool) {
+	digits, ok := bytes.CutPrefix(trimLineBreak(request), []byte(podDump))
+	prefix, err := hex.AppendDecode(nil, digits)
+	return prefix, ok && err == nil
 }
 
 // Lines follow the reply to a request whose Scope is Listing or Watching.

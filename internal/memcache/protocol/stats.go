@@ -24,7 +24,7 @@ func MergeReplies(isBinary bool, request []byte, replies [][]byte) []byte {
 	if SumsPrefixes(isBinary, request) {
 		return sumPrefixes(isBinary, request, replies)
 	}
-	if !asksForCounters(isBinary, request) {
+	if !AsksForStats(isBinary, request, "", "items", "slabs", "sizes", "extstore") {
 		if i := slices.IndexFunc(replies, IsError); i >= 0 {
 			return replies[i]
 		}
@@ -45,23 +45,35 @@ func MergeReplies(isBinary bool, request []byte, replies [][]byte) []byte {
 			}
 		}
 	}
-
-	var merged []byte
-	if !isBinary {
-		for _, s := range sums {
-			merged = fmt.Appendf(merged, "STAT %s %s\r\n", s.name, s.value)
-		}
-		return append(merged, EndOfValues...)
-	}
-	for _, s := range append(sums, stat{}) {
-		packet := replyTo(request, status{text: s.name + s.value})
-		binary.BigEndian.PutUint16(packet[2:], uint16(len(s.name)))
-		merged = append(merged, packet...)
-	}
-	return merged
+	return statsReply(isBinary, request, sums)
 }
 
-func asksForCounters(isBinary bool, request []byte) bool {
+// NumberedStats is the reply to a request for stats, whose names count from 0.
+func NumberedStats(isBinary bool, request []byte, values []string) []byte {
+	stats := make([]stat, len(values))
+	for i, value := range values {
+		stats[i] = stat{strconv.Itoa(i), value}
+	}
+	return statsReply(isBinary, request, stats)
+}
+
+func statsReply(isBinary bool, request []byte, stats []stat) (reply []byte) {
+	if !isBinary {
+		for _, s := range stats {
+			reply = fmt.Appendf(reply, "STAT %s %s\r\n", s.name, s.value)
+		}
+		return append(reply, EndOfValues...)
+	}
+	for _, s := range append(stats, stat{}) {
+		packet := replyTo(request, status{text: s.name + s.value})
+		binary.BigEndian.PutUint16(packet[2:], uint16(len(s.name)))
+		reply = append(reply, packet...)
+	}
+	return reply
+}
+
+// AsksForStats reports whether a request is for those of one of the groups.
+func AsksForStats(isBinary bool, request []byte, groups ...string) bool {
 	var isStats bool
 	var group []byte
 	if isBinary {
@@ -71,7 +83,7 @@ func asksForCounters(isBinary bool, request []byte) bool {
 		isStats = string(name) == "stats"
 		group, _ = cutToken(rest)
 	}
-	return isStats && slices.Contains([]string{"", "items", "slabs", "sizes", "extstore"}, string(group))
+	return isStats && slices.Contains(groups, string(group))
 }
 
 func parseStats(isBinary bool, reply []byte) (stats []stat, ok bool) {

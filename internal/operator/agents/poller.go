@@ -64,14 +64,17 @@ func (p *Poller) Start(ctx context.Context, queue workqueue.TypedRateLimitingInt
 	p.start = func(cache types.NamespacedName, one *poll) {
 		asking, stop := context.WithCancel(ctx)
 		one.stop = stop
-		agent := &client{ways: p.ways, cache: cache, keys: func() [][]byte { return p.keysOf(cache) }}
-		go p.run(asking, agent, one, func() { queue.Add(reconcile.Request{NamespacedName: cache}) })
+		go p.run(asking, p.newClient(cache), one, func() { queue.Add(reconcile.Request{NamespacedName: cache}) })
 	}
 	return nil
 }
 
 // String names the source in the controller's log.
 func (*Poller) String() string { return "agents" }
+
+func (p *Poller) newClient(cache types.NamespacedName) *client {
+	return &client{ways: p.ways, cache: cache, keys: func() [][]byte { return p.keysOf(cache) }}
+}
 
 func (p *Poller) keysOf(cache types.NamespacedName) [][]byte {
 	p.mutex.Lock()

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -15,15 +14,6 @@ import (
 )
 
 func (s *Snapshot) hasBackups() bool { return s.newest().Copies() > 1 }
-
-// checkCopies covers the cache whose clients hash though its spec does not say so, which the schema cannot know.
-func (s *Snapshot) checkCopies() error {
-	if s.Cache.Spec.Copies < 2 || s.sharding() == cachev1.ShardingServer {
-		return nil
-	}
-	return invalidSpec(errors.New(
-		"spec.copies is 2, but the cache's clients do the hashing: set spec.sharding: Server, or remove spec.copies"))
-}
 
 // WithFailovers is the cache with the records that its shards now need, or nil if it has them. They must be stored
 // before anything else is done, and only if the cache has not changed.

@@ -35,7 +35,7 @@ func (s *Snapshot) fault() error {
 	if err := cmp.Or(errors.Join(s.invalid, s.Refusal), s.unusableSecrets); err != nil {
 		return err
 	}
-	return cmp.Or(s.checkCopies(), s.checkLayoutPorts(), s.checkExposure(), s.checkNames(), s.checkSelectors())
+	return cmp.Or(s.checkSharding(), s.checkLayoutPorts(), s.checkExposure(), s.checkNames(), s.checkSelectors())
 }
 
 // checkLayoutPorts spares a cache of an earlier release until its next rollout.

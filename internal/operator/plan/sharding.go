@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
@@ -23,6 +24,19 @@ func (s *Snapshot) sharding() cachev1.Sharding {
 		return cachev1.ShardingClient
 	}
 	return cmp.Or(s.shardingInForce(), cachev1.ShardingServer)
+}
+
+// checkSharding covers the cache whose clients hash though its spec does not say so, which the schema cannot know.
+func (s *Snapshot) checkSharding() error {
+	const hashed = ", but the cache's clients do the hashing: set spec.sharding: Server, or remove "
+	switch spec := s.Cache.Spec; {
+	case s.sharding() == cachev1.ShardingServer:
+	case spec.Copies > 1:
+		return invalidSpec(errors.New("spec.copies is 2" + hashed + "spec.copies"))
+	case spec.Autoscaling != nil:
+		return invalidSpec(errors.New("spec.autoscaling is set" + hashed + "spec.autoscaling"))
+	}
+	return nil
 }
 
 // shardingInForce is empty for a new cache.

@@ -12,6 +12,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
@@ -134,7 +135,7 @@ func (s *Snapshot) PresentReplicas() int32 {
 	case layout.Valid() && !layout.ClientsHash():
 		return int32(layout.To)
 	case s.newest() == nil:
-		return int32(max(s.size(), 1))
+		return max(int32(s.size()), ptr.Deref(s.Cache.Spec.Autoscaling, cachev1.Autoscaling{}).MinReplicas, 1)
 	}
 	return int32(s.size())
 }

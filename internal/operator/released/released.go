@@ -58,6 +58,9 @@ func (a Agent) TakesCalls() bool { return a == Agent{} }
 // RoutesInShards is false for an agent that has no router and no client port in a shard with a layout.
 func (a Agent) RoutesInShards() bool { return a == Agent{} }
 
+// KnowsItself is false for an agent that has no curve and no top, and cannot list its own pod.
+func (a Agent) KnowsItself() bool { return a == Agent{} }
+
 // SaysItsUID is false for an agent that its peers know only by its address.
 func (a Agent) SaysItsUID() bool { return a != v010 }
 

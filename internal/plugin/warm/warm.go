@@ -91,9 +91,10 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 
 func (r *run) beginWatching(ctx context.Context) (watches []*watch, err error) {
 	for _, s := range r.Sources {
-		w := &watch{name: s.Name, counters: writes, open: s.open}
+		w := &watch{name: s.Name, counters: writes, open: s.Open}
 		if w.before, err = w.read(ctx); err != nil {
-			return nil, fmt.Errorf("%w. The old cache must speak the text protocol, with no TLS and no login", err)
+			return nil, fmt.Errorf("%w. The old cache must speak the text protocol. Unless it is a Memcached, it can have no "+
+				"TLS and no login", err)
 		}
 		watches, r.total = append(watches, w), r.total+w.before.Int("curr_items")
 	}
@@ -109,14 +110,6 @@ func (r *run) beginWatching(ctx context.Context) (watches []*watch, err error) {
 		watches, r.added = append(watches, w), append(r.added, map[string]uint64{})
 	}
 	return watches, nil
-}
-
-func (s Source) open(ctx context.Context) (*memcache.Conn, error) {
-	conn, err := s.Dial(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return memcache.Open(conn, memcache.Login{}, s.Stall)
 }
 
 func (r *run) copy(ctx context.Context, from Source, to int) error {
@@ -178,7 +171,7 @@ func (r *run) remove(ctx context.Context, from int, items map[string]uint64) err
 	defer target.Close()
 	const atOnce = 1000
 	for keys := range slices.Chunk(slices.Collect(maps.Keys(items)), atOnce) {
-		spared, err := target.Remove(keys, items)
+		_, spared, err := target.Remove(keys, items)
 		if r.spared += spared; err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/curve"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/server"
 )
@@ -336,12 +337,27 @@ func (p *Pod) Metric(series string) float64 { return p.metric("memcached_agent_h
 // RouterMetric is the same after memcached_router_.
 func (p *Pod) RouterMetric(series string) float64 { return p.metric("memcached_router_" + series) }
 
+// Metrics is the agent's whole page.
+func (p *Pod) Metrics() string {
+	page, _ := p.get("/metrics")
+	return page
+}
+
+// Curve is as the operator reads it.
+func (p *Pod) Curve() (shard curve.Shard) {
+	p.shard.t.Helper()
+	response, err := kubelet.Get("http://" + p.address(forwardedPort) + curve.Path)
+	must.Succeed(p.shard.t, err)
+	defer response.Body.Close()
+	must.Succeed(p.shard.t, json.NewDecoder(response.Body).Decode(&shard))
+	return shard
+}
+
 // Address is that of the pod's client port.
 func (p *Pod) Address() string { return p.address(ClientPort) }
 
 func (p *Pod) metric(series string) float64 {
-	page, _ := p.get("/metrics")
-	_, rest, _ := strings.Cut(page, "\n"+series+" ")
+	_, rest, _ := strings.Cut(p.Metrics(), "\n"+series+" ")
 	text, _, _ := strings.Cut(rest, "\n")
 	value, _ := strconv.ParseFloat(text, 64)
 	return value

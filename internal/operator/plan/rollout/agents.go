@@ -87,12 +87,13 @@ func Questions(o Observation, now time.Time) map[types.UID]Question {
 			notice.GraceSeconds = ptr.Deref(pod.DeletionGracePeriodSeconds, 0)
 			notice.NoSuccessor = o.noSuccessor() || isRetired(pod) && o.justRetired(now)
 		}
-		questions[pod.UID] = questionFor(pod, notice)
+		questions[pod.UID] = QuestionFor(pod, notice)
 	}
 	return questions
 }
 
-func questionFor(pod *corev1.Pod, notice contract.Notice) Question {
+// QuestionFor is the one that gives a pod this notice.
+func QuestionFor(pod *corev1.Pod, notice contract.Notice) Question {
 	ip, _ := netip.ParseAddr(pod.Status.PodIP)
 	notice.UID = string(pod.UID)
 	return Question{

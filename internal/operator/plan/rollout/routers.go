@@ -64,7 +64,7 @@ func (r Routers) mayServe() []*corev1.Pod {
 func (r Routers) Questions(layout contract.Layout, listen bool) map[types.UID]Question {
 	questions := map[types.UID]Question{}
 	for _, pod := range r.mayServe() {
-		question := questionFor(pod, contract.Notice{Layout: layout})
+		question := QuestionFor(pod, contract.Notice{Layout: layout})
 		question.Listen = listen
 		questions[pod.UID] = question
 	}

@@ -1,0 +1,33 @@
+rule_files: [rules.yaml]
+evaluation_interval: 5m
+tests:
+  - name: one cache would gain from more memory, one only misses, and one has had a short peak
+    interval: 5m
+    input_series:
+      - series: 'memcached_agent_predicted_hit_ratio{namespace="shop", cache="pages", shard="0", size="1"}'
+        values: 0.7x20
+      - series: 'memcached_agent_predicted_hit_ratio{namespace="shop", cache="pages", shard="0", size="4"}'
+        values: 0.9x20
+      - series: 'memcached_agent_predicted_hit_ratio{namespace="shop", cache="pages", shard="1", size="1"}'
+        values: 0.8x20
+      - series: 'memcached_agent_predicted_hit_ratio{namespace="shop", cache="pages", shard="1", size="4"}'
+        values: 0.9x20
+      - series: 'memcached_agent_predicted_hit_ratio{namespace="shop", cache="tokens", shard="0", size="1"}'
+        values: 0.3x20
+      - series: 'memcached_agent_predicted_hit_ratio{namespace="shop", cache="tokens", shard="0", size="4"}'
+        values: 0.31x20
+      - series: 'memcached_agent_predicted_hit_ratio{namespace="shop", cache="carts", shard="0", size="1"}'
+        values: 0.5x8 0.9x11
+      - series: 'memcached_agent_predicted_hit_ratio{namespace="shop", cache="carts", shard="0", size="4"}'
+        values: 0.9x20
+    alert_rule_test:
+      - {alertname: MemcachedTooSmall, eval_time: 55m, exp_alerts: []}
+      - alertname: MemcachedTooSmall
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, cache: pages}
+            exp_annotations:
+              summary: More memory would raise a cache's hit rate.
+              description: >-
+                15% of the reads of shop/pages miss only for want of memory. For the size that it needs, run:
+                kubectl memcached size pages --namespace shop
