@@ -38,6 +38,8 @@ const (
 
 	// An Event says that a cache is not being scaled once that has lasted for two rounds, and then every ten minutes.
 	haltedAfter, remindEvery = 2 * kube.PollInterval, 10 * time.Minute
+	// rivalRecheck is how soon an HPA that has been found is looked for again.
+	rivalRecheck = time.Minute
 	// cachesAtOnce keeps one whose pods do not answer from holding up the others.
 	cachesAtOnce = 8
 )
@@ -55,8 +57,10 @@ type autoscaler struct {
 type autoscaled struct {
 	curves *agents.CurveReader
 	trend  autoscaling.Trend
-	// aloneIn is the last generation in which the cache was seen to have no HPA.
-	aloneIn int64
+	// rival is the last result of checkAlone, in this generation of the cache.
+	rival     error
+	checkedIn int64
+	checkedAt time.Time
 	// warnAt is zero unless something keeps it from being scaled.
 	warnAt time.Time
 }
@@ -101,16 +105,16 @@ func (a *autoscaler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 func (a *autoscaler) scale(ctx context.Context, cache *cachev1.Memcached, f *autoscaled, now time.Time) error {
 	curves, unheard := a.readCurves(ctx, cache, f)
 	var change *autoscaling.Change
-	if f.trend, change = autoscaling.Decide(cache, curves, f.trend, now); change != nil || f.aloneIn != cache.Generation {
-		if f.aloneIn = 0; autoscaling.IsAtRest(cache) {
-			if err := a.checkAlone(ctx, cache); err != nil {
-				return err
-			}
-			f.aloneIn = cache.Generation
-		}
+	f.trend, change = autoscaling.Decide(cache, curves, f.trend, now)
+	isDue := change != nil
+	if f.rival != nil {
+		isDue = now.Sub(f.checkedAt) >= rivalRecheck
 	}
-	if change == nil {
-		return unheard
+	if isDue || f.checkedIn != cache.Generation {
+		f.rival, f.checkedIn, f.checkedAt = a.checkAlone(ctx, cache), cache.Generation, now
+	}
+	if change == nil || f.rival != nil {
+		return cmp.Or(f.rival, unheard)
 	}
 	if err := a.caches.setReplicas(ctx, cache, change.Replicas); err != nil {
 		return err

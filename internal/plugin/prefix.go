@@ -15,6 +15,7 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/memcache"
 	"github.com/example/memcached-operator/internal/operator/diagnosis"
+	"github.com/example/memcached-operator/internal/operator/resources"
 	"github.com/example/memcached-operator/internal/plugin/purge"
 )
 
@@ -55,13 +56,17 @@ func (c *cache) placement(ctx context.Context, prefix []byte) (purge.Placement, 
 		p.Version += shard.Pod
 	}
 	for _, pod := range pods {
+		containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+		hasItems := slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool {
+			return c.Name == resources.ServerContainer && c.State.Running != nil
+		})
 		// One that is deleted and not ready has been given up, and never serves again.
-		if pod.Status.Phase != corev1.PodRunning ||
+		if !hasItems || pod.Status.Phase != corev1.PodRunning ||
 			pod.DeletionTimestamp != nil && !diagnosis.IsReady(&pod) && !members[pod.Name] {
 			continue
 		}
 		p.AtRest = p.AtRest && members[pod.Name]
-		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		for _, container := range containers {
 			p.Version += fmt.Sprint(pod.UID, container.RestartCount)
 		}
 		target, err := c.purgeTarget(pod, prefix)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,14 +34,17 @@ func (o *options) findSources(ctx context.Context, into *cache, from origin) (_ 
 
 	switch kind, name, _ := strings.Cut(strings.ToLower(from.object), "/"); {
 	case name != "" && slices.Contains([]string{"mc", "memcached", "memcacheds", "memcached.cache.example.com"}, kind):
-		return o.sourcesOfCache(ctx, in, name, into)
+		return o.sourcesOfCache(ctx, in, name, nil, into)
 	case name != "" && slices.Contains([]string{"svc", "service", "services"}, kind):
 		return o.sourcesOfService(ctx, in, name, into)
 	}
 	return nil, fmt.Errorf("--from is %q; name the old cache's Service as svc/NAME, or a Memcached as mc/NAME", from.object)
 }
 
-func (o *options) sourcesOfCache(ctx context.Context, in cluster, name string, into *cache) ([]warm.Source, error) {
+// sourcesOfCache has only the shards of these pods, if it is given any and clients hash.
+func (o *options) sourcesOfCache(
+	ctx context.Context, in cluster, name string, only []corev1.Pod, into *cache,
+) (sources []warm.Source, _ error) {
 	old, err := o.openCache(ctx, in, name)
 	switch {
 	case err != nil:
@@ -50,17 +54,20 @@ func (o *options) sourcesOfCache(ctx context.Context, in cluster, name string, i
 	case len(old.servers) == 0:
 		return nil, fmt.Errorf("%s: %w", name, errNoPod)
 	}
-	sources := make([]warm.Source, len(old.servers))
 	for i, s := range old.servers {
-		sources[i].Name = s.name
-		if sources[i].Server, err = old.inText(s); err != nil {
+		isOfShard := func(pod corev1.Pod) bool { return pod.Labels[cachev1.ShardLabel] == strconv.Itoa(i) }
+		if only != nil && !old.hasOneAddress() && !slices.ContainsFunc(only, isOfShard) {
+			continue
+		}
+		server, err := old.inText(s)
+		if err != nil {
 			return nil, err
 		}
+		sources = append(sources, warm.Source{Name: s.name, Server: server})
 	}
 	return sources, nil
 }
 
-// sourcesOfService takes one that leads to a Memcached for all of that.
 func (o *options) sourcesOfService(ctx context.Context, in cluster, name string, into *cache) ([]warm.Source, error) {
 	var service corev1.Service
 	if err := in.get(ctx, "services", name, &service); err != nil {
@@ -87,7 +94,7 @@ func (o *options) sourcesOfService(ctx context.Context, in cluster, name string,
 		}})
 	}
 	if ours := cacheOf(pods[0]); ours != "" {
-		return o.sourcesOfCache(ctx, in, ours, into)
+		return o.sourcesOfCache(ctx, in, ours, pods, into)
 	}
 	return sources, nil
 }

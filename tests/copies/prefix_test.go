@@ -28,7 +28,7 @@ func (tr *trial) doom() (keys []string) {
 		keys = append(keys, fmt.Sprint(prefix, "ing:", i))
 		commands = append(commands, "set "+keys[i]+" 0 0 1\r\nv")
 	}
-	tr.expect(strings.Repeat("STORED\r\n", doomedKeys)+"HD\r\n",
+	tr.expect(strings.Repeat("STORED\r\n", doomedKeys)+"HD",
 		append(commands, "ms c3RvY2tpbmc6IA0K 1 b\r\nv")...) // stocking:, a space and a line break
 	return keys
 }
@@ -72,7 +72,7 @@ func (tr *trial) flushPrefix(meanwhile func()) {
 
 func (tr *trial) lostOnly(keys []string) {
 	tr.Helper()
-	tr.expect("END\r\nEN\r\n", "get "+strings.Join(keys, " "), "mg c3RvY2tpbmc6IA0K b")
+	tr.expect("END\r\nEN", "get "+strings.Join(keys, " "), "mg c3RvY2tpbmc6IA0K b")
 	tr.keptTheStock()
 }
 

@@ -33,6 +33,7 @@ var _ = Describe("Autoscaling", func() {
 			Should(ContainElement(MatchRegexp("^Warning AutoscalingHalted: .*by-cpu scales the cache too")))
 		Expect(cache.Get()).To(haveReplicas(1))
 		ns.Remove(hpa)
+		cache.Change("{autoscaling: {maxReplicas: 5}}") // which spares the test a minute
 		Eventually(cache.Get).Should(haveReplicas(2))
 	})
 

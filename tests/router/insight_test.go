@@ -111,7 +111,7 @@ func TestTheCurveHearsOfEveryProtocolsReadsAndForgetsThemAtAFlush(t *testing.T) 
 	for end := time.Now().Add(time.Minute); time.Now().Before(end) && (!got.Enough || got.Seconds < 15); got = front.Curve() {
 		for i := range 300 {
 			key := fmt.Sprint("k", random.IntN(keys))
-			read := [...]string{"get %s", "get k %s", "gat 0 %s", "mg %s v", "mg %s v T0"}[i%5]
+			read := [...]string{"get %s", "get k %s", "gat 0 %s", "mg %s v", "mg %s v N30"}[i%5]
 			if reply := c.ask(fmt.Sprintf(read+"\r\n", key)); len(reply) < value {
 				c.ask(fmt.Sprintf("set %s 0 0 %d noreply\r\n%s\r\n", key, value, strings.Repeat("v", value)))
 			}

@@ -34,7 +34,8 @@ type Use struct {
 	protocol.Effect
 	Hash     uint64
 	KeyBytes int
-	// IsRead means that it counts among the Reads. If its item was Found, the reply had so many bytes of it.
+	// IsRead means that it counts among the Reads. Found means that the shard had its item, of which the
+	// reply had so many bytes.
 	IsRead, Found bool
 	FoundBytes    int32
 }
@@ -118,6 +119,8 @@ func (c *Curve) Observe(now time.Time, reads Reads, uses []Use) {
 		lifetime, isOver := lifetimeOf(use.Exptime, now)
 		if isOver && use.HasExptime && use.Action != protocol.Add {
 			use.Action = protocol.Delete
+		} else if use.Action == protocol.Replace && use.Found { // as when a placeholder is filled
+			use.Action = protocol.Set
 		}
 		c.fine.observe(use, lifetime)
 		c.coarse.observe(use, lifetime)

@@ -29,9 +29,9 @@ type shard struct {
 	random *rand.Rand
 	order  list.List
 	items  map[int]*list.Element
-	// gap is the time between two reads.
-	gap      time.Duration
-	lifetime int32
+	// gap is the time between two reads, and tickAt when in each second the shard's clock moves on.
+	gap, tickAt time.Duration
+	lifetime    int32
 }
 
 type stored struct {
@@ -74,11 +74,16 @@ func (s *shard) get(key int) (found bool) {
 }
 
 func (s *shard) fetch(key int) {
-	if s.get(key) {
-		return
+	if !s.get(key) {
+		s.set(key)
 	}
+}
+
+// set goes by a clock of whole seconds, as memcached does.
+func (s *shard) set(key int) {
 	s.drop(key)
-	s.items[key] = s.order.PushFront(stored{key, s.now.Add(time.Duration(s.lifetime) * time.Second)})
+	tick := s.now.Add(-s.tickAt).Truncate(time.Second).Add(s.tickAt)
+	s.items[key] = s.order.PushFront(stored{key, tick.Add(time.Duration(s.lifetime) * time.Second)})
 	if len(s.items) > fits {
 		s.drop(s.order.Back().Value.(stored).key)
 	}
@@ -186,6 +191,38 @@ func TestMissesThatNoMemoryWouldAvoidCallForNone(t *testing.T) {
 	s := newShard()
 	if _, most := s.run(0.5, time.Minute, func(key int) { s.get(-1 - key%100) }); most > 4 {
 		t.Errorf("with hot keys that are never stored, the advice has been %d", most)
+	}
+}
+
+func TestFlagsThatArePolledPastTheirEndCallForNoMemory(t *testing.T) {
+	t.Parallel()
+	for _, tickAt := range []time.Duration{100 * time.Millisecond, 900 * time.Millisecond} {
+		s := newShard()
+		s.gap, s.lifetime, s.tickAt = time.Millisecond, 5, tickAt
+		for read := range 60_000 {
+			if s.get(s.random.IntN(100)); read%150 == 0 {
+				s.set(read / 150 % 100)
+			}
+		}
+		if got := s.Read(s.now); got.At(4).HitRate-got.At(0.25).HitRate > 0.001 || got.At(1).HitRate > 0.5 {
+			t.Errorf("with a tick at %v: %+v", tickAt, got.Points)
+		}
+	}
+}
+
+func TestAHugeItemInTheSampleHidesNoLoss(t *testing.T) {
+	t.Parallel()
+	s := newShard()
+	s.gap = 20 * time.Microsecond
+	huge := Use{Hash: 1, KeyBytes: keyBytes, Effect: protocol.Effect{Action: protocol.Set, ValueBytes: 1_000_000}}
+	s.run(8, 10*time.Second)
+	fewest, _ := s.run(0.85, 40*time.Second, func(key int) {
+		if key%1000 == 0 {
+			s.Observe(s.now, Reads{}, []Use{huge})
+		}
+	})
+	if fewest < 4 {
+		t.Errorf("the advice has been %d", fewest)
 	}
 }
 

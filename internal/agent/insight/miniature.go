@@ -92,8 +92,11 @@ func (m *miniature) count(items float64) {
 
 // has removes an item that has expired.
 func (m *miniature) has(at slot) bool {
-	it := &m.items[at]
-	if it.queue != absent && it.expires != 0 && it.expires <= m.sample.now {
+	it, now := &m.items[at], m.sample.now
+	if it.expires == m.sample.keys[at].expires { // see sample.expire
+		now--
+	}
+	if it.queue != absent && it.expires != 0 && it.expires <= now {
 		m.remove(at)
 	}
 	return it.queue != absent

@@ -11,6 +11,8 @@ const (
 	thinning = 7.0 / 8
 	// A store within refillSeconds of a miss is taken for its consequence.
 	refillSeconds = 10
+	// No item takes more than one part in largestShare of the base miniature.
+	largestShare = 16
 )
 
 // sampledKey is what all miniatures know of one.
@@ -19,11 +21,17 @@ type sampledKey struct {
 	// bytes is what its item takes, and valueBytes what it has.
 	bytes      int64
 	valueBytes int32
-	// lifetime is zero for ever, and missedUntil is when a store is no longer a refill.
-	lifetime, missedUntil uint32
-	holders               uint8
+	// lifetime and expires are those of the shard's own item, or zero for ever. A store before missedUntil is a refill.
+	lifetime, expires, missedUntil uint32
+	holders                        uint8
 	// isKnown is unset for a key that has only been read, and whose lifetime may be any.
-	isKnown bool
+	isKnown, wasRefilled bool
+}
+
+func (k *sampledKey) renew(now, lifetime uint32) {
+	if k.lifetime, k.expires, k.isKnown = lifetime, 0, true; lifetime > 0 {
+		k.expires = now + lifetime
+	}
 }
 
 // sample is the keys whose hashes lie below a limit, and miniatures of several sizes that get their requests. The limit
@@ -40,8 +48,8 @@ type sample struct {
 	unused slot
 
 	miniatures []miniature
-	// base is the one by which the others' gains are counted. If that is of the shard's own size, the larger ones go by
-	// the shard itself instead, whose misses are what a larger cache would spare.
+	// base is the one by which the others' gains are counted. If that is of the shard's own size, it and the larger ones
+	// go by the shard itself instead, whose misses are what a larger cache would spare.
 	base int
 }
 
@@ -154,18 +162,30 @@ func (s *sample) observe(use *Use, lifetime uint32) {
 	case use.Action != protocol.Keep:
 		s.store(at, use, lifetime)
 	case use.HasExptime:
-		k.lifetime, k.isKnown = lifetime, true
+		k.renew(s.now, lifetime)
 		for i := range s.miniatures {
-			s.miniatures[i].items[at].expires = s.expiry(at)
+			s.miniatures[i].items[at].expires = k.expires
 		}
 	}
 }
 
-func (s *sample) expiry(at slot) uint32 {
-	if lifetime := s.keys[at].lifetime; lifetime > 0 {
-		return s.now + lifetime
+// refillExpiry outlasts the shard's item only if clients are known to store the key when they miss it.
+func (s *sample) refillExpiry(at slot) uint32 {
+	if k := &s.keys[at]; k.wasRefilled && k.lifetime > 0 {
+		return s.now + k.lifetime
 	}
-	return 0
+	return s.keys[at].expires
+}
+
+// expire is for a miss that may be the end of the shard's item. memcached's clock ticks at another moment than ours, so
+// the items that came with it stay for a second longer, unless this says otherwise.
+func (s *sample) expire(at slot) {
+	expires := s.keys[at].expires
+	for i := 0; i < len(s.miniatures) && expires != 0 && expires <= s.now+1; i++ {
+		if m := &s.miniatures[i]; m.items[at].expires == expires {
+			m.remove(at)
+		}
+	}
 }
 
 func (s *sample) remove(at slot) {
@@ -178,6 +198,8 @@ func (s *sample) remove(at slot) {
 func (s *sample) resize(at slot, keyBytes int, valueBytes int32) bool {
 	k := &s.keys[at]
 	bytes, ok := s.memory.charge(int64(keyBytes), int64(valueBytes))
+	// One that is sampled by chance stands for many, and must not push all else out.
+	bytes = min(bytes, int64(s.miniatures[s.base].room()/largestShare))
 	for i := range s.miniatures {
 		if m := &s.miniatures[i]; m.items[at].queue != absent {
 			m.bytes[m.items[at].queue] += bytes - k.bytes
@@ -189,6 +211,9 @@ func (s *sample) resize(at slot, keyBytes int, valueBytes int32) bool {
 
 // read has a miniature that misses refill at once if the shard has hit, since the client then stores nothing.
 func (s *sample) read(at slot, use *Use) {
+	if !use.Found {
+		s.expire(at)
+	}
 	k, base := &s.keys[at], &s.miniatures[s.base]
 	isNew, baseHits := k.holders == 1, base.has(at)
 	switch {
@@ -205,7 +230,7 @@ func (s *sample) read(at slot, use *Use) {
 	}
 	for i := range s.miniatures {
 		m, others := &s.miniatures[i], baseHits
-		if base.size == 1 && i > s.base {
+		if base.size == 1 && i >= s.base {
 			others = use.Found
 		}
 		hits := m.has(at)
@@ -218,7 +243,7 @@ func (s *sample) read(at slot, use *Use) {
 		if hits {
 			m.read(at)
 		} else if use.Found {
-			m.store(at, s.expiry(at))
+			m.store(at, s.refillExpiry(at))
 		}
 	}
 }
@@ -230,9 +255,9 @@ func (s *sample) store(at slot, use *Use, lifetime uint32) {
 	if k.missedUntil = 0; use.Action == protocol.Extend {
 		valueBytes += k.valueBytes
 	} else {
-		k.lifetime, k.isKnown = lifetime, true
+		k.renew(s.now, lifetime)
 	}
-	if !s.resize(at, use.KeyBytes, valueBytes) {
+	if k.wasRefilled = k.wasRefilled || isRefill; !s.resize(at, use.KeyBytes, valueBytes) {
 		s.remove(at)
 		return
 	}
@@ -243,10 +268,10 @@ func (s *sample) store(at slot, use *Use, lifetime uint32) {
 			m.store(at, m.items[at].expires)
 		case has && (use.Action == protocol.Add || isRefill):
 			if !wasKnown {
-				m.items[at].expires = s.expiry(at)
+				m.items[at].expires = k.expires
 			}
 		case has || use.Action == protocol.Set || use.Action == protocol.Add:
-			m.store(at, s.expiry(at))
+			m.store(at, k.expires)
 		}
 	}
 }

@@ -111,8 +111,9 @@ func (s *sample) points(tallies []tally, reads, hitRate float64) (points []curve
 	for i := s.base + 1; i < len(rates); i++ {
 		rates[i] = min(max(hitRate+tallies[i].gain/reads, rates[i-1]), 1)
 	}
-	for i := s.base - 1; i >= 0; i-- {
-		rates[i] = max(min(hitRate+tallies[i].gain/reads, rates[i+1]), 0)
+	// The smaller ones keep any handicap of the shard beside its model, and are not let off any of the model's.
+	for i, handicap := s.base-1, min(tallies[s.base].gain, 0); i >= 0; i-- {
+		rates[i] = max(min(hitRate+(tallies[i].gain+handicap)/reads, rates[i+1]), 0)
 	}
 	for i, rate := range rates {
 		m, t := &s.miniatures[i], tallies[i]

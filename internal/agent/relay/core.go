@@ -185,7 +185,7 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 	*fresh = call{
 		port: p, number: c.admitted, id: r.ID, room: r.Room, client: r.Client, round: r.Round, flags: r.Flags,
 		verb: r.Verb, offset: c.mode.offset, keys: 1, slots: fresh.slots[:0],
-		isRead: isRead(r), sampled: sampled{uses: fresh.uses[:0], buffer: fresh.buffer[:0]},
+		isRead: isRead(r), sampled: fresh.sampled,
 		doubtful: c.relay.options.Extstore && bytes.HasPrefix(r.Data, []byte("mg ")),
 	}
 	if r.Verb == link.Values {
@@ -242,7 +242,7 @@ func (c *Core) finish(done *call, reply link.Reply) {
 		c.relay.finishChange()
 	}
 	c.loop.Put(done.data)
-	done.data, c.spare = nil, append(c.spare, done)
+	done.data, done.sampled, c.spare = nil, done.emptied(), append(c.spare, done)
 }
 
 // probe asks memcached about itself, for as long as it is down.

@@ -19,6 +19,15 @@ type sampled struct {
 	next         int
 }
 
+// emptied keeps small buffers for the next call.
+func (s *sampled) emptied() sampled {
+	const most = 16
+	if cap(s.uses) > most {
+		return sampled{}
+	}
+	return sampled{uses: s.uses[:0], buffer: s.buffer[:0]}
+}
+
 func isRead(r *link.Request) bool { return len(r.Key) > 0 && !r.Flags.Has(link.Change) }
 
 func (c *Core) sample(fresh *call, r *link.Request) {
@@ -53,6 +62,11 @@ func (s *sampled) noteHit(head protocol.Head, line []byte) {
 func (c *Core) observe(done *call, reply []byte) {
 	uses, curve := done.uses, c.relay.options.Curve
 	if done.isRead || done.flags.Has(link.Touch) {
+		if protocol.IsPlaceholder(reply) {
+			if done.hits = 0; len(uses) > 0 {
+				uses[0].Found, uses[0].Effect = false, protocol.Effect{}
+			}
+		}
 		c.reads.Keys, c.reads.Hits = c.reads.Keys+done.keys, c.reads.Hits+done.hits
 	}
 	if len(uses) > 0 && protocol.IsRefusal(done.flags.Has(link.Binary), reply) {

@@ -108,6 +108,15 @@ func binaryEffect(h header) (e Effect) {
 	return e.storing(e.Action, h.cas() != 0)
 }
 
+// IsPlaceholder reports whether the reply to an mg has only the empty item that its flag N makes for a miss.
+func IsPlaceholder(reply []byte) bool {
+	if !bytes.HasPrefix(reply, []byte("VA 0 ")) && !bytes.HasPrefix(reply, []byte("HD ")) {
+		return false
+	}
+	has := func(flag string) bool { return bytes.Contains(reply, []byte(flag)) }
+	return (has(" W") || has(" Z")) && !has(" X")
+}
+
 // IsRefusal reports whether a reply is an error, and neither a miss nor a condition that did not hold.
 func IsRefusal(isBinary bool, reply []byte) bool {
 	if !isBinary {
