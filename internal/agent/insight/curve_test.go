@@ -210,7 +210,7 @@ func TestFlagsThatArePolledPastTheirEndCallForNoMemory(t *testing.T) {
 	}
 }
 
-func TestAHugeItemInTheSampleHidesNoLoss(t *testing.T) {
+func TestAHugeItemInTheSampleBarelyMovesTheCurve(t *testing.T) {
 	t.Parallel()
 	s := newShard()
 	s.gap = 20 * time.Microsecond
@@ -221,8 +221,8 @@ func TestAHugeItemInTheSampleHidesNoLoss(t *testing.T) {
 			s.Observe(s.now, Reads{}, []Use{huge})
 		}
 	})
-	if fewest < 4 {
-		t.Errorf("the advice has been %d", fewest)
+	if half := s.Read(s.now).At(0.5).HitRate; fewest < 4 || math.Abs(half-0.5/0.85) > 0.12 {
+		t.Errorf("the advice has been %d, and the hit rate at half the size is %.3f", fewest, half)
 	}
 }
 
