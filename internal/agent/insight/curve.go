@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	fineKeys, coarseKeys = 12 << 10, 4 << 10
+	fineKeys, coarseKeys = 10 << 10, 3 << 10
 	// joint is the size at which the coarse sample takes over from the fine one.
 	joint = 4
 
 	// Beyond busyUses in a second the samples are thinned, but for that reason never below busyRate.
-	busyUses, busyRate = 10_000, 1.0 / 64
+	busyUses, busyRate = 4000, 1.0 / 128
 	// sparse is the share of that pace and of its keys below which a thinned sample had better begin anew.
 	sparse = 1.0 / 8
 )

@@ -1,3 +1,6 @@
+// These run on one goroutine, and would take minutes under the race detector.
+//go:build !race
+
 package insight
 
 import (
@@ -283,8 +286,8 @@ func TestAnyUsesKeepASamplesBooks(t *testing.T) {
 		for _, m := range s.miniatures {
 			for queue := uint8(hot); queue <= cold; queue++ {
 				bytes := int64(0)
-				for at := m.items[queue].older; at >= firstSlot; at = m.items[at].older {
-					bytes, holders[at] = bytes+s.keys[at].bytes, holders[at]+1
+				for at := m.item(slot(queue)).older; at >= firstSlot; at = m.item(at).older {
+					bytes, holders[at] = bytes+int64(s.keys[at].bytes), holders[at]+1
 				}
 				if bytes != m.bytes[queue] {
 					t.Fatalf("at step %d, a queue has %d bytes, and counts %d", step, bytes, m.bytes[queue])

@@ -35,8 +35,9 @@ type item struct {
 type miniature struct {
 	sample *sample
 	// size is a multiple of the shard's.
-	size  float64
-	items []item
+	size float64
+	// index is its place among the sample's.
+	index int
 	bytes [firstSlot]int64
 	tally tally
 }
@@ -47,11 +48,15 @@ type tally struct {
 	gain, growth, variance float64
 }
 
-func (m *miniature) init(s *sample, size float64) {
-	*m = miniature{sample: s, size: size, items: make([]item, len(s.keys))}
+func (m *miniature) init(s *sample, index int, size float64) {
+	*m = miniature{sample: s, index: index, size: size}
 	for head := range slot(firstSlot) {
-		m.items[head].newer, m.items[head].older = head, head
+		m.item(head).newer, m.item(head).older = head, head
 	}
+}
+
+func (m *miniature) item(at slot) *item {
+	return &m.sample.items[int(at)*len(m.sample.miniatures)+m.index]
 }
 
 func (m *miniature) held() int64 { return m.bytes[hot] + m.bytes[warm] + m.bytes[cold] }
@@ -59,16 +64,16 @@ func (m *miniature) held() int64 { return m.bytes[hot] + m.bytes[warm] + m.bytes
 func (m *miniature) room() float64 { return m.size * m.sample.rate * float64(m.sample.memory.bytes) }
 
 func (m *miniature) link(at slot, queue uint8) {
-	it, head := &m.items[at], &m.items[queue]
+	it, head := m.item(at), m.item(slot(queue))
 	it.queue, it.newer, it.older = queue, slot(queue), head.older
-	m.items[head.older].newer, head.older = at, at
-	m.bytes[queue] += m.sample.keys[at].bytes
+	m.item(head.older).newer, head.older = at, at
+	m.bytes[queue] += int64(m.sample.keys[at].bytes)
 }
 
 func (m *miniature) unlink(at slot) {
-	it := &m.items[at]
-	m.items[it.newer].older, m.items[it.older].newer = it.older, it.newer
-	m.bytes[it.queue] -= m.sample.keys[at].bytes
+	it := m.item(at)
+	m.item(it.newer).older, m.item(it.older).newer = it.older, it.newer
+	m.bytes[it.queue] -= int64(m.sample.keys[at].bytes)
 	it.queue = absent
 }
 
@@ -79,11 +84,11 @@ func (m *miniature) move(at slot, queue uint8) {
 
 // last is the queue's oldest, if it has any.
 func (m *miniature) last(queue uint8) (at slot, ok bool) {
-	at = m.items[queue].newer
+	at = m.item(slot(queue)).newer
 	return at, at >= firstSlot
 }
 
-func (m *miniature) age(at slot) uint16 { return uint16(m.sample.now) - m.items[at].usedAt }
+func (m *miniature) age(at slot) uint16 { return uint16(m.sample.now) - m.item(at).usedAt }
 
 func (m *miniature) count(items float64) {
 	weight := 1 / m.sample.rate
@@ -92,7 +97,7 @@ func (m *miniature) count(items float64) {
 
 // has removes an item that has expired.
 func (m *miniature) has(at slot) bool {
-	it, now := &m.items[at], m.sample.now
+	it, now := m.item(at), m.sample.now
 	if it.expires == m.sample.keys[at].expires { // see sample.expire
 		now--
 	}
@@ -103,7 +108,7 @@ func (m *miniature) has(at slot) bool {
 }
 
 func (m *miniature) remove(at slot) {
-	if m.items[at].queue != absent {
+	if m.item(at).queue != absent {
 		m.count(-1)
 		m.unlink(at)
 		m.sample.release(at)
@@ -112,7 +117,7 @@ func (m *miniature) remove(at slot) {
 
 // read is for a key that the miniature has.
 func (m *miniature) read(at slot) {
-	it := &m.items[at]
+	it := m.item(at)
 	if it.reads == activeAfter {
 		return
 	}
@@ -125,13 +130,13 @@ func (m *miniature) read(at slot) {
 }
 
 func (m *miniature) store(at slot, expires uint32) {
-	if m.items[at].queue == absent {
+	if m.item(at).queue == absent {
 		m.count(1)
 		m.sample.keys[at].holders++
 	} else {
 		m.unlink(at)
 	}
-	m.items[at] = item{expires: expires, usedAt: uint16(m.sample.now)}
+	*m.item(at) = item{expires: expires, usedAt: uint16(m.sample.now)}
 	m.link(at, hot)
 	m.fit()
 }
@@ -150,7 +155,7 @@ func (m *miniature) fit() {
 func (m *miniature) drain(queue uint8, share, age float64) {
 	coldest, hasCold := m.last(cold)
 	for at, ok := m.last(queue); ok; at, ok = m.last(queue) {
-		switch it := &m.items[at]; {
+		switch it := m.item(at); {
 		case !m.has(at):
 		case it.reads == activeAfter:
 			it.reads--
@@ -167,6 +172,6 @@ func (m *miniature) drain(queue uint8, share, age float64) {
 // crawl does the work of memcached's LRU crawler, on one key.
 func (m *miniature) crawl(at slot) {
 	if m.has(at) && m.age(at) > oldest {
-		m.items[at].usedAt = uint16(m.sample.now) - oldest
+		m.item(at).usedAt = uint16(m.sample.now) - oldest
 	}
 }

@@ -19,8 +19,7 @@ const (
 type sampledKey struct {
 	hash uint64
 	// bytes is what its item takes, and valueBytes what it has.
-	bytes      int64
-	valueBytes int32
+	bytes, valueBytes int32
 	// lifetime and expires are those of the shard's own item, or zero for ever. A store before missedUntil is a refill.
 	lifetime, expires, missedUntil uint32
 	holders                        uint8
@@ -48,6 +47,8 @@ type sample struct {
 	unused slot
 
 	miniatures []miniature
+	// items are theirs. Those of one key lie together, since each use visits them all.
+	items []item
 	// base is the one by which the others' gains are counted. If that is of the shard's own size, it and the larger ones
 	// go by the shard itself instead, whose misses are what a larger cache would spare.
 	base int
@@ -56,10 +57,10 @@ type sample struct {
 func newSample(memory Memory, capacity int, base float64, sizes ...float64) *sample {
 	s := &sample{
 		memory: memory, rate: 1, keys: make([]sampledKey, capacity), slots: map[uint64]slot{}, unused: firstSlot,
-		miniatures: make([]miniature, len(sizes)),
+		miniatures: make([]miniature, len(sizes)), items: make([]item, capacity*len(sizes)),
 	}
 	for i, size := range sizes {
-		if s.miniatures[i].init(s, size); size == base {
+		if s.miniatures[i].init(s, i, size); size == base {
 			s.base = i
 		}
 	}
@@ -122,7 +123,7 @@ func (s *sample) reset() {
 func (s *sample) forget(picks func(hash uint64) bool) {
 	for at := slot(firstSlot); at < s.unused; at++ {
 		for i := 0; i < len(s.miniatures) && s.keys[at].holders > 0 && picks(s.keys[at].hash); i++ {
-			if m := &s.miniatures[i]; m.items[at].queue != absent {
+			if m := &s.miniatures[i]; m.item(at).queue != absent {
 				m.unlink(at)
 				s.release(at)
 			}
@@ -131,8 +132,8 @@ func (s *sample) forget(picks func(hash uint64) bool) {
 }
 
 func (s *sample) crawl() {
-	for i := range s.miniatures {
-		for at := slot(firstSlot); at < s.unused; at++ {
+	for at := slot(firstSlot); at < s.unused; at++ {
+		for i := range s.miniatures {
 			s.miniatures[i].crawl(at)
 		}
 	}
@@ -164,7 +165,7 @@ func (s *sample) observe(use *Use, lifetime uint32) {
 	case use.HasExptime:
 		k.renew(s.now, lifetime)
 		for i := range s.miniatures {
-			s.miniatures[i].items[at].expires = k.expires
+			s.miniatures[i].item(at).expires = k.expires
 		}
 	}
 }
@@ -182,7 +183,7 @@ func (s *sample) refillExpiry(at slot) uint32 {
 func (s *sample) expire(at slot) {
 	expires := s.keys[at].expires
 	for i := 0; i < len(s.miniatures) && expires != 0 && expires <= s.now+1; i++ {
-		if m := &s.miniatures[i]; m.items[at].expires == expires {
+		if m := &s.miniatures[i]; m.item(at).expires == expires {
 			m.remove(at)
 		}
 	}
@@ -199,13 +200,13 @@ func (s *sample) resize(at slot, keyBytes int, valueBytes int32) bool {
 	k := &s.keys[at]
 	bytes, ok := s.memory.charge(int64(keyBytes), int64(valueBytes))
 	// One that is sampled by chance stands for many, and must not push all else out.
-	bytes = min(bytes, int64(s.miniatures[s.base].room()/largestShare))
+	bytes = min(bytes, int64(s.miniatures[s.base].room()/largestShare), math.MaxInt32)
 	for i := range s.miniatures {
-		if m := &s.miniatures[i]; m.items[at].queue != absent {
-			m.bytes[m.items[at].queue] += bytes - k.bytes
+		if m := &s.miniatures[i]; m.item(at).queue != absent {
+			m.bytes[m.item(at).queue] += bytes - int64(k.bytes)
 		}
 	}
-	k.bytes, k.valueBytes = bytes, valueBytes
+	k.bytes, k.valueBytes = int32(bytes), valueBytes
 	return ok
 }
 
@@ -265,10 +266,10 @@ func (s *sample) store(at slot, use *Use, lifetime uint32) {
 		m := &s.miniatures[i]
 		switch has := m.has(at); {
 		case has && use.Action == protocol.Extend:
-			m.store(at, m.items[at].expires)
+			m.store(at, m.item(at).expires)
 		case has && (use.Action == protocol.Add || isRefill):
 			if !wasKnown {
-				m.items[at].expires = k.expires
+				m.item(at).expires = k.expires
 			}
 		case has || use.Action == protocol.Set || use.Action == protocol.Add:
 			m.store(at, k.expires)

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -17,7 +15,6 @@ import (
 	"github.com/bradfitz/gomemcache/memcache"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/tests/internal/must"
 	"github.com/example/memcached-operator/tests/internal/rig"
 )
@@ -25,8 +22,9 @@ import (
 const (
 	leastShare, mostMiB = 0.97, 8
 	// Short rounds, and many, let both agents meet the same noise from the rest of the machine.
-	rounds, roundTime = 301, 40 * time.Millisecond
-	clients           = 32
+	turns, rounds, roundTime = 6, 75, 30 * time.Millisecond
+	noSampling               = "no-sampling"
+	clients                  = 32
 )
 
 // contender is one shard, which has all the keys.
@@ -37,18 +35,15 @@ type contender struct {
 }
 
 func newContender(b *testing.B, keys int, samples bool) contender {
-	spec := rig.Spec{Memcached: []string{"-m", fmt.Sprint(keys / 8000)}}
-	if !samples {
-		spec.Agent = func(o *contract.Options) { _ = os.WriteFile(filepath.Join(o.SharedDir, "no-sampling"), nil, 0o600) }
-	}
-	c := contender{Pod: newShard(b, spec), keys: keys}
+	c := contender{Pod: newShard(b, keys/8000), keys: keys}
+	c.client = memcache.New(c.Address())
+	c.client.Timeout, c.client.MaxIdleConns = time.Minute, clients
+	c.restart(b, samples)
 	filler := newReplay(b, load{keyBytes: 1, valueBytes: 40}, c.Dial)
 	for key := range keys {
 		filler.set(key)
 	}
 	must.Succeed(b, filler.play(step{gets: []int{0}}))
-	c.client = memcache.New(c.Address())
-	c.client.Timeout, c.client.MaxIdleConns = time.Minute, clients
 	return c
 }
 
@@ -82,31 +77,63 @@ func (c contender) rate(b *testing.B, keysPerGet int) float64 {
 	return float64(done.Load()) / time.Since(began).Seconds()
 }
 
-// BenchmarkCost compares an agent with one that has no curve and no top.
+// restart is of the agent alone, so the keys stay.
+func (c contender) restart(b *testing.B, samples bool) {
+	if undo := c.Fault(noSampling); samples {
+		undo()
+	}
+	last := c.Process()
+	c.KillAgent()
+	_ = c.client.Close()
+	for c.Process() == last || c.client.Set(&memcache.Item{Key: "up"}) != nil || samples && c.Curve().MemoryBytes == 0 {
+		time.Sleep(100 * time.Millisecond)
+	}
+	for range rounds / 4 {
+		c.rate(b, 50)
+	}
+}
+
+// shareOfRate is the median of the rounds.
+func shareOfRate(b *testing.B, with, without contender, keysPerGet int) float64 {
+	shares := make([]float64, rounds)
+	for i := range shares {
+		if i%2 == 0 {
+			shares[i] = with.rate(b, keysPerGet) / without.rate(b, keysPerGet)
+		} else {
+			shares[i] = 1 / without.rate(b, keysPerGet) * with.rate(b, keysPerGet)
+		}
+	}
+	return slices.Sorted(slices.Values(shares))[rounds/2]
+}
+
+// BenchmarkCost compares an agent with one that has no curve and no top. Two equal pods can differ by more than that, so
+// they take turns at having them.
 func BenchmarkCost(b *testing.B) {
 	var misses []error
 	for _, keys := range []int{1e6, 10e6} {
 		b.Run(fmt.Sprint(keys, "-keys"), func(b *testing.B) {
 			with, without := newContender(b, keys, true), newContender(b, keys, false)
-			b.ReportMetric(0, "ns/op")
-			for _, keysPerGet := range []int{1, 50} {
-				shares := make([]float64, rounds)
-				for i := range shares {
-					if i%2 == 0 {
-						shares[i] = with.rate(b, keysPerGet) / without.rate(b, keysPerGet)
-					} else {
-						shares[i] = 1 / without.rate(b, keysPerGet) * with.rate(b, keysPerGet)
-					}
+			shares, added := map[int]float64{1: 0, 50: 0}, 0.0
+			for turn := range turns {
+				if turn > 0 {
+					with, without = without, with
+					with.restart(b, true)
+					without.restart(b, false)
 				}
-				share := slices.Sorted(slices.Values(shares))[rounds/2]
+				for keysPerGet := range shares {
+					shares[keysPerGet] += shareOfRate(b, with, without, keysPerGet) / turns
+				}
+				if !with.Curve().Enough || without.Curve().Reads > 0 {
+					b.Fatal("the two do not differ by their sampling")
+				}
+				added = max(added, with.Memory().Peak-without.Memory().Peak)
+			}
+			b.ReportMetric(0, "ns/op")
+			for keysPerGet, share := range shares {
 				if b.ReportMetric(share, fmt.Sprint("share-of-rate/", keysPerGet, "-key")); share < leastShare {
 					misses = append(misses, fmt.Errorf("%s: %.3f of the rate", b.Name(), share))
 				}
 			}
-			if !with.Curve().Enough || without.Curve().Reads > 0 {
-				b.Fatal("the two do not differ by their sampling")
-			}
-			added := with.Memory().Peak - without.Memory().Peak
 			if b.ReportMetric(added, "added-MiB"); added > mostMiB {
 				misses = append(misses, fmt.Errorf("%s: %.1f MiB", b.Name(), added))
 			}

@@ -142,11 +142,11 @@ func compare(b *testing.B, l load) (predicted, actual []float64) {
 	var middle *rig.Pod
 	var replays []*replay
 	for _, size := range sizes {
-		if args := []string{"-m", fmt.Sprint(size * middleMiB)}; size == 1 {
-			middle = newShard(b, rig.Spec{Memcached: args})
+		if size == 1 {
+			middle = newShard(b, middleMiB)
 			replays = append(replays, newReplay(b, l, middle.Dial))
 		} else {
-			replays = append(replays, newReplay(b, l, server.Unix(b, args...).Dial))
+			replays = append(replays, newReplay(b, l, server.Unix(b, "-m", fmt.Sprint(size*middleMiB)).Dial))
 		}
 	}
 	next, pace := l.steps(), time.Tick(stepTime)
