@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	fineKeys, coarseKeys = 10 << 10, 3 << 10
+	fineKeys, coarseKeys = 8 << 10, 3 << 10
 	// joint is the size at which the coarse sample takes over from the fine one.
 	joint = 4
 
 	// Beyond busyUses in a second the samples are thinned, but for that reason never below busyRate.
-	busyUses, busyRate = 4000, 1.0 / 128
+	busyUses, busyRate = 1500, 1.0 / 256
 	// sparse is the share of that pace and of its keys below which a thinned sample had better begin anew.
 	sparse = 1.0 / 8
 )
@@ -56,9 +56,9 @@ type Curve struct {
 	shards       int
 	isMoving     bool
 	window       window
-	// uses counts those since the samples were last thinned, in the second usesIn.
-	uses   int
-	usesIn uint32
+	// uses counts those since pacedAt.
+	uses    int
+	pacedAt time.Time
 }
 
 // NewCurve samples nothing until Begin.
@@ -126,16 +126,21 @@ func (c *Curve) Observe(now time.Time, reads Reads, uses []Use) {
 		c.coarse.observe(use, lifetime)
 	}
 	if c.uses += len(uses); c.uses > busyUses {
-		c.uses = 0
-		for _, s := range [...]*sample{c.fine, c.coarse} {
-			if s.rate > busyRate && s.rate >= max(c.fine.rate, c.coarse.rate) {
-				s.thin()
-			}
-		}
+		c.pace(now)
 	}
 	if limit := max(c.fine.limit(), c.coarse.limit()); limit != c.limit.Load() { // which spares the other cores' caches
 		c.limit.Store(limit)
 	}
+}
+
+// pace thins the samples if busyUses have come within a second. It goes by halves at most, since that may be a burst.
+func (c *Curve) pace(now time.Time) {
+	if seconds := now.Sub(c.pacedAt).Seconds(); seconds < 1 {
+		rate := max(max(c.fine.rate, c.coarse.rate)*min(max(seconds, 0.5), thinning), busyRate)
+		c.fine.thinTo(rate)
+		c.coarse.thinTo(rate)
+	}
+	c.uses, c.pacedAt = 0, now
 }
 
 // lifetimeOf is zero for ever.
@@ -153,10 +158,7 @@ func lifetimeOf(exptime int32, now time.Time) (seconds uint32, isOver bool) {
 func (c *Curve) advance(now time.Time) {
 	// Loops read the clock at slightly different times.
 	second := max(uint32(now.Sub(c.began)/time.Second)+1, c.fine.now)
-	if c.fine.now, c.coarse.now = second, second; second != c.usesIn {
-		c.uses, c.usesIn = 0, second
-	}
-	if !c.window.isDue(now) {
+	if c.fine.now, c.coarse.now = second, second; !c.window.isDue(now) {
 		return
 	}
 	c.fine.crawl()

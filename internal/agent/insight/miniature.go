@@ -18,6 +18,8 @@ const (
 	hotAge, warmAge     = 0.2, 2.0
 	// activeAfter so many reads, an item earns its place in the warm queue.
 	activeAfter = 2
+	// storesPerRound come between two rounds of the LRU maintainer, which also runs only now and then.
+	storesPerRound = 8
 	// oldest keeps an age within the range of its 16 bits.
 	oldest = 30_000
 )
@@ -37,9 +39,10 @@ type miniature struct {
 	// size is a multiple of the shard's.
 	size float64
 	// index is its place among the sample's.
-	index int
-	bytes [firstSlot]int64
-	tally tally
+	index  int
+	bytes  [firstSlot]int64
+	tally  tally
+	stores uint8
 }
 
 // tally is what a miniature has seen lately, scaled up to all keys.
@@ -138,13 +141,14 @@ func (m *miniature) store(at slot, expires uint32) {
 	}
 	*m.item(at) = item{expires: expires, usedAt: uint16(m.sample.now)}
 	m.link(at, hot)
-	m.fit()
+	if m.stores++; m.stores%storesPerRound == 0 || m.bytes[cold] == 0 {
+		m.drain(hot, hotShare, hotAge)
+		m.drain(warm, warmShare, warmAge)
+	}
+	m.evict()
 }
 
-// fit does the work of memcached's LRU maintainer, and evicts.
-func (m *miniature) fit() {
-	m.drain(hot, hotShare, hotAge)
-	m.drain(warm, warmShare, warmAge)
+func (m *miniature) evict() {
 	for _, queue := range [...]uint8{cold, hot, warm} {
 		for at, ok := m.last(queue); ok && float64(m.held()) > m.room(); at, ok = m.last(queue) {
 			m.remove(at)
@@ -152,6 +156,7 @@ func (m *miniature) fit() {
 	}
 }
 
+// drain does the work of memcached's LRU maintainer.
 func (m *miniature) drain(queue uint8, share, age float64) {
 	coldest, hasCold := m.last(cold)
 	for at, ok := m.last(queue); ok; at, ok = m.last(queue) {

@@ -77,9 +77,12 @@ func (s *sample) limit() uint64 {
 
 // take fails if the key is not in the sample, or no longer. The slot stays until it is released.
 func (s *sample) take(hash uint64) (at slot, ok bool) {
+	if hash > s.limit() {
+		return 0, false
+	}
 	at, known := s.slots[hash]
 	for !known && len(s.free) == 0 && int(s.unused) == len(s.keys) && hash <= s.limit() {
-		s.thin()
+		s.thinTo(s.rate * thinning)
 	}
 	switch {
 	case hash > s.limit():
@@ -104,12 +107,15 @@ func (s *sample) release(at slot) {
 	}
 }
 
-func (s *sample) thin() {
-	s.rate *= thinning
+func (s *sample) thinTo(rate float64) {
+	if rate >= s.rate {
+		return
+	}
+	s.rate = rate
 	limit := s.limit()
 	s.forget(func(hash uint64) bool { return hash > limit })
 	for i := range s.miniatures {
-		s.miniatures[i].fit()
+		s.miniatures[i].evict()
 	}
 }
 

@@ -93,15 +93,11 @@ func (c contender) restart(b *testing.B, samples bool) {
 	}
 }
 
-// shareOfRate is the median of the rounds.
+// shareOfRate is the median of the rounds. Neither has two in a row, since the second would be faster.
 func shareOfRate(b *testing.B, with, without contender, keysPerGet int) float64 {
 	shares := make([]float64, rounds)
 	for i := range shares {
-		if i%2 == 0 {
-			shares[i] = with.rate(b, keysPerGet) / without.rate(b, keysPerGet)
-		} else {
-			shares[i] = 1 / without.rate(b, keysPerGet) * with.rate(b, keysPerGet)
-		}
+		shares[i] = with.rate(b, keysPerGet) / without.rate(b, keysPerGet)
 	}
 	return slices.Sorted(slices.Values(shares))[rounds/2]
 }
