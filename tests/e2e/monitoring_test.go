@@ -187,6 +187,8 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 		credentials = append(credentials, rand.Text())
 		ns.PutSecret("pages-auth", Login(credentials[0], credentials[len(credentials)-1]+"\n"))
 		ns.NewCache("homeless", "{podTemplate: {nodeSelector: {rack: none}}}")
+		Kill(onlyPod(ns.ReadyCache("crashed", "{}")), "memcached")
+		Eventually(pending("MemcachedShardLostItsContents", "crashed")).Should(HaveLen(1))
 		Eventually(pending("MemcachedShardsUnready", "homeless")).Should(HaveLen(1))
 		Eventually(pending("MemcachedStalled", "pages")).Should(HaveLen(1))
 		Eventually(pending("MemcachedSecretRefused", "pages")).Should(HaveLen(1))

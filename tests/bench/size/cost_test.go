@@ -22,7 +22,7 @@ import (
 const (
 	leastShare, mostMiB = 0.97, 8
 	// Short rounds, and many, let both agents meet the same noise from the rest of the machine.
-	turns, rounds, roundTime = 6, 75, 30 * time.Millisecond
+	turns, rounds, roundTime = 6, 151, 30 * time.Millisecond
 	noSampling               = "no-sampling"
 	clients                  = 32
 )
