@@ -455,6 +455,47 @@ spec:
                 required:
                 - secretName
                 type: object
+              autoscaling:
+                description: |-
+                  Autoscaling has the operator set replicas, by how much the hit rate would gain or lose. Leave replicas out of a
+                  manifest that has it. It needs sharding: Server.
+                properties:
+                  avoidableMissPercent:
+                    default: 2
+                    description: AvoidableMissPercent is the share of reads that may
+                      be avoidable misses, as a whole number.
+                    format: int32
+                    maximum: 99
+                    minimum: 1
+                    type: integer
+                  maxReplicas:
+                    description: MaxReplicas is the most shards.
+                    format: int32
+                    maximum: 256
+                    minimum: 1
+                    type: integer
+                  minReplicas:
+                    default: 1
+                    description: MinReplicas is the fewest shards.
+                    format: int32
+                    maximum: 256
+                    minimum: 1
+                    type: integer
+                  scaleDownAfterSeconds:
+                    default: 1800
+                    description: ScaleDownAfterSeconds is for how long fewer shards
+                      must have been enough, before any is removed.
+                    format: int32
+                    maximum: 604800
+                    minimum: 0
+                    type: integer
+                required:
+                - maxReplicas
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .minReplicas
+                  message: must be at most maxReplicas; lower it, or raise that
+                  rule: '!has(self.minReplicas) || self.minReplicas <= self.maxReplicas'
               commonMetadata:
                 description: CommonMetadata goes on every object that the cache owns,
                   and on its pods.
@@ -2287,6 +2328,12 @@ spec:
                 set those, or write 1'
               rule: '!has(self.copies) || self.copies == 1 || (!has(self.sharding)
                 || self.sharding != ''Client'') && (!has(self.rollout) || !has(self.rollout.strategy)
+                || self.rollout.strategy != ''Replace'')'
+            - fieldPath: .autoscaling
+              message: 'needs spec.sharding: Server and spec.rollout.strategy: Handover;
+                set those, or remove it'
+              rule: '!has(self.autoscaling) || (!has(self.sharding) || self.sharding
+                != ''Client'') && (!has(self.rollout) || !has(self.rollout.strategy)
                 || self.rollout.strategy != ''Replace'')'
           status:
             default: {}

@@ -226,6 +226,33 @@ spec:
         path: auth.secretName
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:Secret
+      - description: |-
+          Autoscaling has the operator set replicas, by how much the hit rate would gain or lose. Leave replicas out of a
+          manifest that has it. It needs sharding: Server.
+        displayName: Autoscaling
+        path: autoscaling
+      - description: AvoidableMissPercent is the share of reads that may be avoidable
+          misses, as a whole number.
+        displayName: Avoidable misses, in percent
+        path: autoscaling.avoidableMissPercent
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: MaxReplicas is the most shards.
+        displayName: Most shards
+        path: autoscaling.maxReplicas
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: MinReplicas is the fewest shards.
+        displayName: Fewest shards
+        path: autoscaling.minReplicas
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: ScaleDownAfterSeconds is for how long fewer shards must have
+          been enough, before any is removed.
+        displayName: Seconds before scaling down
+        path: autoscaling.scaleDownAfterSeconds
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
       - description: CommonMetadata goes on every object that the cache owns, and
           on its pods.
         displayName: Common metadata
@@ -723,6 +750,12 @@ spec:
           - delete
           - list
           - patch
+        - apiGroups:
+          - autoscaling
+          resources:
+          - '*'
+          verbs:
+          - list
         - apiGroups:
           - cache.example.com
           resources:

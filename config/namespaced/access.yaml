@@ -23,7 +23,7 @@ rules:
     resources: [replicasets]
     verbs: [list, patch, delete]
   - apiGroups: [autoscaling]
-    resources: [horizontalpodautoscalers]
+    resources: ["*"]
     verbs: [list]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]

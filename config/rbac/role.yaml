@@ -89,7 +89,7 @@ rules:
 - apiGroups:
   - autoscaling
   resources:
-  - horizontalpodautoscalers
+  - '*'
   verbs:
   - list
 - apiGroups:

@@ -38,7 +38,8 @@ func (o *options) findSources(ctx context.Context, into *cache, from origin) (_ 
 	case name != "" && slices.Contains([]string{"svc", "service", "services"}, kind):
 		return o.sourcesOfService(ctx, in, name, into)
 	}
-	return nil, fmt.Errorf("--from is %q; name the old cache's Service as svc/NAME, or a Memcached as mc/NAME", from.object)
+	return nil, fmt.Errorf("--from is %q; name the old cache's Service as svc/NAME, or a Memcached as mc/NAME",
+		from.object)
 }
 
 // sourcesOfCache has only the shards of these pods, if it is given any and clients hash.

@@ -48,7 +48,7 @@ func (tr *trial) evict(pod *rig.Pod, keys []string) {
 func (tr *trial) flushPrefix(meanwhile func()) {
 	tr.Helper()
 	front := transfer.Server{Connect: tr.Dial, Login: memcache.Login{Binary: true}, Stall: time.Minute}
-	look := func(context.Context) (purge.Placement, error) {
+	look := func(ctx context.Context) (purge.Placement, error) {
 		p := purge.Placement{Version: fmt.Sprint(tr.Layout())}
 		for _, shard := range tr.Shards() {
 			for _, pod := range shard.Pods() {
@@ -58,7 +58,7 @@ func (tr *trial) flushPrefix(meanwhile func()) {
 				p.Version, p.Pods = p.Version+pod.IP.String(), append(p.Pods, purge.Pod{List: list, Connect: front.Open})
 			}
 		}
-		return p, nil
+		return p, ctx.Err()
 	}
 	done := make(chan error, 1)
 	go func() {

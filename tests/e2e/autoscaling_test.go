@@ -121,7 +121,8 @@ var _ = Describe("A cache with autoscaling", Label("copies", "autoscaling", "loc
 		Expect(s.hotMisses.Load()).To(BeZero())
 		events := Must(cache.Events())
 		AddReportEntry("events", strings.Join(events, "\n"))
-		Expect(events).To(ContainElement(MatchRegexp(`^Normal Autoscaled: Scaling from 2 to \d shards. Of the last \d+ reads`)))
+		Expect(events).To(ContainElement(
+			MatchRegexp(`^Normal Autoscaled: Scaling from 2 to \d shards. Of the last \d+ reads`)))
 	})
 
 	It("is not scaled while idle, by a cold start, by a flush or by a failover", func() {

@@ -42,11 +42,11 @@ func hammer(cache Cache, hot string, sender corev1.Pod) {
 	DeferCleanup(fromPod.Close)
 	go func() {
 		for replies, err := bufio.NewReader(fromPod), error(nil); err == nil; time.Sleep(2 * time.Millisecond) {
-			get := "get"
+			get := []byte("get")
 			for range 99 {
-				get += fmt.Sprint(" user:", rand.N(1_000_000))
+				get = fmt.Append(get, " user:", rand.N(1_000_000))
 			}
-			if _, err = crowd.Ask(get); err == nil {
+			if _, err = crowd.Ask(string(get)); err == nil {
 				_, _ = fmt.Fprintf(fromPod, "get %s\r\n", hot)
 				_, err = replies.ReadString('\n')
 			}
@@ -92,11 +92,11 @@ var _ = Describe("The kubectl plugin", Label("plugin", "insight", "local"), func
 		Expect(plot).To(MatchRegexp(`(?s)\n128Mi +2 +0.0% \| +\| now\n.*scale in to replicas: 1`))
 		AddReportEntry("output", once+plot, ReportEntryVisibilityFailureOrVerbose)
 
-		told := kubectl("", "get", "-o", "yaml", "mc,events") + operatorLog()
+		told := []string{kubectl("", "get", "-o", "yaml", "mc,events"), operatorLog()}
 		for _, pod := range podsOf(cache) {
-			told += kubectl("", "logs", "--all-containers", pod.Name) + Must(agentMetrics(pod)())
+			told = append(told, kubectl("", "logs", "--all-containers", pod.Name), Must(agentMetrics(pod)()))
 		}
-		Expect(told).NotTo(MatchRegexp(`2J:7|user:\d`))
+		Expect(told).NotTo(ContainElement(MatchRegexp(`2J:7|user:\d`)))
 	})
 
 	DescribeTable("lists and flushes a prefix, for one who may read the values", func(spec string) {

@@ -43,11 +43,11 @@ func TestTopNamesAHotKeyAndItsSenderAndNothingElseDoes(t *testing.T) {
 			return (&net.Dialer{LocalAddr: &net.TCPAddr{IP: from}}).DialContext(ctx, "tcp", s.front.Address())
 		})
 		for end := time.Now().Add(4 * time.Second); time.Now().Before(end); {
-			get := "get"
+			get := []byte("get")
 			for range 99 {
-				get += fmt.Sprint(" secret:", rand.N(1_000_000))
+				get = fmt.Append(get, " secret:", rand.N(1_000_000))
 			}
-			crowd.expect(get+"\r\n", "END\r\n")
+			crowd.expect(string(get)+"\r\n", "END\r\n")
 			sender.expect("mg "+hot+" v\r\n", "EN\r\n")
 		}
 		for _, binary := range []bool{false, true} {

@@ -24,7 +24,8 @@ func TestTopFindsOneKeyInAHundredAmongAMillionAndItsSender(t *testing.T) {
 	for get := range 12 * perSecond / perGet {
 		now = now.Add(time.Second * perGet / perSecond)
 		picker.Pick(now, perGet, func(index, weight int) {
-			r := Request{At: now, Client: crowd, Key: []byte("user:" + strconv.Itoa(rand.N(1_000_000))), Bytes: 10, Weight: weight}
+			key := []byte("user:" + strconv.Itoa(rand.N(1_000_000)))
+			r := Request{At: now, Client: crowd, Key: key, Bytes: 10, Weight: weight}
 			switch (get*perGet + index) % 100 {
 			case 0:
 				r.Client, r.Key = sender, []byte("cart:7")

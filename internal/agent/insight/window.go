@@ -82,8 +82,8 @@ func (w *window) sum() (all period) {
 	return all
 }
 
-// Read gives the curve of the window. It goes through the shard's true hit rate, since the sample tells only by how much
-// another size would differ: a sample's own rate depends far more on whether it has a hot key.
+// Read gives the curve of the window. It goes through the shard's true hit rate, since the sample tells only by how
+// much another size would differ: a sample's own rate depends far more on whether it has a hot key.
 func (c *Curve) Read(now time.Time) curve.Shard {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -1,9 +1,8 @@
 package curve
 
-// The range of a curve, as multiples of the present size.
-const Smallest, Largest = 0.125, 64
-
 const (
+	// smallest is where a curve begins, as a multiple of the present size.
+	smallest = 0.125
 	// A smaller cache must still do at this share of its size. Without that margin, the curve's own error could have a
 	// steady load scale it in and out for ever.
 	margin = 0.9
@@ -42,7 +41,7 @@ func (c Cache) Advise(replicas int, goal Goal) Advice {
 		// A gain that has been measured is sure, but a loss may be yet to show.
 		fits := func(size float64) bool { return best.HitRate-c.At(size).HitRate <= goal.AvoidableMisses }
 		staysFit := func(size float64) bool {
-			return size >= Smallest && best.HitRate+best.Filling-c.At(size).HitRate <= goal.AvoidableMisses
+			return size >= smallest && best.HitRate+best.Filling-c.At(size).HitRate <= goal.AvoidableMisses
 		}
 		for a.Replicas < goal.MaxReplicas && !fits(size(a.Replicas)) {
 			a.Replicas++

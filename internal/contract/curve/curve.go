@@ -41,7 +41,9 @@ func (s Shard) At(size float64) Point {
 	if len(s.Points) == 0 {
 		return Point{Size: size}
 	}
-	next, _ := slices.BinarySearchFunc(s.Points, size, func(p Point, size float64) int { return cmp.Compare(p.Size, size) })
+	next, _ := slices.BinarySearchFunc(s.Points, size, func(p Point, size float64) int {
+		return cmp.Compare(p.Size, size)
+	})
 	below, above := s.Points[max(next-1, 0)], s.Points[min(next, len(s.Points)-1)]
 	if below.Size < above.Size {
 		above.HitRate -= (above.HitRate - below.HitRate) * (above.Size - size) / (above.Size - below.Size)

@@ -102,8 +102,8 @@ func shareOfRate(b *testing.B, with, without contender, keysPerGet int) float64 
 	return slices.Sorted(slices.Values(shares))[rounds/2]
 }
 
-// BenchmarkCost compares an agent with one that has no curve and no top. Two equal pods can differ by more than that, so
-// they take turns at having them.
+// BenchmarkCost compares an agent with one that has no curve and no top. Two equal pods can differ by more than that,
+// so they take turns at having them.
 func BenchmarkCost(b *testing.B) {
 	var misses []error
 	for _, keys := range []int{1e6, 10e6} {

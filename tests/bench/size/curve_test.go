@@ -97,7 +97,7 @@ func (r *replay) readHits() (found map[int]bool, err error) {
 		}
 		key, _ := strconv.Atoi(string(bytes.Fields(line)[1]))
 		found[key] = true
-		_, err = r.Reader.Discard(head.Value)
+		_, err = r.Discard(head.Value)
 	}
 	return found, err
 }
@@ -111,8 +111,8 @@ func (r *replay) hitRate(reads float64) float64 {
 	return float64(hits) / float64(gets)
 }
 
-// BenchmarkCurve sends each load to five caches at once. The middle one has an agent, and its curve is compared with the
-// others' true hit rates for the same reads.
+// BenchmarkCurve sends each load to five caches at once. The middle one has an agent, and its curve is compared with
+// the others' true hit rates for the same reads.
 func BenchmarkCurve(b *testing.B) {
 	var sum, count, worst float64
 	var worstAt string

@@ -20,7 +20,9 @@ type world struct {
 // needing has even reads of so many shards' worth of keys.
 func needing(shards float64) world {
 	cache := &cachev1.Memcached{
-		Spec: cachev1.MemcachedSpec{Replicas: new(int32(4)), Autoscaling: &cachev1.Autoscaling{MinReplicas: 2, MaxReplicas: 12}},
+		Spec: cachev1.MemcachedSpec{
+			Replicas: new(int32(4)), Autoscaling: &cachev1.Autoscaling{MinReplicas: 2, MaxReplicas: 12},
+		},
 		Status: cachev1.MemcachedStatus{
 			ServiceState: cachev1.StateReady, Sharding: cachev1.ShardingServer, ObservedGeneration: 1,
 			Conditions: []metav1.Condition{{Type: cachev1.ConditionReady, Reason: cachev1.ReasonServing}},
@@ -55,6 +57,8 @@ func TestAChangeFollowsAdviceThatHasLasted(t *testing.T) {
 	spec := func(shards float64, spec cachev1.Autoscaling) []world {
 		return []world{needing(shards).but(func(w *world) { w.Spec.Autoscaling = &spec })}
 	}
+	hasty := cachev1.Autoscaling{MaxReplicas: 9, ScaleDownAfterSeconds: new(int32)}
+	lax := cachev1.Autoscaling{MaxReplicas: 12, AvoidableMissPercent: 35}
 	unheard := needing(1).but(func(w *world) { w.curves = nil })
 	edited := needing(1).but(func(w *world) { w.Generation, w.Status.ObservedGeneration = 2, 2 })
 	for name, c := range map[string]struct {
@@ -72,8 +76,8 @@ func TestAChangeFollowsAdviceThatHasLasted(t *testing.T) {
 		"in, from the last peak":      {120, []world{needing(1), needing(3.9), needing(1), needing(1)}, 2, 70 * time.Minute},
 		"in, from the last silence":   {120, []world{needing(1), unheard, needing(1), needing(1)}, 2, 70 * time.Minute},
 		"in, from the last edit":      {120, []world{needing(1), edited, edited}, 2, 50 * time.Minute},
-		"in, at once":                 {9, spec(0.8, cachev1.Autoscaling{MaxReplicas: 9, ScaleDownAfterSeconds: new(int32)}), 1, 0},
-		"with more misses allowed":    {9, spec(10, cachev1.Autoscaling{MaxReplicas: 12, AvoidableMissPercent: 35}), 7, 30 * time.Second},
+		"in, at once":                 {9, spec(0.8, hasty), 1, 0},
+		"with more misses allowed":    {9, spec(10, lax), 7, 30 * time.Second},
 		"up to a new minimum at once": {9, spec(1, cachev1.Autoscaling{MinReplicas: 6, MaxReplicas: 9}), 6, 0},
 		"down to a new maximum":       {9, spec(9, cachev1.Autoscaling{MaxReplicas: 3}), 3, 0},
 	} {
@@ -84,6 +88,7 @@ func TestAChangeFollowsAdviceThatHasLasted(t *testing.T) {
 }
 
 func TestNothingChanges(t *testing.T) {
+	missing := cachev1.Backup{State: cachev1.BackupMissing}
 	for name, change := range map[string]func(*world){
 		"on too little data":     func(w *world) { w.curves[1].Enough = false },
 		"when idle":              func(w *world) { w.curves[1].Idle = true },
@@ -94,7 +99,7 @@ func TestNothingChanges(t *testing.T) {
 		"ahead of the status":    func(w *world) { w.Generation++ },
 		"while paused":           func(w *world) { w.Status.Conditions[0].Reason = cachev1.ReasonPaused },
 		"with a shard down":      func(w *world) { w.Status.Shards[1].State = cachev1.ShardDown },
-		"with a backup missing":  func(w *world) { w.Status.Shards[1].Backup = &cachev1.Backup{State: cachev1.BackupMissing} },
+		"with a backup missing":  func(w *world) { w.Status.Shards[1].Backup = &missing },
 		"where clients hash":     func(w *world) { w.Status.Sharding = cachev1.ShardingClient },
 		"at zero":                func(w *world) { w.Spec.Replicas, w.Status.Shards = new(int32), nil },
 	} {
