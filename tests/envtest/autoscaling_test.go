@@ -11,17 +11,19 @@ import (
 
 var _ = Describe("Autoscaling", func() {
 	BeforeEach(func() { startOperator() })
+	// Simulated pods have no agents, so no move ends here.
 	haveReplicas := func(replicas int) OmegaMatcher {
-		return And(BeReady(), HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(replicas))))
+		return HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(replicas)))
 	}
 
 	It("starts a cache at its minimum, keeps it within its bounds, and restarts no pod", func() {
-		cache := ns.NewCache("pages", "{autoscaling: {minReplicas: 2, maxReplicas: 4}}")
-		Eventually(cache.Get).Should(haveReplicas(2))
+		cache := ns.ReadyCache("pages", "{autoscaling: {minReplicas: 2, maxReplicas: 4}}")
+		Expect(cache.Get()).To(haveReplicas(2))
 		pods := Must(cache.PodUIDs())
 		cache.Change("{autoscaling: {minReplicas: 3}}")
 		Eventually(cache.Get).Should(haveReplicas(3))
-		Expect(cache.Events()).To(ContainElement(HavePrefix("Normal Autoscaled: Scaling from 2 to 3 shards")))
+		Eventually(cache.PodUIDs).Should(HaveLen(3))
+		Eventually(cache.Events).Should(ContainElement(HavePrefix("Normal Autoscaled: Scaling from 2 to 3 shards")))
 		Expect(Must(cache.PodUIDs())[:2]).To(Equal(pods))
 	})
 
