@@ -33,8 +33,9 @@ func expectOnlyAdditions(path string, was, is apiextensionsv1.JSONSchemaProps) {
 	case "v1.spec.access":
 		is.XValidations[0].Message = was.XValidations[0].Message
 	case "v1.spec":
+		newFields := []string{".sharding", ".auth.additionalSecretNames", ".copies", ".autoscaling"}
 		is.XValidations = slices.DeleteFunc(is.XValidations, func(rule apiextensionsv1.ValidationRule) bool {
-			return slices.Contains([]string{".sharding", ".auth.additionalSecretNames", ".copies"}, rule.FieldPath)
+			return slices.Contains(newFields, rule.FieldPath)
 		})
 	}
 	Expect(is).To(BeComparableTo(was), path)
