@@ -54,7 +54,9 @@ func newRun(flags ...string) *run {
 	r.history = record(r.cache.Namespace, r.demo.Namespace)
 	r.operator.Store(r.startOperator(flags...))
 	// A fault must not strike before the watches are open: an operator that cannot start just exits.
-	Eventually(func() int { return strings.Count(r.operator.Load().Log(), "Starting workers") }).Should(Equal(3))
+	const controllers = 4
+	Eventually(func() int { return strings.Count(r.operator.Load().Log(), "Starting workers") }).
+		Should(Equal(controllers))
 	return r
 }
 
