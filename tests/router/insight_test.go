@@ -130,7 +130,8 @@ func TestTheCurveHearsOfEveryProtocolsReadsAndForgetsThemAtAFlush(t *testing.T) 
 		}
 	}
 	// A sixth of the reads are for the key that is never stored.
-	for size, want := range map[float64]float64{0.5: hits / reads / 2, 1: hits / reads, 4: 5.0/6 - keys/max(got.Reads, enough)/2} {
+	most := 5.0/6 - keys/max(got.Reads, enough)/2
+	for size, want := range map[float64]float64{0.5: hits / reads / 2, 1: hits / reads, 4: most} {
 		// The sample has a few hundred keys, of its own choosing.
 		if off := math.Abs(got.At(size).HitRate - want); off > 0.15 || size == 1 && off > 0.05 {
 			t.Errorf("want %.3f at %v times the size: %+v", want, size, got)
