@@ -70,17 +70,21 @@ func Bound(listener *net.TCPListener, bufferBytes, backlog int) error {
 	return cmp.Or(err, refused)
 }
 
-// DialUnix connects at once or not at all.
-func DialUnix(path string) (Socket, error) {
+// DialUnix connects at once or not at all. It also returns the ID of the process that listens.
+func DialUnix(path string) (_ Socket, process int, _ error) {
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	if err := unix.Connect(fd, &unix.SockaddrUnix{Name: path}); err != nil {
+	var listener *unix.Ucred
+	if err = unix.Connect(fd, &unix.SockaddrUnix{Name: path}); err == nil {
+		listener, err = unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	}
+	if err != nil {
 		_ = unix.Close(fd)
-		return nil, err
+		return nil, 0, err
 	}
-	return &socket{fd: fd}, nil
+	return &socket{fd: fd}, int(listener.Pid), nil
 }
 
 type socket struct {

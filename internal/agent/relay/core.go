@@ -34,6 +34,8 @@ type Core struct {
 	probe  probe
 	// hasTokens means that memcached may have given some out since they were last made void.
 	hasTokens bool
+	// process is the memcached that took the last connection.
+	process int
 
 	// admitted counts all calls, and open those that memcached may yet carry out.
 	admitted uint64
@@ -119,13 +121,15 @@ func (c *Core) setDown(down bool) {
 	}
 }
 
-// dial connects to memcached.
+// dial connects to memcached. A loop that was kept waiting may find the next one there, and never have been refused.
 func (c *Core) dial() (loop.Socket, error) {
-	socket, err := c.relay.options.Dial()
-	if memcache.HasEnded(err) {
+	socket, process, err := c.relay.options.Dial()
+	if memcache.HasEnded(err) || err == nil && process != c.process {
 		c.voidTokens()
 	}
-	c.hasTokens = c.hasTokens || err == nil
+	if err == nil {
+		c.hasTokens, c.process = true, process
+	}
 	return socket, err
 }
 
@@ -207,7 +211,11 @@ func (c *Core) answer(done *call, reply link.Reply) {
 		c.loop.Put(reply.Data)
 		return
 	}
-	if done.flags.Has(link.Repeatable) && len(reply.Data) > protocol.BufferSize && p.congested() {
+	switch {
+	case reply.Status <= link.Cut && c.relay.mode.Load().lost: // it may come from the next memcached, which is empty
+		c.loop.Put(reply.Data)
+		reply = link.Reply{ID: done.id, Status: link.Lost}
+	case done.flags.Has(link.Repeatable) && len(reply.Data) > protocol.BufferSize && p.congested():
 		c.loop.Put(reply.Data)
 		reply = link.Reply{ID: done.id, Status: link.Cut, Hint: uint32(len(reply.Data))}
 	}

@@ -24,8 +24,8 @@ import (
 
 // Options are a relay's settings.
 type Options struct {
-	// Dial connects to memcached, and does not block.
-	Dial func() (loop.Socket, error)
+	// Dial connects to memcached, and does not block. process tells one memcached from the next.
+	Dial func() (_ loop.Socket, process int, _ error)
 	// Extstore means that memcached has one.
 	Extstore bool
 	// Copies is as in link.Terms.

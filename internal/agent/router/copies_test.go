@@ -159,6 +159,40 @@ func TestAnOwnerWhoseMemcachedHasEndedLeavesItsKeysToTheBackup(t *testing.T) {
 	c.expect(hit("lock", "held") + "END\r\n")
 }
 
+func TestAReadThatMeetsTheCrashOfMemcachedIsNoMiss(t *testing.T) {
+	dropConnections := func(p *pod) {
+		for _, c := range p.conns {
+			c.Close(true)
+		}
+		p.conns = nil
+	}
+	for name, crash := range map[string]func(*world, *pod){
+		"it takes one more connection as it ends": func(w *world, p *pod) {
+			dropConnections(p)
+			w.Settle()
+			dropConnections(p)
+			p.dead = true
+		},
+		"the next is there before the agent looks": func(_ *world, p *pod) {
+			dropConnections(p)
+			p.process, p.items, p.frozen = p.process+1, items{}, false
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, b := backedUp(t, items{"lock": "held"})
+			c := w.connect()
+			b.owner.frozen = true
+			c.ask("get lock\r\n", "")
+			crash(w, b.owner)
+			c.expect("")
+			b.takeOver()
+			b.owner.Disown(netip.Addr{})
+			w.Advance(redialBackups)
+			c.expect(hit("lock", "held") + "END\r\n")
+		})
+	}
+}
+
 func TestADeleteThatIsOwedSparesWhatWasStoredAfterTheFailover(t *testing.T) {
 	const inherited, storedSince = 7, 9
 	for name, c := range map[string]struct {

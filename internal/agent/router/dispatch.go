@@ -11,6 +11,9 @@ import (
 const (
 	// maxCuts bounds how often a read is repeated in vain because its lane was given up.
 	maxCuts = 1000
+	// A read that is lost is sent once more, since it may be the cause. But one failover can lose it more often: with a
+	// connection to memcached, with another that the ending process still takes, with the next process, and with the link.
+	failoverLosses = 4
 	// movePatience bounds all of a job's waits for a move. For the last of that, a change no longer keeps a copy's pace.
 	movePatience, lastChance = 5 * time.Second, time.Second
 )
@@ -98,7 +101,9 @@ func (s *session) rewind() {
 		switch {
 		case j.kind == tourJob: // which sees to its own calls
 		case refused:
-			j.refused, j.retried = true, j.retried || slices.ContainsFunc(j.calls, func(c *call) bool { return c.lost })
+			if j.refused = true; slices.ContainsFunc(j.calls, func(c *call) bool { return c.lost }) {
+				j.losses++
+			}
 			s.core.resent++
 			s.dropCalls(j)
 		case behind && len(j.calls) > 0 && j.calls[0].request.Flags.Has(link.Repeatable) && !j.mayHaveWon():
@@ -303,7 +308,7 @@ func (s *session) answered(c *call, reply link.Reply) {
 			s.pacedUntil = s.now().Add(time.Duration(reply.Hint) * time.Millisecond)
 		}
 	case link.Lost:
-		if c.request.Flags.Has(link.Repeatable) && !j.retried {
+		if c.request.Flags.Has(link.Repeatable) && (j.losses == 0 || s.core.isBacked && j.losses < failoverLosses) {
 			c.status, j.repeated = link.Again, true
 			c.lost = true
 		}

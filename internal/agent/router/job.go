@@ -47,8 +47,9 @@ type job struct {
 	batch []batchKey
 	tour  *tour
 
-	// repeated means that a shard may have carried it out before, and retried that it has been sent again after a loss.
-	repeated, retried bool
+	// repeated means that a shard may have carried it out before. losses counts the times that it was lost, and sent again.
+	repeated bool
+	losses   int
 	// refused means that it has been turned away or cut short, and dropped that its last reply found no room.
 	refused, dropped bool
 	// needs is the size of an item at which it was cut short. cuts counts the times that it was for another's sake.

@@ -93,6 +93,8 @@ type pod struct {
 	// frozen stops its memcached, and dead has that refuse connections. script, if set, may answer in its place.
 	frozen, dead bool
 	script       func(input []byte) (reply string, size int)
+	// process is its memcached's ID.
+	process int
 	// closesAt is a request at which it closes the connection, with no reply to any that came with it.
 	closesAt string
 	conns    []*peer
@@ -196,13 +198,13 @@ func newWorld(t testing.TB, pods int) *world {
 
 func (w *world) addPod() *pod {
 	p := &pod{items: items{}}
-	dial := func() (loop.Socket, error) {
+	dial := func() (loop.Socket, int, error) {
 		if p.dead {
-			return nil, syscall.ECONNREFUSED
+			return nil, 0, syscall.ECONNREFUSED
 		}
 		ours, theirs := w.Pipe(200 << 10)
 		p.conns = append(p.conns, &peer{End: theirs})
-		return ours, nil
+		return ours, p.process, nil
 	}
 	flush := func(order relay.FlushOrder) {
 		if p.flushAt = w.Loop.Now.Add(order.Delay); order.Delay == 0 {
