@@ -3,6 +3,8 @@ package history
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -74,7 +76,7 @@ func TestASetThatWasGivenUpMustNotLandBehindALaterChange(t *testing.T) {
 func TestCheckJudgesALongOutage(t *testing.T) {
 	for last, stale := range map[operation]bool{
 		did(get, "7"): false, did(get, "[50]"): false, did(get, "6"): true,
-		did(incr, "8"): false, did(incr, "16"): false, did(incr, "109"): true,
+		did(incr, "8"): false, did(incr, "109"): false, did(incr, "2009"): true, did(incr, "7"): true,
 	} {
 		all := []operation{did(set, "6"), did(set, "7")}
 		for i := range 2000 {
@@ -92,5 +94,20 @@ func TestCheckJudgesALongOutage(t *testing.T) {
 		if _, isStale := errors.AsType[*StaleError](err); isStale != stale || !isStale && err != nil {
 			t.Errorf("with %v, Check() = %v; want stale: %v", last, err, stale)
 		}
+	}
+}
+
+func TestCheckShowsTheMisfitAmongManyUnansweredCommands(t *testing.T) {
+	all := []operation{did(set, "1")}
+	for range 5 {
+		all = append(all, slices.Repeat([]operation{{verb: incr, result: unknown}}, mostInARow)...)
+		all = append(all, did(get, "1"))
+	}
+	all = append(append(all, did(get, "0")), slices.Repeat([]operation{did(get, "1")}, 30)...)
+	for i := range all {
+		all[i].began, all[i].ended = time.Duration(2*i), time.Duration(2*i+1)
+	}
+	if err := (&History{operations: all}).Check(); err == nil || !strings.Contains(err.Error(), " 0: done") {
+		t.Errorf("Check() = %v", err)
 	}
 }

@@ -11,8 +11,8 @@ import (
 const (
 	// unread stands for any value that no reply has shown.
 	unread = "?"
-	// mostInARow is how many of a line may have taken effect, with no answer between them. That only makes a check
-	// stricter.
+	// mostInARow is how many of a line may have taken effect, with no answer between them. Only for increments does
+	// their number show.
 	mostInARow = 8
 )
 
@@ -39,6 +39,7 @@ func inLines(operations []*operation, from item) (steps []step, start state) {
 		}
 	}
 	lines, lengths, inARow := map[operation]int{}, []rune{}, map[operation]int{}
+	most := map[verb]int{incr: largestRise(operations, from)}
 	for _, op := range operations {
 		s := step{operation: *op, of: op, line: -1}
 		if op.result.answered() {
@@ -48,7 +49,7 @@ func inLines(operations []*operation, from item) (steps []step, start state) {
 				s.value, s.padding = unread, s.padding+int32(len(s.value)-len(unread))
 			}
 			kind := operation{verb: s.verb, value: s.value, expected: s.expected, padding: s.padding}
-			if inARow[kind]++; inARow[kind] > mostInARow {
+			if inARow[kind]++; inARow[kind] > mostInARow+most[s.verb] {
 				continue
 			}
 			if _, exists := lines[kind]; !exists {
@@ -61,6 +62,20 @@ func inLines(operations []*operation, from item) (steps []step, start state) {
 		steps = append(steps, s)
 	}
 	return steps, state{from, string(make([]rune, len(lengths)))}
+}
+
+// largestRise is that from one count that a client has seen to the next.
+func largestRise(operations []*operation, from item) (rise int) {
+	last, _ := strconv.Atoi(from.value)
+	for _, op := range operations {
+		if count, err := strconv.Atoi(op.value); err == nil && op.result == done {
+			if op.verb == incr || op.verb == get {
+				rise = max(rise, count-last)
+			}
+			last = count
+		}
+	}
+	return rise
 }
 
 func (s step) take(r rules, now state) (possible bool, next state) {

@@ -114,12 +114,19 @@ func (s stretch) fits(r rules) (bool, error) {
 func (s stretch) describe(r rules) string {
 	model, operations := s.search(r)
 	_, info := porcupine.CheckOperationsVerbose(model, operations, patience)
-	fitting := 0
+	// An unanswered command fits anywhere, so the misfit is the first answered one that the best order lacks.
+	misfit := 0
 	for _, partial := range info.PartialLinearizations()[0] {
-		fitting = max(fitting, len(partial))
+		slices.Sort(partial)
+		for i, op := range operations {
+			if _, fits := slices.BinarySearch(partial, i); !fits && op.Input.(step).result.answered() {
+				misfit = max(misfit, i)
+				break
+			}
+		}
 	}
 	all := slices.Concat(s.failedBefore, s.operations)
-	at := slices.Index(all, operations[min(fitting, len(operations)-1)].Input.(step).of)
+	at := slices.Index(all, operations[misfit].Input.(step).of)
 	var text strings.Builder
 	for _, op := range all[max(at-8, 0):min(at+3, len(all))] {
 		fmt.Fprintf(&text, "  %v\n", op)
