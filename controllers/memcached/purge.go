@@ -69,7 +69,7 @@ func (r *Reconciler) purge(ctx context.Context, cache client.ObjectKey, purge pl
 		err = errors.Join(err, fmt.Errorf("listing ReplicaSets: %w", failed))
 	}
 	for _, set := range sets.Items {
-		if cacheName(&set) == cache.Name && purge.Ends(set.Namespace, &set.Spec.Template.Spec) {
+		if resources.CacheOf(&set) == cache.Name && purge.Ends(set.Namespace, &set.Spec.Template.Spec) {
 			err = errors.Join(err, r.discard(ctx, &set))
 		}
 	}

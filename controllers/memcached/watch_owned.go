@@ -37,7 +37,7 @@ func orphanOf(cache string) string { return "orphan of " + cache }
 func ownerOf(object client.Object) []string {
 	owner := resources.OwnerOf(object)
 	if owner != "" && metav1.GetControllerOfNoCopy(object) == nil {
-		return []string{owner, orphanOf(cacheName(object))}
+		return []string{owner, orphanOf(resources.CacheOf(object))}
 	}
 	if _, isPolicy := object.(*networkingv1.NetworkPolicy); isPolicy && !resources.IsForACache(object) {
 		return []string{owner, ofOthers}

@@ -16,6 +16,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/operator/kube"
+	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
 const byCache = "cache"
@@ -42,7 +43,7 @@ func newPodInformers(ctx context.Context, mgr ctrl.Manager, scope kube.Scope) (p
 	var err error
 	for _, informers := range all {
 		err = errors.Join(err, informers.IndexField(ctx, &corev1.Pod{}, byCache, func(pod client.Object) []string {
-			return []string{cacheName(pod)}
+			return []string{resources.CacheOf(pod)}
 		}))
 	}
 	return all, err
@@ -90,14 +91,9 @@ func (p podInformers) Of(
 	return byShard, routers, nil
 }
 
-// cacheName is that of the cache whose labels an object has.
-func cacheName(pod client.Object) string {
-	return cmp.Or(pod.GetLabels()[cachev1.NameLabel], pod.GetLabels()[cachev1.RouterLabel])
-}
-
 // cacheOf maps a pod, or what makes pods, to its cache.
 func cacheOf(_ context.Context, pod client.Object) []ctrl.Request {
-	name := cacheName(pod)
+	name := resources.CacheOf(pod)
 	if name == "" {
 		return nil
 	}

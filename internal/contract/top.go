@@ -6,6 +6,9 @@ import "net/netip"
 // JSON. It is on the clients' port, so that only one who could read the values sees any key.
 const TopStats = "top"
 
+// TopRows is how many of each kind a router tells, by requests and again by bytes.
+const TopRows = 20
+
 // TopKind is what a TopRow is about.
 type TopKind string
 

@@ -29,6 +29,9 @@ type Found struct {
 	hit Hit
 }
 
+// PageBytes is the unit in which memcached gives memory to a slab class.
+const PageBytes = 1 << 20
+
 // Stats are a server's, by name.
 type Stats map[string]string
 

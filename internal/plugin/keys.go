@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -43,7 +42,7 @@ func (c *cache) listKeys(ctx context.Context, prefix []byte, visit func(memcache
 	for _, s := range c.servers {
 		server, err := c.inText(s)
 		if err == nil {
-			err = server.List(ctx, func(e memcache.Entry) bool { return !bytes.HasPrefix(e.Key, prefix) || visit(e) })
+			err = server.ListPrefix(ctx, prefix, visit)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)

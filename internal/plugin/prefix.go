@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -57,7 +56,8 @@ func (c *cache) placement(ctx context.Context, prefix []byte) (purge.Placement, 
 	}
 	for _, pod := range pods {
 		containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-		hasItems := slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool {
+		// A pod's status lags a restart, so a member is always asked.
+		hasItems := members[pod.Name] || slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool {
 			return c.Name == resources.ServerContainer && c.State.Running != nil
 		})
 		// One that is deleted and not ready has been given up, and never serves again.
@@ -82,7 +82,7 @@ func (c *cache) purgeTarget(pod corev1.Pod, prefix []byte) (purge.Pod, error) {
 	own, err := c.inText(c.serverOf(pod))
 	if isBare(&pod) {
 		list := func(ctx context.Context, visit func(memcache.Entry) bool) error {
-			return own.List(ctx, func(e memcache.Entry) bool { return !bytes.HasPrefix(e.Key, prefix) || visit(e) })
+			return own.ListPrefix(ctx, prefix, visit)
 		}
 		return purge.Pod{Name: pod.Name, List: list, Connect: own.Open}, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/agent/transfer"
+	"github.com/example/memcached-operator/internal/operator/resources"
 	"github.com/example/memcached-operator/internal/plugin/warm"
 )
 
@@ -86,7 +87,7 @@ func (o *options) sourcesOfService(ctx context.Context, in cluster, name string,
 
 	var sources []warm.Source
 	for _, pod := range pods {
-		if cacheOf(pod) != cacheOf(pods[0]) {
+		if resources.CacheOf(&pod) != resources.CacheOf(&pods[0]) {
 			return nil, fmt.Errorf("svc/%s leads to more than one cache; name a Service that selects only the old pods", name)
 		}
 		port := targetPort(&pod, service.Spec.Ports)
@@ -94,15 +95,10 @@ func (o *options) sourcesOfService(ctx context.Context, in cluster, name string,
 			Stall: patience, Connect: func(ctx context.Context) (net.Conn, error) { return in.dial(ctx, pod.Name, port) },
 		}})
 	}
-	if ours := cacheOf(pods[0]); ours != "" {
+	if ours := resources.CacheOf(&pods[0]); ours != "" {
 		return o.sourcesOfCache(ctx, in, ours, pods, into)
 	}
 	return sources, nil
-}
-
-// cacheOf is empty for a pod that is not of a Memcached.
-func cacheOf(pod corev1.Pod) string {
-	return cmp.Or(pod.Labels[cachev1.NameLabel], pod.Labels[cachev1.RouterLabel])
 }
 
 // targetPort passes over an exporter's.

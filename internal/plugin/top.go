@@ -25,11 +25,7 @@ import (
 	"github.com/example/memcached-operator/internal/memcache"
 )
 
-const (
-	// mostRows is what each router tells.
-	mostRows    = 20
-	clearScreen = "\x1b[H\x1b[2J"
-)
+const clearScreen = "\x1b[H\x1b[2J"
 
 // traffic is that of a key, a prefix or a client.
 type traffic struct {
@@ -77,8 +73,8 @@ func newTop(o *options) *cobra.Command {
 			switch {
 			case r.by != "requests" && r.by != "bytes":
 				return fmt.Errorf("--by is %q; write requests or bytes", r.by)
-			case r.limit < 1 || r.limit > mostRows:
-				return fmt.Errorf("--limit is %d; write a number from 1 to %d", r.limit, mostRows)
+			case r.limit < 1 || r.limit > contract.TopRows:
+				return fmt.Errorf("--limit is %d; write a number from 1 to %d", r.limit, contract.TopRows)
 			case isLive():
 				return repeatedly(command, args, show)
 			}

@@ -145,10 +145,7 @@ func (c *Curve) pace(now time.Time) {
 
 // lifetimeOf is zero for ever.
 func lifetimeOf(exptime int32, now time.Time) (seconds uint32, isOver bool) {
-	left := int64(exptime)
-	if left > protocol.LongestRelativeTime {
-		left -= now.Unix()
-	}
+	left := protocol.SecondsUntil(int64(exptime), now)
 	if isOver = exptime != 0 && left <= 0; isOver {
 		left = 1
 	}

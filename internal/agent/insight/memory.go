@@ -8,7 +8,6 @@ import (
 )
 
 const (
-	pageBytes = 1 << 20
 	// An item has a header, a CAS value, a NUL after its key and a line break after its value.
 	headerBytes, extraBytes = 48, 8 + 1 + 2
 	// pointerBytes stand in for a value that is on flash.
@@ -30,7 +29,7 @@ func MemoryOf(stats memcache.Stats) Memory {
 	}
 	const alignment = 8
 	factor, _ := strconv.ParseFloat(stats["growth_factor"], 64)
-	largest := min(max(stats.Int("slab_chunk_max"), alignment), pageBytes)
+	largest := min(max(stats.Int("slab_chunk_max"), alignment), memcache.PageBytes)
 	for size := headerBytes + stats.Int("chunk_size"); factor > 1 && float64(size) < float64(largest)/factor; {
 		size = (size + alignment - 1) / alignment * alignment
 		m.chunks, size = append(m.chunks, size), max(int64(float64(size)*factor), size+1)
@@ -53,7 +52,7 @@ func (m Memory) charge(keyBytes, valueBytes int64) (bytes int64, ok bool) {
 // chunk counts what a page wastes. An item that no class holds is spread over several.
 func (m Memory) chunk(size int64) int64 {
 	if class, _ := slices.BinarySearch(m.chunks, size); class < len(m.chunks) {
-		return pageBytes / (pageBytes / m.chunks[class])
+		return memcache.PageBytes / (memcache.PageBytes / m.chunks[class])
 	}
 	return size
 }

@@ -17,8 +17,6 @@ const (
 	// A key with 1% of the requests is expected 40 times among topSamples.
 	topSamples = 4096
 	topWindow  = 10 * time.Second
-	// topRows are kept of each kind, by requests and again by bytes.
-	topRows = 20
 	// topLasts bounds the work that any client can cause.
 	topLasts = time.Second
 )
@@ -96,8 +94,9 @@ func tabulate(kind contract.TopKind, samples []Request, seconds float64, name fu
 	all := slices.SortedFunc(maps.Values(byName), func(a, b *contract.TopRow) int {
 		return cmp.Compare(b.Requests, a.Requests)
 	})
-	slices.SortFunc(all[min(topRows, len(all)):], func(a, b *contract.TopRow) int { return cmp.Compare(b.Bytes, a.Bytes) })
-	rows := make([]contract.TopRow, min(2*topRows, len(all)))
+	rest := all[min(contract.TopRows, len(all)):]
+	slices.SortFunc(rest, func(a, b *contract.TopRow) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	rows := make([]contract.TopRow, min(2*contract.TopRows, len(all)))
 	for i := range rows {
 		rows[i] = *all[i]
 	}

@@ -50,7 +50,7 @@ func TestTopFindsOneKeyInAHundredAmongAMillionAndItsSender(t *testing.T) {
 		key.Requests < 0.002*perSecond || key.Requests > 0.02*perSecond {
 		t.Errorf("the top key is %s: %+v", key.Name, key)
 	}
-	if largest := rows[first(contract.TopKey)+topRows]; string(largest.Name[:5]) != "page:" {
+	if largest := rows[first(contract.TopKey)+contract.TopRows]; string(largest.Name[:5]) != "page:" {
 		t.Errorf("the next by bytes is %s", largest.Name)
 	}
 	if prefix := rows[first(contract.TopPrefix)]; string(prefix.Name) != "user:" {

@@ -148,7 +148,7 @@ func (b *bulkCopy) room() int64 {
 	if b.Memory == 0 || b.Memory >= b.began.memory {
 		return unlimited
 	}
-	return max(b.Memory-int64(len(b.classes))*pageBytes/2, b.Memory/2)
+	return max(b.Memory-int64(len(b.classes))*memcache.PageBytes/2, b.Memory/2)
 }
 
 // list gives each item with its level.

@@ -3,6 +3,8 @@ package transfer
 import (
 	"strconv"
 	"time"
+
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 const (
@@ -23,7 +25,7 @@ func freePagesWanted(stats map[string]string) int64 {
 	share, _ := strconv.ParseFloat(stats["slab_automove_freeratio"], 64)
 	memory, _ := strconv.ParseFloat(stats["limit_maxbytes"], 64)
 	const most = 64
-	return min(max(int64(share*memory/pageBytes)/2+1, 2), most)
+	return min(max(int64(share*memory/memcache.PageBytes)/2+1, 2), most)
 }
 
 // awaitWriter waits for extstore to free memory. A store that finds none evicts, however much room the volume has.

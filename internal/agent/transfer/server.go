@@ -2,6 +2,7 @@
 package transfer
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -60,6 +61,11 @@ func (s Server) openAs(ctx context.Context, login memcache.Login) (*memcache.Con
 // List misses no item that stays.
 func (s Server) List(ctx context.Context, visit func(memcache.Entry) bool) error {
 	return s.list(ctx, memcache.ByHash, visit)
+}
+
+// ListPrefix is List for the keys that begin so.
+func (s Server) ListPrefix(ctx context.Context, prefix []byte, visit func(memcache.Entry) bool) error {
+	return s.List(ctx, func(e memcache.Entry) bool { return !bytes.HasPrefix(e.Key, prefix) || visit(e) })
 }
 
 // ListPod is as memcache.Conn.ListPod, on a connection of its own.

@@ -10,9 +10,6 @@ import (
 	"github.com/example/memcached-operator/internal/memcache"
 )
 
-// pageBytes is the unit in which memcached gives memory to a slab class.
-const pageBytes = 1 << 20
-
 // slabClass holds the items of about one size.
 type slabClass struct{ chunksPerPage, usedChunks, pages int64 }
 
@@ -37,14 +34,14 @@ func readSlabs(conn *memcache.Conn) (slabs, error) {
 // bytesOf is the memory that an item takes.
 func (s slabs) bytesOf(e memcache.Entry) int64 {
 	if class, known := s[e.Class]; known {
-		return max(e.Size, pageBytes/class.chunksPerPage)
+		return max(e.Size, memcache.PageBytes/class.chunksPerPage)
 	}
 	return e.Size
 }
 
 func (s slabs) usedBytes() (bytes int64) {
 	for _, class := range s {
-		bytes += class.usedChunks * pageBytes / class.chunksPerPage
+		bytes += class.usedChunks * memcache.PageBytes / class.chunksPerPage
 	}
 	return bytes
 }
@@ -59,7 +56,7 @@ func freePages(ctx context.Context, conn *memcache.Conn, memory, wanted int64) e
 		if err != nil {
 			return err
 		}
-		free, from, spare := memory/pageBytes, int64(0), int64(0)
+		free, from, spare := memory/memcache.PageBytes, int64(0), int64(0)
 		for id, class := range classes {
 			free -= class.pages
 			if n := class.pages - class.usedChunks/class.chunksPerPage - 1; n > spare {

@@ -25,8 +25,8 @@ func DefaultGoal(replicas int) Goal {
 // Advice is a number of shards, and the figures behind it.
 type Advice struct {
 	Replicas int
-	// These are the hit rates at the present size, at Replicas, and at the Goal's MaxReplicas.
-	Now, Then, Best float64
+	// These are the hit rates at the present size, and at the Goal's MaxReplicas.
+	Now, Best float64
 	// IsFilling means that too many keys are new to tell whether fewer shards would do.
 	IsFilling bool
 }
@@ -50,6 +50,5 @@ func (c Cache) Advise(replicas int, goal Goal) Advice {
 			a.Replicas--
 		}
 	}
-	a.Then = c.At(size(a.Replicas)).HitRate
 	return a
 }

@@ -11,6 +11,14 @@ import (
 // LongestRelativeTime is in seconds. memcached takes more for a Unix time.
 const LongestRelativeTime = 30 * 24 * 60 * 60
 
+// SecondsUntil takes a time as a client gives it.
+func SecondsUntil(exptime int64, now time.Time) int64 {
+	if exptime > LongestRelativeTime {
+		return exptime - now.Unix()
+	}
+	return exptime
+}
+
 // ReadFlush returns the delay of a request of the Kind Flush, and the reply for when it is done. It is not ok for one
 // that memcached refuses.
 func ReadFlush(isBinary bool, request []byte, now time.Time) (delay time.Duration, reply []byte, ok bool) {
@@ -37,10 +45,7 @@ func ReadFlush(isBinary bool, request []byte, now time.Time) (delay time.Duratio
 			}
 		}
 	}
-	if seconds > LongestRelativeTime {
-		seconds -= now.Unix()
-	}
-	return time.Duration(max(seconds, 0)) * time.Second, reply, true
+	return time.Duration(max(SecondsUntil(seconds, now), 0)) * time.Second, reply, true
 }
 
 // PendingFlushStat gives the seconds until a delayed flush_all that memcached itself has not been told of.

@@ -29,8 +29,11 @@ func PodDump(prefix []byte) string { return podDump + hex.EncodeToString(prefix)
 // ReadPodDump is not ok for any other request.
 func ReadPodDump(request []byte) (prefix []byte, ok bool) {
 	digits, ok := bytes.CutPrefix(trimLineBreak(request), []byte(podDump))
+	if !ok {
+		return nil, false
+	}
 	prefix, err := hex.AppendDecode(nil, digits)
-	return prefix, ok && err == nil
+	return prefix, err == nil
 }
 
 // Lines follow the reply to a request whose Scope is Listing or Watching.

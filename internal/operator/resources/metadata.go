@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -41,6 +42,11 @@ func OwnerOf(object metav1.Object) string {
 		return string(owner.UID)
 	}
 	return uid
+}
+
+// CacheOf names the cache whose labels an object has, or is empty.
+func CacheOf(object metav1.Object) string {
+	return cmp.Or(object.GetLabels()[cachev1.NameLabel], object.GetLabels()[cachev1.RouterLabel])
 }
 
 // IsForACache reports whether the operator has made an object, for any cache.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	"github.com/example/memcached-operator/internal/contract/curve"
+	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
 // scaleUpAfter is as long as a busy cache's curve takes to forget a burst.
@@ -28,8 +28,8 @@ func GoalOf(spec *cachev1.Autoscaling) curve.Goal {
 // IsAtRest is false during a move, a rollout or a fault. So it is for a cache that is paused, or scaled to zero.
 func IsAtRest(cache *cachev1.Memcached) bool {
 	status, replicas := &cache.Status, int(ptr.Deref(cache.Spec.Replicas, 0))
-	ready := meta.FindStatusCondition(status.Conditions, cachev1.ConditionReady)
-	return status.ServiceState == cachev1.StateReady && ready != nil && ready.Reason == cachev1.ReasonServing &&
+	ready := verdict.ConditionOf(status.Conditions, cachev1.ConditionReady)
+	return status.ServiceState == cachev1.StateReady && ready.Reason == cachev1.ReasonServing &&
 		status.ObservedGeneration == cache.Generation && status.Sharding == cachev1.ShardingServer &&
 		replicas > 0 && len(status.Shards) == replicas && cache.DeletionTimestamp == nil &&
 		!slices.ContainsFunc(status.Shards, func(s cachev1.ShardStatus) bool {
