@@ -63,7 +63,8 @@ var _ = Describe("A cache with a router", Label("router"), func() {
 		Expect(s.Binding().Data).To(HaveKeyWithValue("host", host))
 		wasUnnoticed := s.underScenario(lightScenario)
 
-		hpa := ns.Add(CodeBlocks("docs/router.md", "yaml")[1])
+		_, manifest := CodeBlockUnder("docs/sizing.md", "By CPU")
+		hpa := ns.Add(manifest)
 		s.restsAt(3)
 		Expect(s.Get()).To(haveMoved(2, cachev1.MoveMoved, ""))
 		cluster.Remove(hpa)
