@@ -55,7 +55,7 @@ const (
 	ReasonSpecNotApplied = "SpecNotApplied"
 )
 
-// Reasons for the state ERROR. docs/errors.md explains each.
+// Reasons for the state ERROR. docs/troubleshooting.md explains each.
 const (
 	ReasonInvalidSpec      = "InvalidSpec"
 	ReasonSecretMissing    = "SecretMissing"

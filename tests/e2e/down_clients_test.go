@@ -112,9 +112,9 @@ var _ = Describe("With one shard of three down", Label("bad-days", "shard-down",
 			return strings.TrimSpace(string(Must(command.Output())))
 		}
 		Expect(site("Django", djangoSite).users(server, "in", 0, 300)).To(Equal(300))
-		Expect(site("PHP", phpSite).users(server, "in", 0, 300)).To(Equal(300))
+		Expect(site(phpSessions, phpSite).users(server, "in", 0, 300)).To(Equal(300))
 		programs := map[string]example{
-			"Django": site("Django", djangoPages), "PHP's sessions": site("PHP", phpUsers),
+			"Django": site("Django", djangoPages), phpSessions: site(phpSessions, phpUsers),
 			"pymemcache, on its defaults": {"python", pymemcacheKeys},
 		}
 		for heading, code := range map[string]string{

@@ -207,7 +207,7 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 	})
 
 	It("each metric that the alerts or the manual name exists", func() {
-		text := ReadFile("config/prometheus/alerts.yaml") + ReadFile("docs/monitoring.md")
+		text := ReadFile("config/prometheus/alerts.yaml") + ReadFile("docs/flags-and-metrics.md")
 		names := regexp.MustCompile("[ (`](memcached_\\w+)").FindAllStringSubmatch(text, -1)
 		Expect(names).NotTo(BeEmpty())
 		for _, name := range names {

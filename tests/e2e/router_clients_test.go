@@ -47,9 +47,11 @@ echo $count;
 `
 )
 
+const phpSessions = "PHP's sessions"
+
 func site(heading, code string) example {
 	GinkgoHelper()
-	language, settings := CodeBlockUnder("docs/router.md", heading)
+	language, settings := CodeBlockUnder("docs/connecting.md", heading)
 	return example{language, settings + code}
 }
 
@@ -64,7 +66,7 @@ func (e example) users(server, action string, first, last int) int {
 var _ = Describe("Through a router", Label("router", "clients", "local"), func() {
 	It("Django and PHP sites lose no session as the cache scales, and get none back", func() {
 		s := newRouted("replicas: 3", history.Stock{Keys: 1})
-		server, django, php := s.Servers()[0], site("Django", djangoSite), site("PHP", phpSite)
+		server, django, php := s.Servers()[0], site("Django", djangoSite), site(phpSessions, phpSite)
 		withPylibmc := django.with("PyMemcacheCache", "PyLibMCCache").with(
 			"dict(connect_timeout=1, timeout=1, retry_timeout=0, retry_attempts=math.inf, **options)",
 			`{"behaviors": {"connect_timeout": 1000, "receive_timeout": 1_000_000}}`)

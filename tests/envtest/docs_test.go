@@ -1,6 +1,7 @@
 package envtest_test
 
 import (
+	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -30,11 +31,27 @@ var _ = Describe("The manual", func() {
 		Expect(applied).To(BeNumerically(">", 3))
 	})
 
-	It("has a runbook for every alert", func() {
+	It("has no link that leads nowhere", func() {
+		relativeLink := regexp.MustCompile(`\]\(([\w./-]*)(?:#([^)]+))?\)`)
+		for _, page := range Files("*.md", "docs/*.md", "docs/*/*.md") {
+			for _, link := range relativeLink.FindAllStringSubmatch(ReadFile(page), -1) {
+				target := page
+				if link[1] != "" {
+					target = path.Join(path.Dir(page), link[1])
+				}
+				Expect(path.Join(Root, target)).To(BeAnExistingFile(), "%s has %s", page, link[0])
+				if link[2] != "" {
+					Expect(anchorsOf(target)).To(ContainElement(link[2]), "%s has %s", page, link[0])
+				}
+			}
+		}
+	})
+
+	It("says what to do about every alert", func() {
 		alerts := regexp.MustCompile(`- alert: (\w+)`).FindAllStringSubmatch(ReadFile("config/prometheus/alerts.yaml"), -1)
 		Expect(alerts).NotTo(BeEmpty())
 		for _, alert := range alerts {
-			Expect(ReadFile("docs/runbook.md")).To(ContainSubstring("\n## " + alert[1] + "\n"))
+			Expect(ReadFile("docs/troubleshooting.md")).To(ContainSubstring("`" + alert[1] + "`"))
 		}
 	})
 
@@ -43,10 +60,19 @@ var _ = Describe("The manual", func() {
 		reasons := regexp.MustCompile(`= "(\w+)"`).FindAllStringSubmatch(constants, -1)
 		Expect(reasons).NotTo(BeEmpty())
 		for _, reason := range reasons {
-			Expect(ReadFile("docs/errors.md")).To(ContainSubstring("`" + reason[1] + "`"))
+			Expect(ReadFile("docs/troubleshooting.md")).To(ContainSubstring("`" + reason[1] + "`"))
 		}
 	})
 })
+
+// anchorsOf are those that GitHub gives a page's headings.
+func anchorsOf(page string) (anchors []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.+)`).FindAllStringSubmatch(ReadFile(page), -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
 
 func applyAndAwait(scratch Namespace, stream string) {
 	GinkgoHelper()
