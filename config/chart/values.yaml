@@ -10,8 +10,11 @@ images:
   memcached: ""
 imagePullSecrets: []
 
-# Merged over the shipped requests and limits.
+# Merged over the shipped requests and limits, which yield where a request would be above its limit.
 resources: {}
+
+podLabels: {}
+podAnnotations: {}
 
 nodeSelector: {}
 # Merged with the shipped podAntiAffinity, which keeps the two operators apart.

@@ -101,7 +101,10 @@ spec:
         - alert: MemcachedRouterConnectionsNearLimit
           expr: |
             max by (namespace, cache) (
-              avg_over_time(memcached_router_connections[10m]) / memcached_router_max_connections > 0.8
+              (
+                avg_over_time(memcached_router_connections[10m]) / memcached_router_max_connections > 0.8
+                or increase(memcached_router_refused_connections_total[10m]) > 0
+              )
               # A shard whose clients do the hashing has no layout, and has MemcachedConnectionsNearLimit.
               unless memcached_router_shards == 0
             )
@@ -110,8 +113,8 @@ spec:
           annotations:
             summary: A router is running out of connections.
             description: >-
-              A router of {{ $labels.namespace }}/{{ $labels.cache }} uses over 80% of its connections.
-              Raise spec.maxConnections or spec.router.replicas.
+              A router of {{ $labels.namespace }}/{{ $labels.cache }} uses over 80% of its connections, or has refused
+              some. Raise spec.maxConnections or spec.router.replicas.
 
     - name: memcached-storage
       rules:

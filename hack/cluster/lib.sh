@@ -4,7 +4,10 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 export CLUSTER_NAME=memcached-operator
-export CLUSTER_DIR=${CLUSTER_DIR:-/var/tmp/$CLUSTER_NAME-cluster}
+# kind mounts it, and Colima's machine sees only the home folder. The local cluster needs root.
+if [ $EUID = 0 ]; then state=/var/tmp; else state=$HOME/.cache; fi
+export CLUSTER_DIR=${CLUSTER_DIR:-$state/$CLUSTER_NAME-cluster}
+unset state
 export API_PORT=${API_PORT:-16443}
 export OPERATOR_NAMESPACE=memcached-operator-system
 export KUBECONFIG=$LOCALBIN/kubeconfig

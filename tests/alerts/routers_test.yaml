@@ -29,5 +29,23 @@ tests:
             exp_annotations:
               summary: A router is running out of connections.
               description: >-
-                A router of shop/pages uses over 80% of its connections. Raise spec.maxConnections or
-                spec.router.replicas.
+                A router of shop/pages uses over 80% of its connections, or has refused some. Raise spec.maxConnections
+                or spec.router.replicas.
+
+  - name: a router refuses clients in bursts, and is nearly empty between them
+    interval: 1m
+    input_series:
+      - {series: 'memcached_router_connections{namespace="shop", cache="pages", pod="a"}', values: 5x20}
+      - {series: 'memcached_router_max_connections{namespace="shop", cache="pages", pod="a"}', values: 50x20}
+      - {series: 'memcached_router_refused_connections_total{namespace="shop", cache="pages", pod="a"}', values: 0x9 30x10}
+    alert_rule_test:
+      - {alertname: MemcachedRouterConnectionsNearLimit, eval_time: 14m, exp_alerts: []}
+      - alertname: MemcachedRouterConnectionsNearLimit
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, cache: pages}
+            exp_annotations:
+              summary: A router is running out of connections.
+              description: >-
+                A router of shop/pages uses over 80% of its connections, or has refused some. Raise spec.maxConnections
+                or spec.router.replicas.

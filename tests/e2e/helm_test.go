@@ -73,8 +73,8 @@ var _ = Describe("The Helm chart", Label("scope", "helm"), Serial, func() {
 		}
 		isManaged()
 
-		helm(append([]string{"upgrade", "--set", "resources.limits.memory=300Mi"}, release...)...)
-		Expect(kubectl("", "get", "pods", "--namespace", elsewhere, "-o", "yaml")).To(ContainSubstring("memory: 300Mi"))
+		helm(append([]string{"upgrade", "--set", "resources.limits.memory=128Mi"}, release...)...)
+		Expect(kubectl("", "get", "pods", "--namespace", elsewhere, "-o", "yaml")).To(ContainSubstring("memory: 128Mi"))
 		isManaged()
 
 		helm("uninstall", "operator", "--namespace", elsewhere, "--wait")
@@ -113,15 +113,43 @@ var _ = Describe("The Helm chart", Label("scope", "helm"), Serial, func() {
 		Entry("for pods only", "config/pod-only", "--set", "scope=pods"),
 	)
 
-	It("takes images, resources and placement", func() {
-		var operator appsv1.Deployment
-		for _, document := range Documents(helm("template", "chart.tgz", "--namespace", "2027", "--set",
-			"images.operator=mirror/o:1,resources.requests.cpu=1,nodeSelector.pool=system,tolerations[0].key=system,"+
-				"extraArgs={--cluster-domain=c.local}")) {
+	operatorWith := func(flags ...string) (operator appsv1.Deployment) {
+		GinkgoHelper()
+		for _, document := range Documents(helm(append([]string{"template", "chart.tgz"}, flags...)...)) {
 			if strings.Contains(document, "\nkind: Deployment\n") {
 				Expect(yaml.UnmarshalStrict([]byte(document), &operator)).To(Succeed())
 			}
 		}
+		return operator
+	}
+
+	DescribeTable("takes a key with no value for the default", func(values string) {
+		Expect(os.WriteFile(filepath.Join(outside, "values.yaml"), []byte(values), 0o600)).To(Succeed())
+		Expect(helm("template", "chart.tgz", "--values", "values.yaml")).To(Equal(helm("template", "chart.tgz")))
+	},
+		Entry("at the top", "{scope, watchNamespaces, images, imagePullSecrets, resources, podLabels, podAnnotations, "+
+			"nodeSelector, affinity, tolerations, priorityClassName, extraArgs}"),
+		Entry("below", "{images: {operator}, resources: {requests, limits: {memory}}, affinity: {podAntiAffinity}}"),
+	)
+
+	DescribeTable("keeps each request within its limit", func(value, want string) {
+		Expect(yaml.Marshal(operatorWith("--set", value).Spec.Template.Spec.Containers[0].Resources)).To(MatchYAML(want))
+	},
+		Entry(nil, "resources.limits.memory=128Mi", "{requests: {cpu: 50m, memory: 128Mi}, limits: {memory: 128Mi}}"),
+		Entry(nil, "resources.requests.memory=1G", "{requests: {cpu: 50m, memory: 1G}, limits: {memory: 1G}}"),
+		Entry(nil, "resources.limits.cpu=2", `{requests: {cpu: 50m, memory: 192Mi}, limits: {cpu: "2", memory: 256Mi}}`),
+	)
+
+	It("takes labels and annotations, also those that read as a number or a boolean", func() {
+		pod := operatorWith("--set", "podLabels.cost-centre=12345678,podAnnotations.scrape=true").Spec.Template
+		Expect(pod.Labels).To(And(HaveKeyWithValue("cost-centre", "12345678"), HaveKey("control-plane")))
+		Expect(pod.Annotations).To(HaveKeyWithValue("scrape", "true"))
+	})
+
+	It("takes images, resources and placement", func() {
+		operator := operatorWith("--namespace", "2027", "--set",
+			"images.operator=mirror/o:1,resources.requests.cpu=1,nodeSelector.pool=system,tolerations[0].key=system,"+
+				"extraArgs={--cluster-domain=c.local}")
 		pod := operator.Spec.Template.Spec
 		Expect(operator.Namespace).To(Equal("2027"))
 		Expect(pod.NodeSelector).To(HaveKeyWithValue("pool", "system"))
@@ -139,6 +167,9 @@ var _ = Describe("The Helm chart", Label("scope", "helm"), Serial, func() {
 		Expect(output).To(ContainSubstring(message))
 	},
 		Entry("a misspelt value", "nodeSelecter.pool=system", "nodeSelecter"),
+		Entry("a request above its limit", "resources.requests.cpu=1,resources.limits.cpu=500m", "resources.requests.cpu"),
+		Entry("an amount that is none", "resources.limits.memory=128MB", "/resources/limits/memory"),
+		Entry("a label of the chart's", "podLabels.control-plane=x", "podLabels has control-plane"),
 		Entry("an unknown scope", "scope=all", "'namespaces'"),
 		Entry("a scope with no namespace", "scope=namespaces", "list them in watchNamespaces"),
 		Entry("namespaces that would be ignored", "watchNamespaces={a}", "needs scope: namespaces"),
