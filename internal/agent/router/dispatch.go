@@ -11,12 +11,19 @@ import (
 const (
 	// maxCuts bounds how often a read is repeated in vain because its lane was given up.
 	maxCuts = 1000
-	// A read that is lost is sent once more, since it may be the cause. But one failover can lose it more often: with a
-	// connection to memcached, with another that the ending process still takes, with the next process, and with the link.
-	failoverLosses = 4
 	// movePatience bounds all of a job's waits for a move. For the last of that, a change no longer keeps a copy's pace.
 	movePatience, lastChance = 5 * time.Second, time.Second
 )
+
+// maxLosses is how often a lost read is sent again. That is seldom, since it may be the cause. But one failover can
+// lose it with a connection to memcached, with another that the ending process still takes, with the next process, and
+// with the link.
+func (c *core) maxLosses() int {
+	if c.isBacked {
+		return 4
+	}
+	return 1
+}
 
 // sending is how far a session's jobs have come.
 type sending struct {
@@ -308,7 +315,7 @@ func (s *session) answered(c *call, reply link.Reply) {
 			s.pacedUntil = s.now().Add(time.Duration(reply.Hint) * time.Millisecond)
 		}
 	case link.Lost:
-		if c.request.Flags.Has(link.Repeatable) && (j.losses == 0 || s.core.isBacked && j.losses < failoverLosses) {
+		if c.request.Flags.Has(link.Repeatable) && j.losses < s.core.maxLosses() {
 			c.status, j.repeated = link.Again, true
 			c.lost = true
 		}

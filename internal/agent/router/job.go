@@ -47,7 +47,7 @@ type job struct {
 	batch []batchKey
 	tour  *tour
 
-	// repeated means that a shard may have carried it out before. losses counts the times that it was lost, and sent again.
+	// repeated means that a shard may have carried it out before. losses counts its repeats after a loss.
 	repeated bool
 	losses   int
 	// refused means that it has been turned away or cut short, and dropped that its last reply found no room.
