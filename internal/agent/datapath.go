@@ -64,7 +64,7 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 		}
 		p.metrics.MustRegister(d.curve)
 		d.Relay = relay.New(d.loops, relay.Options{
-			Dial:     func() (loop.Socket, int, error) { return loop.DialUnix(p.options.Memcached) },
+			Dial:     func() (loop.Socket, int64, error) { return loop.DialUnix(p.options.Memcached) },
 			Flush:    func(order relay.FlushOrder) { d.flusher.Take(order) },
 			Extstore: p.options.StorageDir != "", Copies: p.options.Peers.Copies, Curve: d.curve,
 			FaultsDir: string(p.dir),

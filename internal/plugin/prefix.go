@@ -56,7 +56,7 @@ func (c *cache) placement(ctx context.Context, prefix []byte) (purge.Placement, 
 	}
 	for _, pod := range pods {
 		containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-		// A pod's status lags a restart, so a member is always asked.
+		// A pod's status lags a restart, so a member is asked even if that shows no memcached.
 		hasItems := members[pod.Name] || slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool {
 			return c.Name == resources.ServerContainer && c.State.Running != nil
 		})

@@ -71,7 +71,7 @@ func startPod(t *testing.T, options router.Options, memcached *server.Server) *p
 	p := &pod{links: listen(t), via: netip.MustParseAddr("192.0.2.0")}
 	p.Relay = relay.New(loops, relay.Options{
 		Curve: insight.NewCurve(time.Now()),
-		Dial:  func() (loop.Socket, int, error) { return loop.DialUnix(memcached.Address) },
+		Dial:  func() (loop.Socket, int64, error) { return loop.DialUnix(memcached.Address) },
 		Flush: func(order relay.FlushOrder) { go func() { order.Done(flush(memcached, order.Delay)) }() },
 	})
 	p.Own(nil)

@@ -19,4 +19,4 @@ func Detach(net.Conn) (Socket, error) { return nil, errors.ErrUnsupported }
 func Bound(*net.TCPListener, int, int) error { return errors.ErrUnsupported }
 
 // DialUnix needs Linux.
-func DialUnix(string) (Socket, int, error) { return nil, 0, errors.ErrUnsupported }
+func DialUnix(string) (Socket, int64, error) { return nil, 0, errors.ErrUnsupported }

@@ -70,21 +70,21 @@ func Bound(listener *net.TCPListener, bufferBytes, backlog int) error {
 	return cmp.Or(err, refused)
 }
 
-// DialUnix connects at once or not at all. It also returns the ID of the process that listens.
-func DialUnix(path string) (_ Socket, process int, _ error) {
+// DialUnix connects at once or not at all. listener tells one server from the next, by when it made its socket.
+func DialUnix(path string) (_ Socket, listener int64, _ error) {
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, 0, err
 	}
-	var listener *unix.Ucred
+	var file unix.Stat_t
 	if err = unix.Connect(fd, &unix.SockaddrUnix{Name: path}); err == nil {
-		listener, err = unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+		err = unix.Stat(path, &file)
 	}
 	if err != nil {
 		_ = unix.Close(fd)
 		return nil, 0, err
 	}
-	return &socket{fd: fd}, int(listener.Pid), nil
+	return &socket{fd: fd}, file.Mtim.Nano(), nil
 }
 
 type socket struct {

@@ -34,8 +34,6 @@ type Core struct {
 	probe  probe
 	// hasTokens means that memcached may have given some out since they were last made void.
 	hasTokens bool
-	// process is the memcached that took the last connection.
-	process int
 
 	// admitted counts all calls, and open those that memcached may yet carry out.
 	admitted uint64
@@ -123,12 +121,13 @@ func (c *Core) setDown(down bool) {
 
 // dial connects to memcached. A loop that was kept waiting may find the next one there, and never have been refused.
 func (c *Core) dial() (loop.Socket, error) {
-	socket, process, err := c.relay.options.Dial()
-	if memcache.HasEnded(err) || err == nil && process != c.process {
+	socket, listener, err := c.relay.options.Dial()
+	if memcache.HasEnded(err) || err == nil && listener != c.relay.listener.Load() {
 		c.voidTokens()
 	}
 	if err == nil {
-		c.hasTokens, c.process = true, process
+		c.hasTokens = true
+		c.relay.listener.Store(listener)
 	}
 	return socket, err
 }

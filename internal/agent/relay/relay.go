@@ -24,8 +24,8 @@ import (
 
 // Options are a relay's settings.
 type Options struct {
-	// Dial connects to memcached, and does not block. process tells one memcached from the next.
-	Dial func() (_ loop.Socket, process int, _ error)
+	// Dial connects to memcached, and does not block. listener tells one memcached from the next.
+	Dial func() (_ loop.Socket, listener int64, _ error)
 	// Extstore means that memcached has one.
 	Extstore bool
 	// Copies is as in link.Terms.
@@ -49,6 +49,8 @@ type Relay struct {
 	changing atomic.Int64
 	// heard is set whenever memcached has sent anything.
 	heard atomic.Bool
+	// listener is the memcached that took the last connection.
+	listener atomic.Int64
 
 	mutex sync.Mutex // guards each change of mode
 	mode  atomic.Pointer[mode]

@@ -175,7 +175,7 @@ func TestAReadThatMeetsTheCrashOfMemcachedIsNoMiss(t *testing.T) {
 		},
 		"the next is there before the agent looks": func(_ *world, p *pod) {
 			dropConnections(p)
-			p.process, p.items, p.frozen = p.process+1, items{}, false
+			p.restarts, p.items, p.frozen = p.restarts+1, items{}, false
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -191,6 +191,16 @@ func TestAReadThatMeetsTheCrashOfMemcachedIsNoMiss(t *testing.T) {
 			c.expect(hit("lock", "held") + "END\r\n")
 		})
 	}
+}
+
+func TestAReadBehindAChangeIsNoMissInAFailover(t *testing.T) {
+	w, b := backedUp(t, items{"lock": "held"})
+	c := w.connect()
+	b.owner.links[0].Stalled = true
+	c.ask("append a 0 0 1\r\n!\r\nget lock\r\n", "")
+	b.takeOver()
+	w.Advance(seekAfter + seekEvery)
+	c.expect(protocol.ShardDown + hit("lock", "held") + "END\r\n")
 }
 
 func TestADeleteThatIsOwedSparesWhatWasStoredAfterTheFailover(t *testing.T) {

@@ -44,7 +44,8 @@ func (s *session) prepareRead(j *job, keys int) (flags link.Flags, reserved int,
 		return 0, 0, false
 	}
 	// One with room for any reply is never repeated, and so can go among the client's writes with no wait between them.
-	if keys == 1 && s.lastWrite > s.delivered && s.sentRead <= s.delivered && s.reads < maxUncut {
+	// But a failover would turn it into a miss.
+	if keys == 1 && !s.core.isBacked && s.lastWrite > s.delivered && s.sentRead <= s.delivered && s.reads < maxUncut {
 		largest := s.core.router.options.MaxItemBytes + protocol.BufferSize
 		if s.replies.raise(s.heldReplies()+largest, half) {
 			return 0, largest, true

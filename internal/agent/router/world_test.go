@@ -93,8 +93,8 @@ type pod struct {
 	// frozen stops its memcached, and dead has that refuse connections. script, if set, may answer in its place.
 	frozen, dead bool
 	script       func(input []byte) (reply string, size int)
-	// process is its memcached's ID.
-	process int
+	// restarts counts its memcached's.
+	restarts int64
 	// closesAt is a request at which it closes the connection, with no reply to any that came with it.
 	closesAt string
 	conns    []*peer
@@ -198,13 +198,13 @@ func newWorld(t testing.TB, pods int) *world {
 
 func (w *world) addPod() *pod {
 	p := &pod{items: items{}}
-	dial := func() (loop.Socket, int, error) {
+	dial := func() (loop.Socket, int64, error) {
 		if p.dead {
 			return nil, 0, syscall.ECONNREFUSED
 		}
 		ours, theirs := w.Pipe(200 << 10)
 		p.conns = append(p.conns, &peer{End: theirs})
-		return ours, p.process, nil
+		return ours, p.restarts, nil
 	}
 	flush := func(order relay.FlushOrder) {
 		if p.flushAt = w.Loop.Now.Add(order.Delay); order.Delay == 0 {
