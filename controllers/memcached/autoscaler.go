@@ -137,7 +137,8 @@ func (a *autoscaler) readCurves(ctx context.Context, cache *cachev1.Memcached, f
 		if at < 0 {
 			return nil, verdict.ErrStale
 		}
-		if owners = append(owners, rollout.QuestionFor(pods[i][at], contract.Notice{})); !owners[i].Agent.KnowsItself() {
+		owners = append(owners, rollout.QuestionFor(pods[i][at], contract.Notice{}))
+		if !owners[i].Agent.KnowsItself() {
 			return nil, errors.New("the shards are from an earlier release. To restart them, set the annotation " +
 				cachev1.RestartedAtAnnotation + " to a new value")
 		}

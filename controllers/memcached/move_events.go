@@ -116,7 +116,8 @@ func (a announcer) layout(s *plan.Snapshot, before contract.Layout) {
 		kind, reason, loss, sum := corev1.EventTypeNormal, eventKeysMoved, "", s.Taken()
 		if sum.Result != contract.Moved && sum.Result != "" {
 			kind, reason = corev1.EventTypeWarning, eventKeysMovedInPart
-			if loss = fmt.Sprintf(", but not all (%s)", sum.Reason); sum.Dropped > 0 {
+			loss = fmt.Sprintf(", but not all (%s)", sum.Reason)
+			if sum.Dropped > 0 {
 				loss += noRoomFor(sum.Dropped)
 			}
 		}

@@ -62,7 +62,8 @@ func (r *Reconciler) readInformers(ctx context.Context, s *plan.Snapshot) (err e
 	}
 	if other, is := resources.CacheOfShardName(name.Name); is {
 		err := r.Cached.Get(ctx, client.ObjectKey{Namespace: name.Namespace, Name: other}, kube.Untyped(kube.MemcachedKind))
-		if s.NamesAShard = err == nil; client.IgnoreNotFound(err) != nil {
+		s.NamesAShard = err == nil
+		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

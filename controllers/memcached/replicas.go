@@ -19,7 +19,8 @@ import (
 // out of its manifest. It cannot stay unset either: an autoscaler could then not read the scale.
 func (r *Reconciler) fillInReplicas(ctx context.Context, s *plan.Snapshot) error {
 	replicas := s.PresentReplicas()
-	if s.Cache.Spec.Replicas = &replicas; s.Paused() {
+	s.Cache.Spec.Replicas = &replicas
+	if s.Paused() {
 		return nil
 	}
 	return cmp.Or(r.setReplicas(ctx, s.Cache, int(replicas)), verdict.ErrStale)

@@ -105,7 +105,8 @@ func (c *cache) findServers(ctx context.Context) error {
 		}
 		c.shards = append(c.shards, shard)
 	}
-	if c.servers = c.shards; c.hasOneAddress() && len(c.Status.Servers) > 0 {
+	c.servers = c.shards
+	if c.hasOneAddress() && len(c.Status.Servers) > 0 {
 		var routers []corev1.Pod
 		routers, err = c.readyPods(ctx, labels.Set{cachev1.RouterLabel: c.Name})
 		pods = slices.DeleteFunc(append(routers, pods...), func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })

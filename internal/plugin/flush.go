@@ -82,7 +82,8 @@ func (c *cache) flush(ctx context.Context, pause time.Duration) (done flushed, f
 	}
 	done.Shards = []string{}
 	for i, err := range results {
-		if faults = errors.Join(faults, err); err == nil {
+		faults = errors.Join(faults, err)
+		if err == nil {
 			done.Shards = append(done.Shards, c.servers[i].name)
 		}
 	}

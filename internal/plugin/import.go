@@ -35,7 +35,8 @@ func newImport(o *options) *cobra.Command {
 				job.Targets = append(job.Targets, warm.Target{Name: s.name, Open: open})
 			}
 			result, err := job.Run(ctx)
-			if bar.end(); err != nil {
+			bar.end()
+			if err != nil {
 				return err
 			}
 			return o.print(imported{result})

@@ -60,7 +60,8 @@ type keyList struct {
 
 func (l *keyList) add(e memcache.Entry) bool {
 	key := listedKey{Key: inert(string(e.Key)), Bytes: e.Size}
-	if l.count++; !l.asJSON {
+	l.count++
+	if !l.asJSON {
 		_, err := fmt.Fprintln(l.out, key.Key)
 		return err == nil
 	}

@@ -49,7 +49,8 @@ func (c *cache) placement(ctx context.Context, prefix []byte) (purge.Placement, 
 	}
 	members := map[string]bool{}
 	for _, shard := range status.Shards {
-		if members[shard.Pod] = true; shard.Backup != nil && shard.Backup.State == cachev1.BackupInSync {
+		members[shard.Pod] = true
+		if shard.Backup != nil && shard.Backup.State == cachev1.BackupInSync {
 			members[shard.Backup.Pod] = true
 		}
 		p.Version += shard.Pod

@@ -74,7 +74,8 @@ func (c *cache) status(ctx context.Context) (cacheStatus, error) {
 	asking.SetLimit(shardsAtOnce)
 	for i, shard := range c.shards {
 		row := &status.Shards[i]
-		if row.ShardStatus = c.Status.Shards[i]; len(shard.pods) == 0 {
+		row.ShardStatus = c.Status.Shards[i]
+		if len(shard.pods) == 0 {
 			continue
 		}
 		row.Node = shard.pods[0].Spec.NodeName

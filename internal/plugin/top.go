@@ -125,7 +125,8 @@ func (r ranking) merge(rows []contract.TopRow, nameOf func(netip.Addr) string) (
 			sender := slices.MaxFunc(slices.Collect(maps.Keys(row.senders)), func(a, b netip.Addr) int {
 				return cmp.Compare(row.senders[a], row.senders[b])
 			})
-			if row.Requests, row.Bytes = math.Round(row.Requests*10)/10, math.Round(row.Bytes); kind == contract.TopClient {
+			row.Requests, row.Bytes = math.Round(row.Requests*10)/10, math.Round(row.Bytes)
+			if kind == contract.TopClient {
 				row.Name = nameOf(sender)
 			} else if kind != contract.TopTotal {
 				row.Client = nameOf(sender)

@@ -39,7 +39,8 @@ func (c *client) dial(ctx context.Context, q rollout.Question, port int) (io.Rea
 		return c.ways.Forward(ctx, q.Pod, port)
 	}
 	conn, direct := c.dialDirect(ctx, q.IP)
-	if c.wasDirect = c.wasDirect || direct == nil; direct == nil {
+	if direct == nil {
+		c.wasDirect = true
 		return conn, nil
 	}
 	if c.wasDirect && q.Notice.GraceSeconds > 0 { // it was leaving, and has ended

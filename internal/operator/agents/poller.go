@@ -111,7 +111,8 @@ func (p *Poller) Ask(cache types.NamespacedName, keys [][]byte, questions map[ty
 			one.stop()
 		}
 	}
-	if p.caches[cache] = polls; len(polls) == 0 {
+	p.caches[cache] = polls
+	if len(polls) == 0 {
 		delete(p.caches, cache)
 	}
 }
@@ -143,7 +144,8 @@ func (p *Poller) HasCaughtUp(cache types.NamespacedName, heardAll func() bool) b
 func (p *Poller) Forget(cache types.NamespacedName, hasPods bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.caughtUp.Delete(cache); !hasPods {
+	p.caughtUp.Delete(cache)
+	if !hasPods {
 		delete(p.keys, cache)
 	}
 }
@@ -160,9 +162,10 @@ func (p *Poller) run(ctx context.Context, agent *client, one *poll, announce fun
 			failingSince = time.Now()
 		}
 		report, err := agent.ask(ctx, question)
-		if failures++; err == nil {
+		if err == nil {
 			failures = 0
 		} else {
+			failures++
 			report = contract.Report{}
 		}
 		isSilent := time.Since(failingSince) >= timeoutsToGiveUp*agent.timeout(question)

@@ -81,7 +81,8 @@ func (s *Snapshot) complete(desired *resources.Desired, remedies []rollout.Remed
 	desired.Trusted, desired.Answering = s.trusted(desired.Target), map[int]string{}
 	for shard, next := range desired.Shards {
 		o := s.observation(shard, rollout.Goal{})
-		if desired.Answering[shard] = o.Answering(next, s.Now); o.SecondWaits(next, s.Now) {
+		desired.Answering[shard] = o.Answering(next, s.Now)
+		if o.SecondWaits(next, s.Now) {
 			desired.SecondWaiting = append(desired.SecondWaiting, shard)
 		}
 	}

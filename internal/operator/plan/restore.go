@@ -105,7 +105,8 @@ func foreignRecords(
 			if err != nil {
 				continue
 			}
-			if add(object, &revision.Template.Spec); Intrudes(cache.Namespace, &revision.Template.Spec) {
+			add(object, &revision.Template.Spec)
+			if Intrudes(cache.Namespace, &revision.Template.Spec) {
 				intruding = append(intruding, object)
 			} else {
 				usable = append(usable, object)

@@ -30,7 +30,8 @@ func (s *Snapshot) secretsOfSpec() []string {
 
 // AddSecrets takes users' Secrets by name, with nil for one that does not exist.
 func (s *Snapshot) AddSecrets(secrets map[string]*corev1.Secret) {
-	if maps.Copy(s.secrets, secrets); len(secrets) > 0 && s.invalid == nil {
+	maps.Copy(s.secrets, secrets)
+	if len(secrets) > 0 && s.invalid == nil {
 		s.unusableSecrets, s.built = s.checkSecrets(resources.EndpointOf(s.Cache)), nil
 	}
 }

@@ -54,7 +54,8 @@ func (s *Snapshot) shardingInForce() cachev1.Sharding {
 // before them or backups, so on the way from one sharding to the other it describes those.
 func (s *Snapshot) specForNow() *cachev1.Memcached {
 	cache := *s.Cache
-	if cache.Spec.Sharding = s.sharding(); s.isBetweenShardings() {
+	cache.Spec.Sharding = s.sharding()
+	if s.isBetweenShardings() {
 		cache.Spec.Sharding, cache.Spec.Rollout.Strategy = cachev1.ShardingServer, cachev1.RolloutHandover
 		cache.Spec.Router, cache.Spec.Copies = nil, 1
 	}

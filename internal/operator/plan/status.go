@@ -87,7 +87,8 @@ func setShards(
 // setAddresses keeps the last list of servers while a shard may have no address.
 func setAddresses(status *cachev1.MemcachedStatus, s *Snapshot, trouble error) {
 	if newest := s.newest(); !LacksAddress(trouble) && verdict.Retriable(trouble) == nil {
-		if status.Servers = nil; newest != nil {
+		status.Servers = nil
+		if newest != nil {
 			status.Servers = resources.Servers(s.Cache, s.size(), newest.Published, s.Defaults.ClusterDomain)
 			status.Sharding = newest.Published.Sharding()
 		}

@@ -91,7 +91,8 @@ func findDomain(pod *corev1.PodSpec) (container int, flag string) {
 func Keep(pod *corev1.Pod, strip func(*corev1.Pod)) {
 	container, flag := findDomain(&pod.Spec)
 	reports := pod.Annotations[ReportsAnnotation]
-	if strip(pod); flag == "" {
+	strip(pod)
+	if flag == "" {
 		return
 	}
 	pod.Spec.Containers[container].Args = []string{flag}

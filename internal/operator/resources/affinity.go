@@ -121,7 +121,8 @@ func fillInShard(anti *corev1.PodAntiAffinity, shard int, isSecond bool) {
 				r.Values[0] = strconv.Itoa(shard)
 			}
 			if r.Key == cachev1.CopyLabel && slices.Equal(r.Values, []string{otherCopy}) {
-				if r.Values[0] = secondCopy; isSecond {
+				r.Values[0] = secondCopy
+				if isSecond {
 					requirements[i].Operator = metav1.LabelSelectorOpNotIn
 				}
 			}

@@ -118,7 +118,8 @@ func ReadRevision(stored *appsv1.ControllerRevision) (*Revision, error) {
 	if text, routed := stored.Annotations[layoutAnnotation]; routed {
 		_ = json.Unmarshal([]byte(text), &revision.Routing) // one that is spoilt is not Valid
 	}
-	if revision.Endpoint = r.Endpoint; r.Endpoint == (Endpoint{}) {
+	revision.Endpoint = r.Endpoint
+	if r.Endpoint == (Endpoint{}) {
 		revision.Endpoint.Port = r.Template.Spec.Containers[0].Ports[0].ContainerPort
 	}
 	revision.Trusted = strings.Fields(stored.Annotations[trustedAnnotation])

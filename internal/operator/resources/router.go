@@ -53,7 +53,8 @@ func (s settings) routerMemory() sizing.Memory {
 func routerTemplate(cache *cachev1.Memcached, s settings, defaults Defaults) *corev1.PodTemplateSpec {
 	template := basePod(cache, s, defaults)
 	pod := &template.Spec
-	if delete(template.Labels, cachev1.NameLabel); template.Labels[nameLabel] == Memcached[nameLabel] {
+	delete(template.Labels, cachev1.NameLabel)
+	if template.Labels[nameLabel] == Memcached[nameLabel] {
 		template.Labels[nameLabel] += "-router"
 	}
 	template.Labels = labels.Merge(template.Labels, RouterSelector(cache))

@@ -56,7 +56,8 @@ func (s fronted) addContainers(template *corev1.PodTemplateSpec, cache *cachev1.
 	options.Peers.Timeout = cmp.Or(time.Duration(s.TimeoutSeconds)*time.Second, contract.DefaultTimeout)
 	reachPeers(cache, pod, &agent, &options, defaults)
 	agent.Ports = append(agent.Ports, containerPort(peerPortName, contract.PeerPort))
-	if serveClients(s.settings, &agent, &options); s.endpoint().HasOneAddress() {
+	serveClients(s.settings, &agent, &options)
+	if s.endpoint().HasOneAddress() {
 		template.Labels = labels.Merge(template.Labels, layoutLabel)
 		options.Peers.LayoutFile = joinRouting(cache, pod, &agent)
 		agent.Ports = append(agent.Ports, containerPort(linkPortName, contract.LinkPort))

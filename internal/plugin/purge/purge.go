@@ -47,7 +47,8 @@ func Run(ctx context.Context, look func(context.Context) (Placement, error)) (de
 	for whole, failures := 0, 0; err == nil; {
 		last := now
 		count, failure := pass(ctx, last.Pods)
-		if deleted += count; failure != nil {
+		deleted += count
+		if failure != nil {
 			select {
 			case <-time.After(retryDelay):
 			case <-ctx.Done():
@@ -58,7 +59,8 @@ func Run(ctx context.Context, look func(context.Context) (Placement, error)) (de
 		case now.Version != last.Version:
 			whole, failures = 0, 0
 		case failure != nil:
-			if failures++; failures == mostFailures {
+			failures++
+			if failures == mostFailures {
 				return deleted, failure
 			}
 		case last.AtRest && now.AtRest, whole == 1:
@@ -74,7 +76,8 @@ func Run(ctx context.Context, look func(context.Context) (Placement, error)) (de
 func pass(ctx context.Context, pods []Pod) (deleted int, failure error) {
 	for _, pod := range pods {
 		count, err := purge(ctx, pod)
-		if deleted += count; err != nil && failure == nil {
+		deleted += count
+		if err != nil && failure == nil {
 			failure = fmt.Errorf("%s: %w", pod.Name, err)
 		}
 	}
@@ -95,7 +98,8 @@ func purge(ctx context.Context, pod Pod) (deleted int, _ error) {
 		deleted, keys = deleted+count, keys[:0]
 	}
 	err = pod.List(ctx, func(e memcache.Entry) bool {
-		if keys = append(keys, string(e.Key)); len(keys) == keysAtOnce {
+		keys = append(keys, string(e.Key))
+		if len(keys) == keysAtOnce {
 			remove()
 		}
 		return failure == nil

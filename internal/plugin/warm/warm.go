@@ -172,7 +172,8 @@ func (r *run) remove(ctx context.Context, from int, items map[string]uint64) err
 	const atOnce = 1000
 	for keys := range slices.Chunk(slices.Collect(maps.Keys(items)), atOnce) {
 		_, spared, err := target.Remove(keys, items)
-		if r.spared += spared; err != nil {
+		r.spared += spared
+		if err != nil {
 			return err
 		}
 	}

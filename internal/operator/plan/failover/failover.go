@@ -18,7 +18,8 @@ func Decide(last contract.Failover, pods Pods) (next contract.Failover, drop []s
 	heard := pods.heard()
 	anyHeard := func(holds func(*contract.Membership) bool) bool { return slices.ContainsFunc(heard, holds) }
 	survivor, exists := pods[last.Survivor.UID]
-	switch next = last; {
+	next = last
+	switch {
 	case last.Survivor.UID == "":
 	case anyHeard(func(m *contract.Membership) bool { return m.Epoch.After(last.Epoch) }):
 		// One that has begun anew before it could be fenced, as in a paused cache, may by now have the only copy.
@@ -76,7 +77,8 @@ func mayFollow(last contract.Failover, epoch contract.Epoch, heard []*contract.M
 func (p Pods) InSync() (uids []string, isAnyHeard bool) {
 	heard := p.heard()
 	for _, m := range heard {
-		if uids = append(uids, m.Backups...); m.InSync && !isOutdated(m, heard) {
+		uids = append(uids, m.Backups...)
+		if m.InSync && !isOutdated(m, heard) {
 			uids = append(uids, m.UID)
 		}
 	}

@@ -56,7 +56,8 @@ func assess(o Observation, now time.Time) assessment {
 	s.Complete = isAvailable(o.Deployment, 1) && s.Pods == o.Revision.Copies() && s.confirmed && !s.Replacing &&
 		o.hasItsSecond(now)
 	first, second := o.sides()
-	if s.diagnose(first, now); o.Second != nil && s.Problem == nil && s.Deployment == nil {
+	s.diagnose(first, now)
+	if o.Second != nil && s.Problem == nil && s.Deployment == nil {
 		s.diagnose(second, now)
 	}
 	if o.Paused {
@@ -104,11 +105,13 @@ func (s *Shard) addAnswers(o Observation, pod *corev1.Pod, now time.Time) {
 		s.readyInDoubt = true
 		return
 	}
-	if s.Serving, s.ready = true, s.ready+1; !leaving(pod) {
+	s.Serving, s.ready = true, s.ready+1
+	if !leaving(pod) {
 		// A pod with a backup is listened to, and would have said if it had stopped being the owner.
 		isNew := heard.Question.Version == pod.ResourceVersion || heard.Membership != nil && o.Last.Pod == pod.Name
 		owns := answered && (heard.Err != nil || heard.Owner) && isNew
-		if s.confirmed = s.confirmed || owns || !canBeAsked(pod) || o.atRest(now); since.After(s.ReadyAt) {
+		s.confirmed = s.confirmed || owns || !canBeAsked(pod) || o.atRest(now)
+		if since.After(s.ReadyAt) {
 			s.ReadyAt = since
 		}
 	}

@@ -19,7 +19,8 @@ import (
 func StatusOf(o Observation, s Shard, now time.Time) (status cachev1.ShardStatus, news *contract.Move) {
 	status = o.Last
 	if owner, move := o.owner(s, now); owner != nil {
-		if news = o.newMove(owner, move, now); owner.Name != status.Pod {
+		news = o.newMove(owner, move, now)
+		if owner.Name != status.Pod {
 			status.Pod, status.LastMove = owner.Name, nil
 		}
 	}
@@ -38,7 +39,8 @@ func StatusOf(o Observation, s Shard, now time.Time) (status cachev1.ShardStatus
 		}
 	}
 
-	if status.Backup = nil; o.Revision.Copies() > 1 {
+	status.Backup = nil
+	if o.Revision.Copies() > 1 {
 		status.Backup = new(o.backup(now))
 	}
 	status.State = s.state(o.Revision.Copies(), status.Pod != "")

@@ -51,7 +51,8 @@ func (o Observation) HoldsRollouts() bool {
 
 // convert gives the next layout on the way between the two, and what that waits for.
 func (o Observation) convert(overdue bool) (next contract.Layout, waitsFor string) {
-	switch next = o.Layout; {
+	next = o.Layout
+	switch {
 	case next.Step == contract.Done && next.To > 0:
 		next = contract.Layout{Epoch: next.Epoch + 1, Step: contract.Announced, From: next.To, To: next.To, Converts: true}
 		waitsFor = cmp.Or(o.unreplaced(), o.unawareShards(), o.stillConnected())
@@ -61,7 +62,8 @@ func (o Observation) convert(overdue bool) (next contract.Layout, waitsFor strin
 		next.Step, waitsFor = contract.Begun, cmp.Or(o.unreplaced(), o.unawareShards(), o.unawareRouters(true))
 	case next.Step == contract.Begun:
 		waitsFor = o.unfinished([]int{next.Turn}, overdue)
-		if next.Turn++; next.Turn == next.To {
+		next.Turn++
+		if next.Turn == next.To {
 			next.Step, next.Turn = contract.Done, 0
 		}
 	}
