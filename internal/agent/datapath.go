@@ -59,7 +59,8 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 		return nil, err
 	}
 	if p.options.Command == contract.Shard {
-		if d.curve = insight.NewCurve(time.Now()); samples {
+		d.curve = insight.NewCurve(time.Now())
+		if samples {
 			p.tasks.AddEverySecond(func() { beginCurve(d.curve, ownMemcached(p)) })
 		}
 		p.metrics.MustRegister(d.curve)
@@ -214,7 +215,8 @@ func (d *dataPath) drain(spread time.Duration) {
 	d.stopListening()
 	ctx, cancel := context.WithTimeout(context.Background(), spread+drainTime)
 	defer cancel()
-	if d.router.Drain(ctx, spread); d.Relay != nil {
+	d.router.Drain(ctx, spread)
+	if d.Relay != nil {
 		d.Close(ctx)
 	}
 }

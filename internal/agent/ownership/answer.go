@@ -18,7 +18,8 @@ func (p *Pod) Answer(call *peer.Call) {
 	var answer peer.Answer
 	err := p.update(func() {
 		p.learn(call.Layout)
-		if answer = p.describe(); !fenced {
+		answer = p.describe()
+		if !fenced {
 			p.consider(call.Hello, &answer)
 		}
 	})

@@ -41,7 +41,8 @@ func (p *Pod) keepBeating(status role.Status) {
 		if state == b.state {
 			continue
 		}
-		if b.state = state; state == "" {
+		b.state = state
+		if state == "" {
 			close(b.news)
 			delete(p.beaters, member)
 		} else {
@@ -93,14 +94,16 @@ func (p *Pod) exchangeBeat(conn *peer.Conn) error {
 		return err
 	}
 	return p.update(func() {
-		if p.role.Hear(answer.Status, time.Now()); answer.Acknowledged {
+		p.role.Hear(answer.Status, time.Now())
+		if answer.Acknowledged {
 			p.role.Acknowledged(answer.Status.Member, sent)
 		}
 	})
 }
 
 func (p *Pod) answerBeats(call *peer.Call, greeting peer.Answer) {
-	if greeting.Accepted = true; call.Reply(greeting) != nil {
+	greeting.Accepted = true
+	if call.Reply(greeting) != nil {
 		return
 	}
 	conn := call.Conn

@@ -55,7 +55,8 @@ func (p *Pod) passOn(ctx context.Context, c chore) error {
 		p.options.Relay.Mark()
 		p.mutex.Unlock()
 		time.Sleep(tick / 10)
-		if p.mutex.Lock(); ctx.Err() != nil {
+		p.mutex.Lock()
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -30,7 +30,8 @@ func (p *Pod) keepContact() {
 		} else {
 			p.contact.Reply(slices.Equal(listed, []netip.Addr{directory.IP()}), time.Now())
 		}
-		if p.followContact(); p.suspended || isSilence(err) {
+		p.followContact()
+		if p.suspended || isSilence(err) {
 			wait = contactRetry
 		}
 		p.mutex.Unlock()

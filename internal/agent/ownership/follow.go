@@ -61,7 +61,8 @@ func (p *Pod) keepFollowing(status role.Status) {
 	p.following = following{purpose: next, end: end, ended: make(chan struct{})}
 	go func(ended chan<- struct{}) {
 		defer close(ended)
-		if <-last.ended; next.succeeds {
+		<-last.ended
+		if next.succeeds {
 			p.succeed(ctx)
 		} else {
 			p.follow(ctx, status)
@@ -184,7 +185,8 @@ func (p *Pod) applyRounds(ctx context.Context, conn *peer.Conn, sink *transfer.S
 		if err != nil {
 			return err
 		}
-		if p.replica.take(r); r.Flush {
+		p.replica.take(r)
+		if r.Flush {
 			continue
 		}
 		for _, c := range r.Chores {
@@ -200,7 +202,8 @@ func (p *Pod) applyRounds(ctx context.Context, conn *peer.Conn, sink *transfer.S
 }
 
 func (r *replica) take(next round) {
-	if r.flushAt = (time.Time{}); next.FlushIn > 0 {
+	r.flushAt = (time.Time{})
+	if next.FlushIn > 0 {
 		r.flushAt = time.Now().Add(next.FlushIn)
 	}
 	if next.Holdings != nil {

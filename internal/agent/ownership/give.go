@@ -128,7 +128,8 @@ func (g *gift) Confirm(order steps.Order, within time.Duration) (items int64, er
 	order.Outcome.Dropped /= int64(len(g.takers))
 	for i, t := range g.takers {
 		if order.Verb == steps.VerbGrant {
-			if order.Holdings, order.Epoch = g.grant.Holdings, g.grant.Epoch; g.part != nil {
+			order.Holdings, order.Epoch = g.grant.Holdings, g.grant.Epoch
+			if g.part != nil {
 				order.Outcome.Items = g.source.Copied(i) // the taker's own count includes its own keys
 			}
 		}

@@ -73,14 +73,16 @@ func (p *Pod) lead(call *peer.Call, answer peer.Answer) {
 	defer cancel()
 	s := &stream{pod: p, to: call.From, conn: call.Conn, end: cancel, memory: call.Memory}
 	needsContents, err := s.open(ctx, transfer.Clock{Unix: call.Unix, At: time.Now()})
-	if answer.Accepted = err == nil; call.Reply(answer) == nil && err == nil {
+	answer.Accepted = err == nil
+	if call.Reply(answer) == nil && err == nil {
 		context.AfterFunc(ctx, call.Conn.Cut)
 		err = s.run(ctx, needsContents)
 	}
 	if s.changes != nil {
 		s.changes.Close()
 	}
-	if call.Conn.Cut(); answer.Accepted {
+	call.Conn.Cut()
+	if answer.Accepted {
 		slog.Info("A backup's stream has ended", "backup", s.to.Pod, "error", err)
 		s.close()
 	}
@@ -183,7 +185,8 @@ func (l streamLog) Take(ctx context.Context, pace relay.Pace) (relay.Changes, er
 		return changes, err
 	}
 	last, now := s.flushes, s.pod.options.Flusher.Standing()
-	if s.mark, s.flushes = changes.Mark, now; now != last {
+	s.mark, s.flushes = changes.Mark, now
+	if now != last {
 		s.Survivors = now
 	}
 	if now.Count != last.Count {
@@ -247,7 +250,8 @@ func (s *stream) exchange() (receipt, error) {
 		s.next.FlushIn = max(time.Until(due), 1)
 	}
 	err := peer.Send(s.conn, s.next)
-	if s.next = (round{}); err != nil {
+	s.next = (round{})
+	if err != nil {
 		return receipt{}, err
 	}
 	return peer.Read[receipt](s.conn, nil)

@@ -52,7 +52,8 @@ func (p *Pod) startJob() {
 		return
 	}
 	ctx, done, ok := p.term.admit()
-	if p.working = ok; !ok {
+	p.working = ok
+	if !ok {
 		return
 	}
 	before := p.holdingsState()
@@ -62,7 +63,8 @@ func (p *Pod) startJob() {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		// A job that has changed nothing is tried again only at the next tick.
-		if p.working = false; !reflect.DeepEqual(before, p.holdingsState()) {
+		p.working = false
+		if !reflect.DeepEqual(before, p.holdingsState()) {
 			p.wake()
 		}
 	}()
@@ -128,7 +130,8 @@ func (p *Pod) giveKeys(ctx context.Context, layout contract.Layout, owed []int, 
 		},
 	}
 	outcome, failure := g.give(ctx)
-	if g.finish(outcome, failure); failure != nil {
+	g.finish(outcome, failure)
+	if failure != nil {
 		return failure
 	}
 	slog.Info("Gave keys", "takers", shards, "result", outcome.Result, "seconds", outcome.Seconds,
@@ -146,10 +149,12 @@ func (p *Pod) callTakers(
 	for i, shard := range owed {
 		calling.Go(func() {
 			conn, answer, err := p.options.Directory.CallOwner(ctx, shard, hello)
-			if failures[i] = err; err != nil {
+			failures[i] = err
+			if err != nil {
 				return
 			}
-			if p.Learn(answer.State.Latest); answer.Accepted {
+			p.Learn(answer.State.Latest)
+			if answer.Accepted {
 				ready[i] = taker{conn, transfer.Clock{Unix: answer.Unix, At: time.Now()}}
 			} else {
 				conn.Cut()

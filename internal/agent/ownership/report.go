@@ -60,7 +60,8 @@ func (p *Pod) heed(notice contract.Notice, now time.Time) {
 	}
 	p.notice, p.noticedAt = notice, now
 	p.role.Hurry(time.Duration(notice.GraceSeconds)*time.Second, notice.NoSuccessor)
-	if p.learn(notice.Layout); p.holdings != nil {
+	p.learn(notice.Layout)
+	if p.holdings != nil {
 		p.holdings.Confirm(notice.Layout)
 	}
 }

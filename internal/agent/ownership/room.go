@@ -35,7 +35,8 @@ func (p *Pod) makeRoom(layout contract.Layout, need transfer.Need) (share float6
 			return 0, errNotOwner
 		}
 	}
-	if p.roomMaking = m; !isClosed(m.done) {
+	p.roomMaking = m
+	if !isClosed(m.done) {
 		return 0, nil
 	}
 	if m.err != nil {

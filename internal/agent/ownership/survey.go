@@ -102,10 +102,12 @@ func (p *Pod) lookUp(ctx context.Context, s *role.Survey) (refusal *steps.Failur
 	}
 
 	conn, answer, err := directory.CallService(ctx, peer.Hello{Purpose: peer.ToAsk, From: p.status()})
-	if lookups.Wait(); err == nil {
+	lookups.Wait()
+	if err == nil {
 		conn.Cut()
 	}
-	if s.BehindService = answer.Status.Pod; err != nil {
+	s.BehindService = answer.Status.Pod
+	if err != nil {
 		if f := steps.Explain(err, contract.Unreachable); f.Reason != contract.Unreachable {
 			s.Refused, refusal = true, f
 		}

@@ -76,7 +76,8 @@ func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
 	if err = call.Reply(answer); err == nil {
 		err = in.take(call.Conn, server)
 	}
-	if p.closeSink(server.sink); err != nil {
+	p.closeSink(server.sink)
+	if err != nil {
 		slog.Warn("Could not take keys", "giver", call.Giver, "error", err)
 		if server.merge != nil && p.deleteMerged(server.merge) {
 			unfinished = retract
@@ -101,7 +102,8 @@ func (p *Pod) openLiveServer(ctx context.Context, layout contract.Layout) (s liv
 		s.sink, err = p.options.Memcached.Fill(ctx)
 		s.Filling = s.sink
 	}
-	if s.flushes = p.watchFlushes(); p.status().TakesFollowers() {
+	s.flushes = p.watchFlushes()
+	if p.status().TakesFollowers() {
 		s.Filling = &transfer.Noting{Filling: s.Filling, Note: func(keys []string, bytes int) error {
 			return cmp.Or(p.options.Relay.Note(ctx, keys, bytes), p.awaitBackups(ctx))
 		}}

@@ -52,7 +52,8 @@ func receiveAnswer(c *Conn) (Answer, error) {
 		return Read[Answer](c, nil)
 	}
 	got, err := Read[linkAnswer](c, nil)
-	if got.Status = (role.Status{Pod: got.Pod, Via: got.Via, Phase: role.Standby}); got.State != nil {
+	got.Status = (role.Status{Pod: got.Pod, Via: got.Via, Phase: role.Standby})
+	if got.State != nil {
 		got.Status.Phase = role.Owner
 	}
 	return got.Answer, err

@@ -55,7 +55,8 @@ func (d *Directory) Serve(ctx context.Context, listener net.Listener, pod Handle
 		go func() {
 			defer raw.Close()
 			call, err := accept(ctx, tls.Server(loop.NewTransport(raw), config))
-			if <-handshakes; err == nil && d.admits(ctx, call, pod) {
+			<-handshakes
+			if err == nil && d.admits(ctx, call, pod) {
 				pod.Answer(call)
 			}
 		}()

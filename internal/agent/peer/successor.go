@@ -29,7 +29,8 @@ func (d *Directory) HasSuccessor(ctx context.Context, shard int, backups contrac
 			if err != nil {
 				return nil
 			}
-			if conn.Cut(); !answer.Status.Phase.Owns() || d.IsFenced(answer) {
+			conn.Cut()
+			if !answer.Status.Phase.Owns() || d.IsFenced(answer) {
 				return nil
 			}
 			d.mutex.Lock()

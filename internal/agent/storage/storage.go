@@ -42,7 +42,8 @@ func Watch(volume string, dir shareddir.Dir, metrics prometheus.Registerer) task
 				writable.Set(1)
 				return nil
 			}
-			if writable.Set(0); reported {
+			writable.Set(0)
+			if reported {
 				return nil
 			}
 			return errors.Join(fmt.Errorf("%w: %w", ErrFailed, err),

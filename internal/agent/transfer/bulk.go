@@ -173,7 +173,8 @@ func (b *bulkCopy) survey(ctx context.Context) (*census, error) {
 	err := b.walk(ctx, 0, b.Overtime, func(item ranked) (wanted, more bool) {
 		counted[item.level] += item.bytes
 		b.items[item.level]++
-		if items++; keys != nil && !keys.add(item) {
+		items++
+		if keys != nil && !keys.add(item) {
 			keys = nil
 		}
 		if items%sampleSize == 0 {

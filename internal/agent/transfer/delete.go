@@ -22,7 +22,8 @@ func (s Server) deleteEntries(ctx context.Context, doomed func(memcache.Entry) b
 	var failure error
 	err = s.List(ctx, func(e memcache.Entry) bool {
 		if doomed(e) {
-			if deleted++; deletions.Add(e.Key) {
+			deleted++
+			if deletions.Add(e.Key) {
 				failure = conn.Delete(&deletions)
 			}
 		}

@@ -115,7 +115,8 @@ func readByGet(conn *memcache.Conn, page []memcache.Entry, _ int64) (items []mem
 			if err != nil {
 				return err
 			}
-			if it.Expiry = e.Expires; found {
+			it.Expiry = e.Expires
+			if found {
 				items = append(items, it)
 			}
 		}

@@ -146,7 +146,8 @@ func (c *census) cutNear(bytes int64, coldest int) (cut int, found bool) {
 // hot meanwhile slip past those, so it then ends with all.
 func (p plan) hurried(levelsChange bool) []tier {
 	tiers := slices.Clone(p.rest)
-	if slices.Reverse(tiers); levelsChange {
+	slices.Reverse(tiers)
+	if levelsChange {
 		tiers[len(tiers)-1] = p.all
 	}
 	return tiers

@@ -44,7 +44,8 @@ func (x *index) each(visit func(ranked) bool) {
 			end := recordHeadBytes + int(block[1])
 			size := binary.BigEndian.Uint32(block[2:])
 			item := ranked{key: block[recordHeadBytes:end], level: int(block[0]), bytes: int64(size)}
-			if block = block[end:]; !visit(item) {
+			block = block[end:]
+			if !visit(item) {
 				return
 			}
 		}

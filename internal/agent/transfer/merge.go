@@ -82,10 +82,12 @@ func (r *rewriter) rewrite(out, in []byte, between func([]byte) []byte) ([]byte,
 		if err != nil {
 			return out, err
 		}
-		if out, in = append(out, value...), rest; c.line == nil {
+		out, in = append(out, value...), rest
+		if c.line == nil {
 			continue
 		}
-		if out = append(between(out), c.line...); c.stores && !r.received.has(c.key) {
+		out = append(between(out), c.line...)
+		if c.stores && !r.received.has(c.key) {
 			out = append(out, " ME k"...)
 		}
 		r.received.add(c.key)

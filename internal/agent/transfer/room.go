@@ -40,7 +40,8 @@ func (s Server) MakeRoom(ctx context.Context, need Need, idle IdleTimes) (room R
 	// The last page of each class is half empty.
 	partPages := max(need.Classes, int64(len(classes)))
 	memory := max(began.memory-partPages*memcache.PageBytes/2, began.memory/2)
-	if room.Share = 1; classes.usedBytes()+need.Bytes > memory {
+	room.Share = 1
+	if classes.usedBytes()+need.Bytes > memory {
 		rank := func(e memcache.Entry) ranked { return rank(e, began, classes, idle) }
 		if room, err = s.trim(ctx, rank, memory, need.Bytes); err != nil {
 			return room, err

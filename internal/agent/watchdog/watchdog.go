@@ -83,7 +83,8 @@ func (w *Watchdog) count(heard, silent bool) (restart bool) {
 // ask goes on for as long as one memcached does.
 func (w *Watchdog) ask(ctx context.Context) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", w.socket)
-	if w.ended.Store(memcache.HasEnded(err)); err != nil {
+	w.ended.Store(memcache.HasEnded(err))
+	if err != nil {
 		return
 	}
 	defer conn.Close()

@@ -65,7 +65,8 @@ func (r Record) Next(current []Recorded, overlap time.Duration, now time.Time) R
 	next.Logins = slices.DeleteFunc(next.Logins, func(l Recorded) bool {
 		return l.Until != 0 && l.Until <= now.Add(-MountLag).Unix()
 	})
-	if next.Version = 1; r.Version > 0 {
+	next.Version = 1
+	if r.Version > 0 {
 		next.Version = max(r.Version+1, now.UnixMilli())
 	}
 	return next

@@ -28,7 +28,8 @@ func (h *History) Check() error {
 			return err
 		}
 		if !fits {
-			if stale[s.operations[0].key] = true; example == "" {
+			stale[s.operations[0].key] = true
+			if example == "" {
 				example = s.describe(lenient)
 			}
 		}

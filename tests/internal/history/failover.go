@@ -63,7 +63,8 @@ func (h *History) LongestOutage() (longest time.Duration) {
 		if !isWaiting {
 			began = op.began
 		}
-		if longest = max(longest, op.ended-began); op.result.answered() && !isGivenUp(op) {
+		longest = max(longest, op.ended-began)
+		if op.result.answered() && !isGivenUp(op) {
 			delete(since, op.client)
 		} else {
 			since[op.client] = began

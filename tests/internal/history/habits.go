@@ -76,7 +76,8 @@ type ownKey struct {
 func (o *ownKey) step() {
 	verbs := []verb{set, get, set, get, remove, get}
 	op := operation{key: o.key, verb: verbs[o.turn%len(verbs)]}
-	if o.turn++; op.verb == set {
+	o.turn++
+	if op.verb == set {
 		op.value = o.unique()
 		op.padding = int32(max(o.load.ValueBytes-len(op.value), 0))
 	}

@@ -34,7 +34,8 @@ type state struct {
 func inLines(operations []*operation, from item) (steps []step, start state) {
 	var shown strings.Builder
 	for _, op := range operations {
-		if shown.WriteString(op.expected + " "); op.verb == get {
+		shown.WriteString(op.expected + " ")
+		if op.verb == get {
 			shown.WriteString(op.value + " ")
 		}
 	}
@@ -79,7 +80,8 @@ func largestRise(operations []*operation, from item) (rise int) {
 }
 
 func (s step) take(r rules, now state) (possible bool, next state) {
-	if next = now; s.line >= 0 {
+	next = now
+	if s.line >= 0 {
 		turns := []rune(now.turns)
 		if turns[s.line] != s.place {
 			return false, now

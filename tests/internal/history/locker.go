@@ -72,7 +72,8 @@ func (l *locker) askAgain() {
 		l.held = append(l.held, held)
 		return
 	}
-	if l.locks = append(l.locks, held.lock); !op.result.answered() {
+	l.locks = append(l.locks, held.lock)
+	if !op.result.answered() {
 		l.unread++
 	}
 }

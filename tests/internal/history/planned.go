@@ -82,7 +82,8 @@ func (h *History) CheckPlanned(excuses Excuses) error {
 
 	summary := func() string { return fmt.Sprintf("  %v; %d keys not read back\n", h, h.unread) }
 	broken.add(Unanswered, h.Timeouts+h.Torn, summary)
-	if broken.add(Unchecked, h.unread, summary); len(h.operations) == 0 {
+	broken.add(Unchecked, h.unread, summary)
+	if len(h.operations) == 0 {
 		broken.add(Unchecked, 1, summary)
 	}
 	if len(broken.Faults) > 0 {

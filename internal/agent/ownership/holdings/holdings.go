@@ -260,7 +260,8 @@ func (m *Machine) discard(giver int) {
 func with(copies map[int]CopyID, shard int, copied CopyID) map[int]CopyID {
 	next := map[int]CopyID{}
 	maps.Copy(next, copies)
-	if next[shard] = copied; copied == 0 {
+	next[shard] = copied
+	if copied == 0 {
 		delete(next, shard)
 	}
 	if len(next) == 0 {

@@ -75,7 +75,8 @@ type Route struct {
 // Route takes the router's layout, and the shard of its pod. A router's own pod has none, and no route in a conversion.
 func (h Hash) Route(layout contract.Layout, origin int) Route {
 	r := Route{hash: h, layout: layout, origin: origin}
-	if r.Giver, r.Taker = h.Candidates(layout); layout.Converting() {
+	r.Giver, r.Taker = h.Candidates(layout)
+	if layout.Converting() {
 		r.Giver = origin
 	}
 	if layout.ClientsHash() {

@@ -169,7 +169,8 @@ func (m *Machine) Acknowledged(member contract.Member, sent time.Time) {
 	if until := sent.Add(Lease); until.After(f.leasedUntil) {
 		f.leasedUntil = until
 	}
-	switch f.believes = true; {
+	f.believes = true
+	switch {
 	case f.attached:
 		f.missed = 0
 	case f.missed >= silentAfter-2: // it is there, and does not call
@@ -202,7 +203,8 @@ func (m *Machine) hearBackup(other Status, now time.Time) {
 		case other.Member == f.Member:
 			f.leaving, f.copies = f.leaving || other.Leaving, other.Copies
 		case other.Member.Outlives(f.Member) && other.Epoch == m.epoch:
-			if m.remove(f); f.MayBelieve() && !f.leaving && !other.Leaving {
+			m.remove(f)
+			if f.MayBelieve() && !f.leaving && !other.Leaving {
 				m.damper.lose(m.timing, now)
 			}
 		}

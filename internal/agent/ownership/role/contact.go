@@ -27,7 +27,8 @@ func (c *Contact) Reply(alone bool, now time.Time) { c.heardAt, c.cutOff = now, 
 
 // Notice notes that the operator has been heard, which would have fenced the pod by now.
 func (c *Contact) Notice(now time.Time) {
-	if c.cutOff = false; !c.heardAt.IsZero() {
+	c.cutOff = false
+	if !c.heardAt.IsZero() {
 		c.heardAt = now
 	}
 }

@@ -29,7 +29,8 @@ func (m *Machine) StreamEnded(failed bool, now time.Time) {
 	if m.phase != Seeding {
 		return
 	}
-	if m.enter(Standby); failed {
+	m.enter(Standby)
+	if failed {
 		m.failures, m.failedAt = m.failures+1, now
 	}
 }
@@ -48,7 +49,8 @@ func (m *Machine) Succeed(now time.Time) (planned, ok bool) {
 	if !m.MaySucceed(now) {
 		return false, false
 	}
-	if m.predecessor = m.via; !m.planned {
+	m.predecessor = m.via
+	if !m.planned {
 		m.damper.lose(m.timing, now)
 	}
 	m.own()

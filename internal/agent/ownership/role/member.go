@@ -82,7 +82,8 @@ func (m *Machine) FailOver(record contract.Failover, now time.Time) {
 		return
 	}
 	m.epoch.Number++
-	if m.followers = nil; m.phase.Owns() {
+	m.followers = nil
+	if m.phase.Owns() {
 		m.damper.lose(m.timing, now)
 	} else {
 		m.phase, m.planned = Succeeding, false
@@ -143,7 +144,8 @@ func (m *Machine) grantTo(heir *follower, planned bool, now time.Time) {
 		if !f.MayBelieve() {
 			continue
 		}
-		if m.heirs[f.Pod] = now; f != heir {
+		m.heirs[f.Pod] = now
+		if f != heir {
 			other := f.Follower
 			if !planned {
 				other.State = Dismissed

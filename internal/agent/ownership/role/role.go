@@ -159,7 +159,8 @@ func Start(pod Pod, timing Timing, saved Role, away time.Duration, turn uint64, 
 		promises: map[contract.Member]time.Time{},
 	}
 	maps.Copy(m.heirs, saved.Heirs)
-	switch m.ready = m.retired; {
+	m.ready = m.retired
+	switch {
 	case len(saved.Backups) > 0: // nothing tells which changes they lack
 		m.inherit(saved.Backups)
 		m.Resign(now)
@@ -213,7 +214,8 @@ func (m *Machine) Probe() bool {
 
 // Answer is the reply to another pod's survey. Between two pods that could claim, the lower address wins.
 func (m *Machine) Answer(asker Status, now time.Time) Status {
-	if m.Hear(asker, now); m.phase.Owns() && slices.Contains(asker.Overruled, m.pod.IP) {
+	m.Hear(asker, now)
+	if m.phase.Owns() && slices.Contains(asker.Overruled, m.pod.IP) {
 		m.standDown()
 	}
 	if !asker.Phase.Owns() {
@@ -317,7 +319,8 @@ func (m *Machine) standDown() {
 func (m *Machine) newLine() contract.Epoch { return contract.Epoch{Line: m.turn} }
 
 func (m *Machine) enter(phase Phase) {
-	if m.phase, m.clean = phase, false; phase == Standby {
+	m.phase, m.clean = phase, false
+	if phase == Standby {
 		m.run, m.followers = m.run+1, nil
 		clear(m.promises)
 	}

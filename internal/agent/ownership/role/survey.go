@@ -97,7 +97,8 @@ func (m *Machine) Observe(s Survey, now time.Time) Action {
 func (m *Machine) standBy(s Survey, now time.Time) Action {
 	owner, found := s.owner(m.epoch)
 	follows := owner.TakesFollowers()
-	if m.ownerless = !found; found {
+	m.ownerless = !found
+	if found {
 		m.via = owner.Pod
 		m.endDoubt()
 	}

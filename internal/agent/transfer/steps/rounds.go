@@ -92,7 +92,8 @@ func (r *Rounds) CatchUp(ctx context.Context) error {
 		if err != nil || keys <= fewKeys && large == 0 || !time.Now().Before(r.owner.Deadline()) {
 			return err
 		}
-		if fruitless++; large < fewestLarge || large == 0 && keys < fewestKeys {
+		fruitless++
+		if large < fewestLarge || large == 0 && keys < fewestKeys {
 			fewestLarge, fewestKeys, fruitless = large, keys, 0
 		}
 	}
