@@ -74,7 +74,8 @@ func (c *Conn) readPacket(expected ...uint16) (p packet, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p.key, p.value = body[keyStart:keyEnd], body[keyEnd:]; p.status != 0 && !slices.Contains(expected, p.status) {
+	p.key, p.value = body[keyStart:keyEnd], body[keyEnd:]
+	if p.status != 0 && !slices.Contains(expected, p.status) {
 		return p, unexpected(p.value)
 	}
 	return p, nil

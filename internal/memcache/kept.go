@@ -70,7 +70,8 @@ func (k *Kept) exchange(command string) (reply []byte, err error) {
 	err = k.conn.Exchange([]byte(command+"\r\n"), func() error {
 		for {
 			line, err := k.conn.ReadLine()
-			if reply = append(append(reply, line...), "\r\n"...); err != nil || !bytes.HasPrefix(line, []byte("STAT ")) {
+			reply = append(append(reply, line...), "\r\n"...)
+			if err != nil || !bytes.HasPrefix(line, []byte("STAT ")) {
 				return err
 			}
 		}

@@ -45,7 +45,8 @@ func parseEntry(line, buffer []byte) (e Entry, ok bool) {
 	escaped, ok := bytes.CutPrefix(word, []byte("key="))
 	for e.Key = buffer; ok; escaped = escaped[2:] {
 		plain, after, found := bytes.Cut(escaped, []byte{'%'})
-		if e.Key = append(e.Key, plain...); !found {
+		e.Key = append(e.Key, plain...)
+		if !found {
 			break
 		}
 		var err error

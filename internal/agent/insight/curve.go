@@ -98,7 +98,8 @@ func (c *Curve) Emptied() {
 }
 
 func (c *Curve) restart() {
-	if c.window = (window{}); c.fine != nil {
+	c.window = window{}
+	if c.fine != nil {
 		c.fine.reset()
 		c.coarse.reset()
 		c.limit.Store(math.MaxUint64)
@@ -155,13 +156,15 @@ func lifetimeOf(exptime int32, now time.Time) (seconds uint32, isOver bool) {
 func (c *Curve) advance(now time.Time) {
 	// Loops read the clock at slightly different times.
 	second := max(uint32(now.Sub(c.began)/time.Second)+1, c.fine.now)
-	if c.fine.now, c.coarse.now = second, second; !c.window.isDue(now) {
+	c.fine.now, c.coarse.now = second, second
+	if !c.window.isDue(now) {
 		return
 	}
 	c.fine.crawl()
 	c.coarse.crawl()
 	hasRoom := c.fine.rate <= sparse && len(c.fine.slots) < sparse*fineKeys
-	if c.window.close(now, append(c.fine.takeTallies(), c.coarse.takeTallies()...), hasRoom); c.window.isSparse() {
+	c.window.close(now, append(c.fine.takeTallies(), c.coarse.takeTallies()...), hasRoom)
+	if c.window.isSparse() {
 		c.restart()
 	}
 }

@@ -29,7 +29,8 @@ func (c *Curve) Collect(metrics chan<- prometheus.Metric) {
 		metrics <- prometheus.MustNewConstMetric(predictedHits, prometheus.GaugeValue, shard.At(size).HitRate,
 			strconv.FormatFloat(size, 'f', -1, 64))
 	}
-	if shard.Enough = shard.Enough && !shard.Idle; shard.Shards > 0 {
+	shard.Enough = shard.Enough && !shard.Idle
+	if shard.Shards > 0 {
 		advice := curve.Cache{shard}.Advise(shard.Shards, curve.DefaultGoal(shard.Shards))
 		metrics <- prometheus.MustNewConstMetric(recommendedReplicas, prometheus.GaugeValue, float64(advice.Replicas))
 	}

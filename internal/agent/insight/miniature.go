@@ -125,7 +125,8 @@ func (m *miniature) read(at slot) {
 		return
 	}
 	if it.reads++; it.reads == activeAfter {
-		if it.usedAt = uint16(m.sample.now); it.queue == cold {
+		it.usedAt = uint16(m.sample.now)
+		if it.queue == cold {
 			it.reads--
 			m.move(at, warm)
 		}

@@ -19,7 +19,8 @@ type Picker struct {
 
 // Pick calls back for some of so many requests, each of which stands for weight.
 func (p *Picker) Pick(now time.Time, requests int, picked func(index, weight int)) {
-	if p.seen += requests; p.picked >= picksPerSecond || now.After(p.until) {
+	p.seen += requests
+	if p.picked >= picksPerSecond || now.After(p.until) {
 		seconds := max(now.Sub(p.since).Seconds(), 1e-3)
 		p.stride = int(float64(p.seen) / seconds / picksPerSecond)
 		p.skip, p.seen, p.picked, p.since, p.until = rand.N(p.stride+1), 0, 0, now, now.Add(time.Second)

@@ -28,7 +28,8 @@ type sampledKey struct {
 }
 
 func (k *sampledKey) renew(now, lifetime uint32) {
-	if k.lifetime, k.expires, k.isKnown = lifetime, 0, true; lifetime > 0 {
+	k.lifetime, k.expires, k.isKnown = lifetime, 0, true
+	if lifetime > 0 {
 		k.expires = now + lifetime
 	}
 }
@@ -60,7 +61,8 @@ func newSample(memory Memory, capacity int, base float64, sizes ...float64) *sam
 		miniatures: make([]miniature, len(sizes)), items: make([]item, capacity*len(sizes)),
 	}
 	for i, size := range sizes {
-		if s.miniatures[i].init(s, i, size); size == base {
+		s.miniatures[i].init(s, i, size)
+		if size == base {
 			s.base = i
 		}
 	}
@@ -232,7 +234,8 @@ func (s *sample) read(at slot, use *Use) {
 		s.remove(at)
 		return
 	}
-	if k.missedUntil = 0; !use.Found {
+	k.missedUntil = 0
+	if !use.Found {
 		k.missedUntil = s.now + refillSeconds
 	}
 	for i := range s.miniatures {
@@ -259,12 +262,14 @@ func (s *sample) read(at slot, use *Use) {
 func (s *sample) store(at slot, use *Use, lifetime uint32) {
 	k := &s.keys[at]
 	isRefill, wasKnown, valueBytes := s.now < k.missedUntil, k.isKnown, use.ValueBytes
-	if k.missedUntil = 0; use.Action == protocol.Extend {
+	k.missedUntil = 0
+	if use.Action == protocol.Extend {
 		valueBytes += k.valueBytes
 	} else {
 		k.renew(s.now, lifetime)
 	}
-	if k.wasRefilled = k.wasRefilled || isRefill; !s.resize(at, use.KeyBytes, valueBytes) {
+	k.wasRefilled = k.wasRefilled || isRefill
+	if !s.resize(at, use.KeyBytes, valueBytes) {
 		s.remove(at)
 		return
 	}

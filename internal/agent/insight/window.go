@@ -42,7 +42,8 @@ func (w *window) count(now time.Time, reads Reads, uses int, rate float64) {
 	if p.began.IsZero() {
 		p.began = now
 	}
-	if p.uses += uses; reads.Keys > 0 {
+	p.uses += uses
+	if reads.Keys > 0 {
 		p.reads.Keys, p.reads.Hits = p.reads.Keys+reads.Keys, p.reads.Hits+reads.Hits
 		p.evidence, w.readAt = p.evidence+float64(reads.Keys)*rate, now
 	}

@@ -81,7 +81,8 @@ func (f *frames) fillHeader(data []byte, size int) (rest []byte, whole bool, err
 
 func (f *frames) fillBody(data []byte) (rest []byte) {
 	n := min(len(data), f.missing)
-	if f.missing -= n; f.body != nil {
+	f.missing -= n
+	if f.body != nil {
 		if len(f.body)+n > cap(f.body) {
 			f.body = f.pool.Grow(f.body, n+f.missing)
 		}
@@ -115,7 +116,8 @@ func (r *Requests) Read(data []byte, relay Relay) (err error) {
 			}
 		}
 		if r.body != nil {
-			if data = r.fillBody(data); r.missing > 0 {
+			data = r.fillBody(data)
+			if r.missing > 0 {
 				return nil
 			}
 			body = r.body
@@ -165,7 +167,8 @@ func (r *Replies) Read(data []byte, to Receiver) (err error) {
 				r.body = r.pool.Get(min(r.missing, trustedBytes))
 			}
 		}
-		if data = r.fillBody(data); r.missing > 0 {
+		data = r.fillBody(data)
+		if r.missing > 0 {
 			return nil
 		}
 

@@ -245,7 +245,8 @@ func (c *Conn) read() {
 func (c *Conn) fail(cause error) {
 	for !c.ended && !c.closed {
 		data, err := c.socket.Read(MaxRead)
-		if c.ended = err != nil || len(data) == 0; len(data) > 0 {
+		c.ended = err != nil || len(data) == 0
+		if len(data) > 0 {
 			c.handler.Received(data)
 		}
 	}
@@ -306,7 +307,8 @@ func (c *Conn) write() {
 	// What is left waits for the next turn even if the socket has room, so that no connection keeps the others waiting.
 	c.consume(n)
 	wasFull := c.full
-	if c.full = full || c.unsent > 0; n > 0 || !full || !wasFull {
+	c.full = full || c.unsent > 0
+	if n > 0 || !full || !wasFull {
 		c.handler.Progressed()
 	}
 }

@@ -193,7 +193,8 @@ func (s *tlsSocket) Read(limit int) ([]byte, error) {
 			plain = append(plain, 0)[:len(plain)]
 		}
 		n, err := s.conn.Read(plain[len(plain):cap(plain)])
-		if plain = plain[:len(plain)+n]; errors.Is(err, os.ErrDeadlineExceeded) {
+		plain = plain[:len(plain)+n]
+		if errors.Is(err, os.ErrDeadlineExceeded) {
 			return plain, ended
 		} else if err != nil {
 			return plain, err

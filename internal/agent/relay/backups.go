@@ -104,7 +104,8 @@ func (c *Core) track(fresh *call, r *link.Request) {
 	for key := range keysOf(r) {
 		hash := maphash.Bytes(marks.seed, key)
 		slot := uint16(hash % uint64(len(marks.slots)))
-		if fresh.slots = append(fresh.slots, slot); r.Flags.Has(link.Change) {
+		fresh.slots = append(fresh.slots, slot)
+		if r.Flags.Has(link.Change) {
 			marks.raise(slot, c.mode.number)
 			heat.forget(hash)
 		} else if heat.picks(hash, second) {
@@ -149,7 +150,8 @@ func (c *Core) release() {
 	held := c.held
 	c.held, c.released = c.released[:0], nil
 	for _, h := range held {
-		if h.port.heldBytes -= len(h.Data); h.port.closed {
+		h.port.heldBytes -= len(h.Data)
+		if h.port.closed {
 			c.loop.Put(h.Data)
 		} else {
 			h.port.answerAfter(h.mark, h.Reply)

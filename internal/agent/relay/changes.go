@@ -229,7 +229,8 @@ func (c *changeSet) note(key []byte, after change) {
 	if !known {
 		c.memory += len(key) + keyOverhead
 	}
-	if after.work = max(after.work, before.work); after != before {
+	after.work = max(after.work, before.work)
+	if after != before {
 		c.keys[string(key)] = after
 		c.work += int(after.work - before.work)
 	}
@@ -264,7 +265,8 @@ func (c *changeSet) raise(doubt error) {
 	if doubt == nil {
 		return
 	}
-	if c.wake(); c.doubt == nil && (!c.isBackups() || !errors.Is(doubt, ErrFlushed)) {
+	c.wake()
+	if c.doubt == nil && (!c.isBackups() || !errors.Is(doubt, ErrFlushed)) {
 		c.keys, c.doubt = nil, doubt
 	}
 }

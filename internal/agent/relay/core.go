@@ -97,7 +97,8 @@ func (c *Core) follow() {
 	if next == last {
 		return
 	}
-	if c.mode = next; len(c.held) > 0 {
+	c.mode = next
+	if len(c.held) > 0 {
 		c.release()
 	}
 	for p := range c.ports {
@@ -145,7 +146,8 @@ func (c *Core) voidTokens() {
 }
 
 func (c *Core) settle(done func()) {
-	if c.follow(); c.open == 0 {
+	c.follow()
+	if c.open == 0 {
 		done()
 		return
 	}
@@ -182,7 +184,8 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 		fresh = &call{}
 	}
 	c.admitted, c.open = c.admitted+1, c.open+1
-	if c.lag.watch(); r.Flags.Has(link.Change) {
+	c.lag.watch()
+	if r.Flags.Has(link.Change) {
 		c.relay.changing.Add(1)
 	}
 	*fresh = call{
@@ -206,7 +209,8 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 // answer is the one way by which memcached's replies leave the relay.
 func (c *Core) answer(done *call, reply link.Reply) {
 	p := done.port
-	if done.port, reply.ID = nil, done.id; p == nil || p.closed {
+	done.port, reply.ID = nil, done.id
+	if p == nil || p.closed {
 		c.loop.Put(reply.Data)
 		return
 	}
@@ -235,7 +239,8 @@ func (c *Core) answer(done *call, reply link.Reply) {
 // finish is for a call that memcached has carried out, or never will.
 func (c *Core) finish(done *call, reply link.Reply) {
 	c.answer(done, reply)
-	if c.open--; len(c.barriers) > 0 {
+	c.open--
+	if len(c.barriers) > 0 {
 		for i := range c.barriers {
 			if b := &c.barriers[i]; done.number <= b.upTo {
 				if b.left--; b.left == 0 {
@@ -245,7 +250,8 @@ func (c *Core) finish(done *call, reply link.Reply) {
 		}
 		c.barriers = slices.DeleteFunc(c.barriers, func(b barrier) bool { return b.left == 0 })
 	}
-	if c.lag.catchUp(); done.flags.Has(link.Change) {
+	c.lag.catchUp()
+	if done.flags.Has(link.Change) {
 		c.relay.finishChange()
 	}
 	c.loop.Put(done.data)

@@ -74,7 +74,8 @@ func (p *port) flush(r *link.Request) bool {
 
 func (p *port) answerFlush(r *link.Request, reply []byte, err error) {
 	c := p.core
-	switch c.follow(); {
+	c.follow()
+	switch {
 	case p.closed:
 	case err != nil:
 		p.answer(link.Reply{ID: r.ID, Status: link.Lost})

@@ -101,7 +101,8 @@ func (l *lane) connect() bool {
 		l.core.loop.By(&l.retry, l.core.loop.Now.Add(time.Millisecond))
 		return true
 	} else if err != nil {
-		if l.failure = link.Down; memcache.HasEnded(err) {
+		l.failure = link.Down
+		if memcache.HasEnded(err) {
 			l.failure = link.Empty
 		}
 		return false
@@ -118,7 +119,8 @@ func (l *lane) add(c *call, parts [3][]byte) {
 	}
 	l.silence.Watch()
 	isNext := l.sent == len(l.calls.list())
-	if l.calls.push(c); isNext && l.hasRoom(c) {
+	l.calls.push(c)
+	if isNext && l.hasRoom(c) {
 		l.countSent(c)
 		for _, part := range parts {
 			l.conn.Write(part)
@@ -143,7 +145,8 @@ func (l *lane) hasRoom(c *call) bool {
 }
 
 func (l *lane) countSent(c *call) {
-	if l.sent, l.keys = l.sent+1, l.keys+c.keys; c.doubtful {
+	l.sent, l.keys = l.sent+1, l.keys+c.keys
+	if c.doubtful {
 		l.doubtful++
 	}
 }
@@ -172,11 +175,13 @@ func (l *lane) pump() {
 // finishFirst passes on the reply so far.
 func (l *lane) finishFirst(status link.Status, hint int) {
 	c := l.calls.pop()
-	if l.sent, l.keys, l.wary = l.sent-1, l.keys-c.keys, max(l.wary-1, 0); c.doubtful {
+	l.sent, l.keys, l.wary = l.sent-1, l.keys-c.keys, max(l.wary-1, 0)
+	if c.doubtful {
 		l.doubtful--
 	}
 	if c.isRead {
-		if l.core.hits += c.hits; status == link.Done {
+		l.core.hits += c.hits
+		if status == link.Done {
 			l.core.misses += c.keys - c.hits
 		}
 	}
@@ -211,7 +216,8 @@ func (l *lane) Received(data []byte) {
 		data, more = data[n:], n > 0
 	}
 	last := l.partial
-	if l.partial = nil; l.conn == conn && !l.draining && len(data) > 0 {
+	l.partial = nil
+	if l.conn == conn && !l.draining && len(data) > 0 {
 		l.partial = pool.Append(nil, data)
 	}
 	pool.Put(last)
@@ -247,7 +253,8 @@ func (l *lane) readHead(data []byte) int {
 		if size := head.Size + protocol.MaxGrowth + head.Value + len(protocol.EndOfValues); size > cap(l.reply)-len(l.reply) {
 			l.reply = l.core.loop.Grow(l.reply, max(size, len(l.reply), min(size*c.keys, protocol.BufferSize)))
 		}
-		if l.reply, l.value = head.Append(l.reply, data, c.offset), head.Value; head.Found {
+		l.reply, l.value = head.Append(l.reply, data, c.offset), head.Value
+		if head.Found {
 			c.hits++
 			c.noteHit(head, data)
 		}
@@ -311,7 +318,8 @@ func (l *lane) Ended(error) {
 	// memcached also closes a connection that it has no buffer for. The reads that are tried again then go one at a time.
 	if !l.draining {
 		l.partial, l.wary = nil, waryCalls+l.sent
-		if l.core.setDown(true); l.sent == 0 { // which it has no other reason to close
+		l.core.setDown(true)
+		if l.sent == 0 { // which it has no other reason to close
 			l.core.voidTokens()
 		}
 	}
@@ -350,7 +358,8 @@ func (l *lane) setSilent(silent bool) {
 		return
 	}
 	count := -1
-	if l.silent, l.failure = silent, link.Down; silent {
+	l.silent, l.failure = silent, link.Down
+	if silent {
 		count = 1
 	}
 	l.core.relay.advance(func(next *mode) { next.silent += count })

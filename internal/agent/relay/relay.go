@@ -161,7 +161,8 @@ func (r *Relay) Close(ctx context.Context) {
 	for _, c := range r.cores {
 		links := 0
 		for count := func() { links = len(c.named) }; ctx.Err() == nil; time.Sleep(interval) {
-			if c.loop.Do(count); links == 0 {
+			c.loop.Do(count)
+			if links == 0 {
 				break
 			}
 		}

@@ -51,7 +51,8 @@ func (s *sampled) noteHit(head protocol.Head, line []byte) {
 	for i, keys := s.next, s.keys; i < len(s.uses); i++ {
 		use := &s.uses[i]
 		key, rest := keys[:use.KeyBytes+1], keys[use.KeyBytes+1:]
-		if keys = rest; head.Kind != protocol.ValueHead || bytes.HasPrefix(line[len("VALUE "):], key) {
+		keys = rest
+		if head.Kind != protocol.ValueHead || bytes.HasPrefix(line[len("VALUE "):], key) {
 			use.Found, use.FoundBytes, s.next, s.keys = true, int32(head.Value), i+1, rest
 			return
 		}
@@ -63,7 +64,8 @@ func (c *Core) observe(done *call, reply []byte) {
 	uses, curve := done.uses, c.relay.options.Curve
 	if done.isRead || done.flags.Has(link.Touch) {
 		if protocol.IsPlaceholder(reply) {
-			if done.hits = 0; len(uses) > 0 {
+			done.hits = 0
+			if len(uses) > 0 {
 				uses[0].Found, uses[0].Effect = false, protocol.Effect{}
 			}
 		}

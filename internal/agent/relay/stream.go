@@ -140,7 +140,8 @@ func (s *stream) answer() {
 		s.reply(link.Continued, s.ready)
 		s.ready = nil
 	}
-	if s.conn.Limit(max(streamBytes-len(s.ready), 0)); s.asked {
+	s.conn.Limit(max(streamBytes-len(s.ready), 0))
+	if s.asked {
 		l.By(&s.timeout, s.since.Add(streamPoll))
 	} else {
 		l.By(&s.timeout, s.since.Add(streamPatience))

@@ -88,7 +88,8 @@ func (c *core) learn(layout contract.Layout) {
 	if !c.hashes() || !layout.After(c.layout) {
 		return
 	}
-	if c.layout = layout; c.first {
+	c.layout = layout
+	if c.first {
 		slog.Info("Layout", "layout", layout)
 		c.router.share(layout)
 	}

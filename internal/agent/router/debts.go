@@ -122,7 +122,8 @@ func (c *core) payAll() {
 	var payments []payment
 	ds.mutex.Lock()
 	for _, owed := range ds.byKey {
-		if payments = c.takeOn(payments, owed); ds.paying >= maxPaying {
+		payments = c.takeOn(payments, owed)
+		if ds.paying >= maxPaying {
 			break
 		}
 	}
@@ -183,7 +184,8 @@ func (c *core) hearOf(p payment, status link.Status) {
 	ds.mutex.Lock()
 	defer ds.mutex.Unlock()
 	isRenewed := p.spares && !d.since.Before(p.link.tookOverAt)
-	if ds.paying--; isRenewed || status != link.Done && status != link.Empty {
+	ds.paying--
+	if isRenewed || status != link.Done && status != link.Empty {
 		d.notBefore = c.loop.Now.Add(redialSoon)
 		c.loop.By(&c.paying, c.loop.Now.Add(redialLater))
 		return
@@ -193,7 +195,8 @@ func (c *core) hearOf(p payment, status link.Status) {
 		delete(ds.byKey, key)
 	}
 	ds.keys.Store(int64(len(ds.byKey)))
-	if ds.bytes -= d.bytes(); ds.paying == 0 {
+	ds.bytes -= d.bytes()
+	if ds.paying == 0 {
 		c.loop.Soon(&c.paying)
 	}
 	for _, waiting := range d.waiting {

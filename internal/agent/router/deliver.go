@@ -48,9 +48,11 @@ func (s *session) give(reply []byte) {
 
 func (s *session) deliverSingle(j *job, c *call) {
 	isBinary := j.flags.Has(link.Binary)
-	switch s.sample(j); {
+	s.sample(j)
+	switch {
 	case c.status == link.Done:
-		if s.unblock(); j.repeated {
+		s.unblock()
+		if j.repeated {
 			protocol.Rewin(j.request, c.reply)
 		}
 		if j.echo == nil {
@@ -71,7 +73,8 @@ func (s *session) deliverSingle(j *job, c *call) {
 // that is down, and the next may reach a pod that serves.
 func (s *session) fail(j *job, status link.Status) (answer bool) {
 	change := j.flags.Has(link.Change)
-	if s.delayed = s.delayed || status == link.Lost; change {
+	s.delayed = s.delayed || status == link.Lost
+	if change {
 		s.core.failedChanges++
 	} else {
 		s.core.failedReads++
@@ -137,7 +140,8 @@ func (s *session) deliverBatch(j *job) (ended bool) {
 
 // endBatch goes on behind so many of its keys.
 func (s *session) endBatch(j *job, answered int) {
-	if j.cuts = 0; answered == len(j.batch) {
+	j.cuts = 0
+	if answered == len(j.batch) {
 		j.needs = 0
 	}
 	for _, c := range j.calls {

@@ -64,7 +64,8 @@ func (s *session) dispatch() {
 	if s.flying > 0 && (s.refused || s.view != s.core.view) {
 		return
 	}
-	if s.view = s.core.view; s.refused {
+	s.view = s.core.view
+	if s.refused {
 		s.rewind()
 	}
 	if s.paused && s.pausedIn == s.core.news && !s.isPast(s.pauseEnd()) {
@@ -74,7 +75,8 @@ func (s *session) dispatch() {
 	if !s.blockedAt.IsZero() && s.now().Sub(s.blockedAt) >= longDelay {
 		s.delayed = true
 	}
-	if s.core.passes++; s.released != nil && s.leavesReleased() {
+	s.core.passes++
+	if s.released != nil && s.leavesReleased() {
 		return
 	}
 	for s.sent < len(s.jobs) && !s.refused && s.start(s.jobs[s.sent]) {
@@ -108,7 +110,8 @@ func (s *session) rewind() {
 		switch {
 		case j.kind == tourJob: // which sees to its own calls
 		case refused:
-			if j.refused = true; slices.ContainsFunc(j.calls, func(c *call) bool { return c.lost }) {
+			j.refused = true
+			if slices.ContainsFunc(j.calls, func(c *call) bool { return c.lost }) {
 				j.losses++
 			}
 			s.core.resent++
@@ -147,7 +150,8 @@ func (s *session) start(j *job) bool {
 		s.giveUp(j)
 	}
 	if s.hungUp() && !j.salvaged || s.broken && !j.flags.Has(link.Change) {
-		if s.salvage(j); j.kind == replyJob {
+		s.salvage(j)
+		if j.kind == replyJob {
 			return true
 		}
 	}
@@ -219,7 +223,8 @@ func (s *session) await(j *job, l *shardLink, down bool) (_ *shardLink, ok bool)
 	case l != nil || down:
 		return l, true
 	}
-	if s.block(); s.unlinkedAt.IsZero() {
+	s.block()
+	if s.unlinkedAt.IsZero() {
 		s.unlinkedAt = s.now()
 	}
 	s.park()
@@ -235,7 +240,8 @@ func (s *session) block() {
 // unblock notes progress, from which any later job that has been turned away counts its wait.
 func (s *session) unblock() {
 	wasBlocked := !s.blockedAt.IsZero()
-	if s.blockedAt, s.unlinkedAt = (time.Time{}), (time.Time{}); wasBlocked && (s.refused || s.paused) {
+	s.blockedAt, s.unlinkedAt = time.Time{}, time.Time{}
+	if wasBlocked && (s.refused || s.paused) {
 		s.block()
 	}
 }
@@ -260,7 +266,8 @@ func (s *session) send(c *call) {
 	s.count(c, 1)
 	r.Client, r.Round, r.Terms = s.client, s.round, l.terms.Number
 	if s.bulk = r.Flags.Has(link.Bulk); s.bulk {
-		if r.Room = uint32(max(leastRoom, 2*s.expected)); l.pass == s.core.passes {
+		r.Room = uint32(max(leastRoom, 2*s.expected))
+		if l.pass == s.core.passes {
 			r.Flags |= link.Follows
 		}
 		l.pass = s.core.passes
@@ -307,11 +314,13 @@ func (s *session) answered(c *call, reply link.Reply) {
 			s.block()
 		}
 	case link.Later:
-		if s.block(); c.link.retired { // which will not say when the wait is over
+		s.block()
+		if c.link.retired { // which will not say when the wait is over
 			break
 		}
 		s.hasWaitedInVain = c.request.Flags.Has(link.Waited)
-		if s.paused, s.pausedIn, s.pacedUntil = true, s.core.news, (time.Time{}); reply.Hint > 0 {
+		s.paused, s.pausedIn, s.pacedUntil = true, s.core.news, time.Time{}
+		if reply.Hint > 0 {
 			s.pacedUntil = s.now().Add(time.Duration(reply.Hint) * time.Millisecond)
 		}
 	case link.Lost:
@@ -320,7 +329,8 @@ func (s *session) answered(c *call, reply link.Reply) {
 			c.lost = true
 		}
 	}
-	if s.refused = s.refused || c.isRefused(); c.status == link.Down || c.status == link.Lost {
+	s.refused = s.refused || c.isRefused()
+	if c.status == link.Down || c.status == link.Lost {
 		s.makeAmends(j)
 	}
 }

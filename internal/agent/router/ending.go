@@ -35,7 +35,8 @@ func (s *session) hangUp() {
 
 // reset is hangUp for a client that may wait for no reply, and so must see its next write fail.
 func (s *session) reset() {
-	if s.resets = true; !s.hungUp() {
+	s.resets = true
+	if !s.hungUp() {
 		s.hungUpAt = s.now()
 	}
 	s.core.loop.Soon(&s.task)
@@ -143,7 +144,8 @@ func (s *session) maySendInvalidations() bool {
 func (c *core) limitClosing() {
 	for next := c.closing.Front(); next != nil && c.closing.Len() > c.maxClosing(); {
 		s := next.Value.(*session)
-		if next = next.Next(); s.ended {
+		next = next.Next()
+		if s.ended {
 			s.drop()
 			s.leaveClosing()
 		}
@@ -162,7 +164,8 @@ func (s *session) depart() {
 	if !s.hasSlot {
 		return
 	}
-	if s.departed, s.requests.allowance = true, 0; !s.requests.raise(s.heldRequests(), most) {
+	s.departed, s.requests.allowance = true, 0
+	if !s.requests.raise(s.heldRequests(), most) {
 		s.departed, s.requests.allowance = false, contract.OwnRequestBytes
 		return
 	}
@@ -200,7 +203,8 @@ func (s *session) end() {
 	s.freeSlot()
 	s.forgetLogin()
 	s.account()
-	if c.clients = append(c.clients, s.client); s.isLeaving() {
+	c.clients = append(c.clients, s.client)
+	if s.isLeaving() {
 		c.leaving--
 	}
 	delete(c.sessions, s)

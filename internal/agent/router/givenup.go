@@ -58,7 +58,8 @@ func (s *session) noteSilence() {
 	if len(s.jobs)+len(s.unread) > 0 {
 		return
 	}
-	if s.sentSince = (time.Time{}); s.now().Sub(s.activeAt) >= longSilence {
+	s.sentSince = time.Time{}
+	if s.now().Sub(s.activeAt) >= longSilence {
 		s.sentSince = s.activeAt
 	}
 }

@@ -55,7 +55,8 @@ func (s *session) Received(data []byte) {
 // moveInput puts it into a buffer of this size.
 func (s *session) moveInput(size int) {
 	last := s.buffer
-	if s.buffer = nil; size > 0 {
+	s.buffer = nil
+	if size > 0 {
 		s.buffer = append(s.core.loop.Get(size), s.unread...)
 	}
 	s.unread = s.buffer
@@ -78,7 +79,8 @@ func (s *session) isInputFull() bool {
 // request that is larger, or for a client that writes all its requests before it reads a reply.
 func (s *session) makeRoom() (limit int) {
 	if len(s.unread) < protocol.BufferSize && !s.inLargeValue() {
-		if s.granted = 0; len(s.unread) == 0 || cap(s.buffer) > 2*protocol.BufferSize {
+		s.granted = 0
+		if len(s.unread) == 0 || cap(s.buffer) > 2*protocol.BufferSize {
 			s.moveInput(len(s.unread))
 		}
 	}
@@ -162,7 +164,8 @@ func (s *session) parseRequest() bool {
 	default:
 		j := s.addJob(tourJob, request, 0)
 		j.request = s.keep(j, request.Head)
-		if j.tour = (&tour{scope: route.Scope}); route.Scope == protocol.AnyShard || route.Scope == protocol.EveryShard {
+		j.tour = &tour{scope: route.Scope}
+		if route.Scope == protocol.AnyShard || route.Scope == protocol.EveryShard {
 			j.command = otherCommand
 		}
 	}
@@ -192,7 +195,8 @@ func (s *session) addSingle(request *protocol.Request, route protocol.Route) boo
 	}
 	whole := s.unread[:size]
 	j := s.addJob(singleJob, request, skip)
-	if j.command, j.echo, s.unread = getCommand, route.Echo, s.unread[value:]; j.writes {
+	j.command, j.echo, s.unread = getCommand, route.Echo, s.unread[value:]
+	if j.writes {
 		j.command = changeCommand
 	}
 	if j.flags.Has(link.Change) {

@@ -102,7 +102,8 @@ func (s *session) popJob() {
 	*j = job{key: j.key[:0], calls: j.calls, batch: j.batch}
 	recycle(&s.core.jobs, j)
 
-	if s.jobs[0] = nil; len(s.jobs) == 1 {
+	s.jobs[0] = nil
+	if len(s.jobs) == 1 {
 		s.jobs = s.jobs[:0] // which keeps the place for the next
 	} else {
 		s.jobs = s.jobs[1:]
@@ -156,7 +157,8 @@ func (j *job) invalidation() *protocol.Request {
 // salvage leaves of a job only the invalidation in it.
 func (s *session) salvage(j *job) {
 	invalidation := j.invalidation()
-	if j.salvaged = true; invalidation == nil {
+	j.salvaged = true
+	if invalidation == nil {
 		j.kind, j.request = replyJob, nil
 	} else {
 		j.request, j.flags = invalidation.Head, j.flags&^(link.PlainSet|link.TooLarge)

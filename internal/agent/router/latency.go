@@ -53,7 +53,8 @@ func (l *latencies) collect(metrics chan<- prometheus.Metric) {
 	for kind := getCommand; kind < commands; kind++ {
 		count, upTo := uint64(0), map[float64]uint64{}
 		for i, inBucket := range l[kind].buckets {
-			if count += inBucket; i < latencyBuckets {
+			count += inBucket
+			if i < latencyBuckets {
 				upTo[(firstBucket << i).Seconds()] = count
 			}
 		}

@@ -20,7 +20,8 @@ func (s *session) logIn(username, password string) bool {
 		return true
 	}
 	// The username is left out, since people type passwords there.
-	if c.failedLogins++; s.now().Sub(c.complainedAt) >= complaintInterval {
+	c.failedLogins++
+	if s.now().Sub(c.complainedAt) >= complaintInterval {
 		c.complainedAt = s.now()
 		slog.Warn("A client has failed to log in", "failures", c.failedLogins)
 	}

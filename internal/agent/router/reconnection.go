@@ -31,7 +31,8 @@ func (r *Reconnection) Ask(generation int64) (done int64) {
 func (r *Reconnection) run(generation int64) {
 	r.mutex.Lock()
 	takenBack := r.asked != generation
-	if r.mutex.Unlock(); takenBack {
+	r.mutex.Unlock()
+	if takenBack {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), r.Within)

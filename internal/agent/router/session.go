@@ -67,7 +67,8 @@ func (c *core) open(socket loop.Socket, mustLogIn bool) *session {
 		requests: share{budget: &c.router.requests, allowance: contract.OwnRequestBytes},
 		replies:  share{budget: &c.router.replies, allowance: contract.OwnReplyBytes},
 	}
-	if s.client = uint32(len(c.sessions)); len(c.clients) > 0 {
+	s.client = uint32(len(c.sessions))
+	if len(c.clients) > 0 {
 		s.client, c.clients = c.clients[len(c.clients)-1], c.clients[:len(c.clients)-1]
 	}
 	var login protocol.Login
@@ -77,7 +78,8 @@ func (c *core) open(socket loop.Socket, mustLogIn bool) *session {
 	s.parser = *protocol.NewParser(login)
 	s.newRound()
 	s.task.Run, s.conn, c.sessions[s] = s.advance, c.loop.Open(socket, s), struct{}{}
-	if c.loop.Soon(&s.task); c.router.draining.Load() {
+	c.loop.Soon(&s.task)
+	if c.router.draining.Load() {
 		s.leaveAt(c.loop.Now)
 	}
 	return s
@@ -110,7 +112,8 @@ func (s *session) unpark() {
 }
 
 func (s *session) Progressed() {
-	if s.wroteAt = s.now(); s.closing != nil {
+	s.wroteAt = s.now()
+	if s.closing != nil {
 		s.core.closing.MoveToBack(s.closing)
 	}
 	if len(s.jobs)+len(s.unread)+s.replies.taken > 0 || s.conn.PeerClosed() || s.quits || s.resets || s.isLeaving() ||

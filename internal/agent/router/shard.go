@@ -101,7 +101,8 @@ func (s *shard) dial() {
 
 func (s *shard) failDial(err error) {
 	l := s.core.loop
-	if s.dialling = false; s.link != nil || !s.wanted {
+	s.dialling = false
+	if s.link != nil || !s.wanted {
 		return
 	}
 	if l.Now.Before(s.downAt) {
@@ -120,7 +121,8 @@ func (s *shard) markDown(err error) {
 	if s.down {
 		return
 	}
-	if s.down = true; s.core.first {
+	s.down = true
+	if s.core.first {
 		slog.Warn("A shard is down", "shard", s.number, "error", err)
 	}
 	s.core.spreadNews()
@@ -154,7 +156,8 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 		c.loop.Soon(&c.paying)
 	}
 	c.loop.Soon(&c.flushing)
-	if c.spreadNews(); terms.Holdings != nil {
+	c.spreadNews()
+	if terms.Holdings != nil {
 		c.learn(terms.Holdings.Latest)
 	}
 }
@@ -228,7 +231,8 @@ func (s *shard) lose(l *shardLink, err error, opening bool) {
 
 // remove is for a shard that the layout no longer has.
 func (s *shard) remove() {
-	if s.wanted = false; s.link != s.local {
+	s.wanted = false
+	if s.link != s.local {
 		s.leave()
 	}
 }

@@ -23,7 +23,8 @@ func (s *session) sample(j *job) {
 			k := j.batch[index]
 			r.Key = j.request[k.start:k.end]
 			hit := sizeOfHit(k.call.reply, r.Key)
-			if r.Bytes = len(r.Key) + hit; hit == 0 && k.call.isRefused() { // it is asked for again
+			r.Bytes = len(r.Key) + hit
+			if hit == 0 && k.call.isRefused() { // it is asked for again
 				return
 			}
 		}

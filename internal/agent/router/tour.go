@@ -98,7 +98,8 @@ func (s *session) continueTour(j *job) {
 func (s *session) askShard(j *job) bool {
 	t, verb := j.tour, link.One
 	if t.scope == protocol.Listing {
-		if verb = link.List; s.isBehind() || !s.isPast(t.retryAt) {
+		verb = link.List
+		if s.isBehind() || !s.isPast(t.retryAt) {
 			return false
 		}
 	}

@@ -23,7 +23,8 @@ func (s *session) continueWatch(j *job) {
 		if c.flying {
 			return false
 		}
-		if t.watched[c.link] = c.status == link.Continued; c.status == link.Done {
+		t.watched[c.link] = c.status == link.Continued
+		if c.status == link.Done {
 			refusal = bytes.Clone(c.reply)
 		} else if c.status == link.Continued {
 			lines, _ := bytes.CutPrefix(c.reply, []byte(protocol.Begun))
@@ -45,7 +46,8 @@ func (s *session) continueWatch(j *job) {
 	case !t.opened && refusal != nil:
 		j.kind, j.request = replyJob, refusal
 	case leaves:
-		if s.quits = true; len(j.calls) == 0 {
+		s.quits = true
+		if len(j.calls) == 0 {
 			j.kind, j.request = replyJob, nil
 		}
 		s.hangUp()
@@ -67,7 +69,8 @@ func (s *session) pollShards(j *job) {
 		}
 		verb := link.More
 		if !t.watched[l] {
-			if verb = link.List; !s.isPast(t.retryAt) {
+			verb = link.List
+			if !s.isPast(t.retryAt) {
 				continue
 			}
 		}

@@ -87,7 +87,8 @@ func (p *Parser) EffectOf(isBinary bool, request []byte) (e Effect) {
 }
 
 func (e Effect) storing(action Action, hasToken bool) Effect {
-	if e.Action, e.HasExptime = action, action != Extend; hasToken && action == Set {
+	e.Action, e.HasExptime = action, action != Extend
+	if hasToken && action == Set {
 		e.Action = Replace
 	}
 	return e

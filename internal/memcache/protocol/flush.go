@@ -35,12 +35,14 @@ func ReadFlush(isBinary bool, request []byte, now time.Time) (delay time.Duratio
 		if len(arguments) > 2 {
 			return 0, nil, false
 		}
-		if reply = []byte("OK\r\n"); isNoreply(arguments) {
+		reply = []byte("OK\r\n")
+		if isNoreply(arguments) {
 			arguments, reply = arguments[:len(arguments)-1], nil
 		}
 		if len(arguments) > 0 {
 			given, isNumber := parseSigned(arguments[0])
-			if seconds = int64(given); !isNumber {
+			seconds = int64(given)
+			if !isNumber {
 				return 0, nil, false
 			}
 		}

@@ -123,7 +123,8 @@ func sumPrefixes(isBinary bool, request []byte, replies [][]byte) []byte {
 		sum := sums[prefix]
 		merged = fmt.Appendf(merged, "%s"+format+"\r\n", prefix, sum[0], sum[1], sum[2], sum[3])
 	}
-	if merged = append(merged, EndOfValues...); !isBinary {
+	merged = append(merged, EndOfValues...)
+	if !isBinary {
 		return merged
 	}
 	packet := replyTo(request, status{text: binaryName + string(merged)})

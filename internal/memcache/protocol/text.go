@@ -40,7 +40,8 @@ func (p *Parser) parseText(input []byte, offset CASOffset) {
 	}
 
 	// memcached closes a connection on which such a line arrives in parts, and the relay's are shared.
-	if p.parseLine(line, offset); len(r.Head) > maxOpenLine && r.Kind < Answered && !r.mayBeLong() {
+	p.parseLine(line, offset)
+	if len(r.Head) > maxOpenLine && r.Kind < Answered && !r.mayBeLong() {
 		p.answer(replyBadFormat)
 	}
 }

@@ -57,7 +57,8 @@ func metaAbsent(code string, canHide bool, key []byte, flags [][]byte) []byte {
 		case 'O':
 			reply = append(append(reply, ' '), flag...)
 		case 'k':
-			if reply = append(append(reply, " k"...), key...); metaFlag(flags, 'b') != nil {
+			reply = append(append(reply, " k"...), key...)
+			if metaFlag(flags, 'b') != nil {
 				reply = append(reply, " b"...)
 			}
 		}
