@@ -40,8 +40,9 @@ type dataPath struct {
 }
 
 func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) {
-	given, d := p.options.Clients, &dataPath{}
-	options := router.Options{Clients: given, Dial: dialLink(directory, p.options.Peers.LayoutFile != "")}
+	d = &dataPath{}
+	given, hasLayout := p.options.Clients, p.options.Peers.LayoutFile != ""
+	options := router.Options{Clients: given, Dial: dialLink(directory, hasLayout)}
 	samples := !faults.On(string(p.dir), "no-sampling")
 	if samples {
 		options.Top = &insight.Top{}
@@ -54,7 +55,6 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 	if err := checkDescriptors(given.MaxConnections); err != nil {
 		return nil, err
 	}
-	hasLayout := p.options.Peers.LayoutFile != ""
 	if d.loops, err = startLoops(hasLayout); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func newDataPath(p process, directory *peer.Directory) (d *dataPath, err error) 
 	return d, err
 }
 
-// beginCurve does so once memcached has said how it keeps its items.
+// beginCurve starts the curve, once memcached has said how it keeps its items.
 func beginCurve(curve *insight.Curve, memcached transfer.Server) {
 	if curve.HasBegun() {
 		return
@@ -118,6 +118,7 @@ func startLoops(hasLinks bool) (loops []*loop.Loop, err error) {
 	return loops, nil
 }
 
+// dialLink returns how a router reaches a shard's owner. It stops waiting for one as soon as a backup has taken over.
 func dialLink(directory *peer.Directory, hasLayout bool) func(router.Destination) (router.Dialled, error) {
 	return func(to router.Destination) (dialled router.Dialled, err error) {
 		ctx, cancel := directory.UntilSuccessor(to.Shard, to.Backups)
@@ -201,7 +202,8 @@ func (d *dataPath) Back(ctx context.Context, pace relay.Pace) (ownership.ChangeF
 // report takes the operator's notice, and adds the router's part to the pod's report.
 func (d *dataPath) report(notice contract.Notice, report contract.Report) contract.Report {
 	if ofRouter := d.router.Report(notice.Layout); ofRouter.Layout.Valid() {
-		report.Router, ofRouter.Reconnected = ofRouter, d.reconnection.Ask(notice.Reconnect)
+		ofRouter.Reconnected = d.reconnection.Ask(notice.Reconnect)
+		report.Router = ofRouter
 	}
 	if d.logins != nil {
 		report.Logins = d.logins.Learn(notice.Logins)

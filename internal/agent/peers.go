@@ -37,7 +37,7 @@ func newDirectory(given contract.Peers, self peer.Name) (*peer.Directory, error)
 	})
 }
 
-// serveOperator takes the answers, and adds where and to whom they are given.
+// serveOperator opens the operator's ports. o has the handlers, and gets its addresses and identity here.
 func serveOperator(p process, directory *peer.Directory, o httpserver.Operator) error {
 	p.tasks.AddEverySecond(directory.ReadKey)
 	o.Forwarded = p.options.Peers.ListenOperator

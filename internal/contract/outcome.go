@@ -80,7 +80,8 @@ const (
 // PartialReasons lists every Reason for Partial.
 var PartialReasons = []Reason{TooBusy, OutOfTime, NoRoom}
 
-// Reasons lists every Reason for Empty, so that metrics can start at zero and keep their labels bounded.
+// Reasons lists every Reason for a pod's starting Empty, so that metrics can start at zero and keep their labels
+// bounded.
 var Reasons = []Reason{
 	NoPredecessor, NoSuccessor, Unreachable, WrongKey, OtherVersion, Interrupted, Unsupported, UntrackedChange, TooBusy,
 	Crashed,

@@ -19,15 +19,15 @@ import (
 	"github.com/example/memcached-operator/internal/memcache"
 )
 
-// replica is what a backup has besides the items. It is the work of the pod's present following, and then of the next.
+// replica is what a backup has besides the items. Only the present following changes it, and leaves it to the next.
 type replica struct {
-	// instance is the memcached that has those.
+	// instance is the memcached that has the items.
 	instance transfer.Instance
 	holdings *holdings.State
 	// flushAt is when a delayed flush_all is due. Only an owner carries that out, or later writes could be lost to it.
 	flushAt time.Time
 	outcome contract.Outcome
-	// flushes counts the pod's own, as it took over, and nextCAS is memcached's then.
+	// flushes and nextCAS are the pod's count of flushes, and memcached's CAS counter, as it took over.
 	flushes int
 	nextCAS uint64
 }
@@ -39,7 +39,7 @@ type following struct {
 	ended   chan struct{}
 }
 
-// purpose has an owner while that is being followed. It is zero before the first heartbeat.
+// purpose is what a following is for. A change of any part ends that following, and begins another.
 type purpose struct {
 	own, owner contract.Member
 	succeeds   bool
@@ -124,17 +124,11 @@ func (p *Pod) receiveRounds(ctx context.Context, own role.Status) error {
 		return err
 	}
 	defer p.closeSink(sink)
-	calling, cancel := context.WithTimeout(ctx, 2*surveyTimeout)
-	defer cancel()
-	conn, answer, err := p.options.Directory.CallPod(calling, own.Via.String(),
-		peer.Hello{Purpose: peer.ToFollow, From: own, Unix: sink.Unix(), Memory: sink.Memory()})
+	conn, err := p.askForContents(ctx, own.Via, peer.Hello{Purpose: peer.ToFollow, From: own}, sink)
 	if err != nil {
 		return err
 	}
 	defer conn.Cut()
-	if !answer.Accepted {
-		return errTurnedAway
-	}
 	slog.Info("Following the owner", "owner", own.Via, "phase", own.Phase)
 
 	work, ctx := errgroup.WithContext(ctx)

@@ -27,11 +27,12 @@ type gift struct {
 	deadlines func() role.Deadlines
 	// surrender is part of an update. It fills in what the grant is to carry, and fails if it is too late.
 	surrender func(unconfirmed contract.Outcome, grant *steps.Order) bool
-	reach     func(steps.Step) bool
+	// reach is Reach of steps.Owner.
+	reach func(steps.Step) bool
 
 	source *transfer.Source
 	grant  steps.Order
-	// copied is that of the last pause.
+	// copied names the last pause.
 	copied holdings.CopyID
 	// commit keeps the takers' connections open from now on, unless they have been cut.
 	commit func() bool

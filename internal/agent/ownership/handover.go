@@ -86,25 +86,41 @@ func (p *Pod) receiveShard(ctx context.Context, owner netip.Addr) error {
 		return err
 	}
 
-	calling, cancel := context.WithTimeout(ctx, 2*surveyTimeout)
-	defer cancel()
-	conn, answer, err := p.options.Directory.CallPod(calling, owner.String(),
-		peer.Hello{Purpose: peer.ToTake, From: p.status(), Unix: sink.Unix(), Memory: sink.Memory()})
+	conn, err := p.askForContents(ctx, owner, peer.Hello{Purpose: peer.ToTake, From: p.status()}, sink)
 	if err != nil {
 		return err
 	}
 	defer conn.Cut()
-	if !answer.Accepted {
-		return errTurnedAway
-	}
 	slog.Info("Receiving the shard", "owner", owner)
-	return intake{pod: p, granted: func(grant steps.Order) {
+	in := intake{pod: p, granted: func(grant steps.Order) {
 		p.role.Granted(grant.Epoch)
 		p.tookOver(grant, owner, 0)
-	}}.take(conn, struct {
-		*transfer.Sink
-		flushes
-	}{sink, p.watchFlushes()})
+	}}
+	return in.take(conn, emptyServer{sink, p.watchFlushes()})
+}
+
+// emptyServer is a memcached that has no keys of its own.
+type emptyServer struct {
+	*transfer.Sink
+	flushes
+}
+
+// askForContents calls the owner, as its successor or as a backup, and returns the connection on which they will come.
+func (p *Pod) askForContents(
+	ctx context.Context, owner netip.Addr, hello peer.Hello, sink *transfer.Sink,
+) (*peer.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*surveyTimeout)
+	defer cancel()
+	hello.Unix, hello.Memory = sink.Unix(), sink.Memory()
+	conn, answer, err := p.options.Directory.CallPod(ctx, owner.String(), hello)
+	if err != nil {
+		return nil, err
+	}
+	if !answer.Accepted {
+		conn.Cut()
+		return nil, errTurnedAway
+	}
+	return conn, nil
 }
 
 // handOn is a handover to a backup, which needs only the last round.

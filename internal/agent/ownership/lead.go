@@ -54,7 +54,7 @@ type stream struct {
 	*transfer.Source
 	memory   int64
 	isInSync bool
-	// flushes are as the backup has them, and held the holdings.
+	// flushes and held are the last flushes and holdings that the backup was sent.
 	flushes flush.Standing
 	held    *holdings.State
 	// mark, next and chunked are those of the round that is under way.
@@ -74,7 +74,7 @@ func (p *Pod) lead(call *peer.Call, answer peer.Answer) {
 	s := &stream{pod: p, to: call.From, conn: call.Conn, end: cancel, memory: call.Memory}
 	needsContents, err := s.open(ctx, transfer.Clock{Unix: call.Unix, At: time.Now()})
 	answer.Accepted = err == nil
-	if call.Reply(answer) == nil && err == nil {
+	if call.Reply(answer) == nil && answer.Accepted {
 		context.AfterFunc(ctx, call.Conn.Cut)
 		err = s.run(ctx, needsContents)
 	}

@@ -67,7 +67,8 @@ type Pod struct {
 	file     stateFile
 	// broken is why the state could not be saved. Run then returns it.
 	broken error
-	// published are the last holdings that every backup has. cover is what the relay goes by.
+	// published are the last holdings that every backup has, and unpublished the later ones. cover is the last that the
+	// relay was given.
 	published   *holdings.State
 	unpublished []markedHoldings
 	cover       role.Cover
@@ -78,7 +79,7 @@ type Pod struct {
 	beaters   map[contract.Member]*beater
 	following following
 	replica   replica
-	// told is what the relay goes by.
+	// told are the last orders that the relay was given.
 	told orders
 	// term is the present one or, unless the phase is Owner, the last.
 	term *term
@@ -94,7 +95,7 @@ type Pod struct {
 	notice    contract.Notice
 	noticedAt time.Time
 	contact   role.Contact
-	// suspended is what the relay goes by.
+	// suspended is set while the relay fails every request, since contact is lost.
 	suspended bool
 }
 

@@ -15,9 +15,9 @@ import (
 	"github.com/example/memcached-operator/internal/agent/transfer/steps"
 )
 
-// Relay is the data path, as a Pod steers it. It begins by serving nothing. Own, Disown, Cover and Mark are called
-// under the Pod's lock, so they must neither wait nor call the Pod. Either may come during a hold, and neither ends
-// that.
+// Relay is the data path, as a Pod steers it. It begins by serving nothing. Own, Disown, Suspend, Cover, TakeOver and
+// Mark are called under the Pod's lock, so they must neither wait nor call the Pod. Own and Disown may come during a
+// hold, and do not end it.
 type Relay interface {
 	// Own serves these keys from the pod's memcached, or any key if it is given nil. It is called again whenever the
 	// keys change, or the newest layout does, and before a move's grant is sent.
@@ -35,8 +35,9 @@ type Relay interface {
 	Settle(context.Context) error
 	// Follow begins a reader of the keys that change, or of those that only picks, unless that is nil. It settles first.
 	Follow(ctx context.Context, pace relay.Pace, only func(key []byte) bool) (steps.ChangeLog, error)
-	// Back is Follow for a backup. The rest are as in package relay.
+	// Back is Follow for a backup.
 	Back(ctx context.Context, pace relay.Pace) (ChangeFeed, error)
+	// These four are as in package relay.
 	Cover(role.Cover)
 	TakeOver(cas uint64, now time.Time)
 	Mark() uint64

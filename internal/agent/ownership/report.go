@@ -67,10 +67,11 @@ func (p *Pod) heed(notice contract.Notice, now time.Time) {
 }
 
 func (p *Pod) report(now time.Time) contract.Report {
-	phase := p.role.Status().Phase
+	status := p.role.Status()
+	phase := status.Phase
 	report := contract.Report{
 		Owner: phase.Owns(), Serving: p.role.Serves(), Receiving: phase == role.Receiving || phase == role.Seeding,
-		Move: p.record.Arrival, Stopping: p.role.Status().Leaving,
+		Move: p.record.Arrival, Stopping: status.Leaving,
 	}
 	if held := p.published; held != nil {
 		report.Holdings, report.Leftovers = &held.Holdings, !held.Clean

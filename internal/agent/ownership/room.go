@@ -17,7 +17,7 @@ import (
 // just been copied in would look the hottest.
 type roomMaking struct {
 	layout contract.Layout
-	// each is what it takes every giver to need.
+	// each is how many bytes it expects from each giver.
 	each int64
 	// done is closed once room and err are set.
 	done chan struct{}

@@ -50,6 +50,7 @@ func (p *Pod) takeKeys(call *peer.Call, answer peer.Answer) {
 		return
 	}
 
+	// unfinished is how the intake closes if no grant has closed it. That depends on whether keys may have come.
 	retract := func(m *holdings.Machine) { m.RetractIntake(call.Giver) }
 	unfinished := retract
 	defer func() { _ = p.update(func() { closeIntake(unfinished) }) }()

@@ -27,8 +27,8 @@ const (
 	maxHops     = 3
 )
 
-// ErrNoOwner means that a pod of the shard has answered, and none that owns it.
-var ErrNoOwner = errors.New("no pod owns the shard")
+// errNoOwner means that a pod of the shard has answered, and none that owns it.
+var errNoOwner = errors.New("no pod owns the shard")
 
 // Options say where a pod is.
 type Options struct {
@@ -103,7 +103,7 @@ func (d *Directory) CallService(ctx context.Context, hello Hello) (*Conn, Answer
 // CallOwnerVia reaches the owner of this pod's shard, which may have moved on from the pod that it starts with.
 func (d *Directory) CallOwnerVia(ctx context.Context, via netip.Addr, hello Hello) (*Conn, Answer, error) {
 	if !via.IsValid() {
-		return nil, Answer{}, ErrNoOwner
+		return nil, Answer{}, errNoOwner
 	}
 	return d.follow(ctx, d.options.Self.Shard, via.String(), contract.PeerPort, hello)
 }
@@ -158,7 +158,7 @@ func (d *Directory) follow(ctx context.Context, shard int, host string, port int
 		}
 		host = via.String()
 	}
-	return nil, Answer{}, ErrNoOwner
+	return nil, Answer{}, errNoOwner
 }
 
 func (d *Directory) call(ctx context.Context, shard int, host string, port int, hello Hello) (*Conn, Answer, error) {

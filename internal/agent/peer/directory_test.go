@@ -195,7 +195,7 @@ func TestACallFindsTheOwnerAndRemembersIt(t *testing.T) {
 
 	fenced := filepath.Join(filepath.Dir(d.key.file), contract.FencedKey)
 	g.Expect(os.WriteFile(fenced, []byte(`[{"uid": "new"}]`), 0o600)).To(Succeed())
-	g.Expect(closed(d.CallOwnerVia(t.Context(), former, Hello{}))).Error().To(MatchError(ErrNoOwner))
+	g.Expect(closed(d.CallOwnerVia(t.Context(), former, Hello{}))).Error().To(MatchError(errNoOwner))
 }
 
 func TestACallWaitsLongerForABusyPodThanForAConnection(t *testing.T) {

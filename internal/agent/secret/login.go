@@ -22,8 +22,8 @@ type Logins struct {
 	mutex   sync.Mutex
 	mounted credentials.Digest
 	record  credentials.Record
-	// differSince is when the record came to lack the mounted login. That is how long its own has been replaced, if the
-	// operator is away.
+	// differSince is when the record came to lack the mounted login. While the operator is away, the overlap of the
+	// recorded login counts from then.
 	differSince time.Time
 }
 
@@ -52,10 +52,12 @@ func (l *Logins) Learn(record credentials.Record) (version int64) {
 
 // Read is Learn for the mounted record, if there is one.
 func (l *Logins) Read(file string) {
-	var record credentials.Record
-	if text, err := os.ReadFile(file); err != nil {
+	text, err := os.ReadFile(file)
+	if err != nil {
 		return
-	} else if err := json.Unmarshal(text, &record); err != nil {
+	}
+	var record credentials.Record
+	if err := json.Unmarshal(text, &record); err != nil {
 		slog.Debug("Cannot read the record of logins", "error", err)
 		return
 	}

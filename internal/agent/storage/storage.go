@@ -20,11 +20,11 @@ const (
 	interval = 5 * time.Second
 	// patience allows for a sync that waits behind all of memcached's writes.
 	patience = time.Minute
-	// reportedFile is a file that outlasts the agent's restart.
+	// reportedFile tells the agent's next run that this one has ended to report a failure.
 	reportedFile = "storage-failed"
 )
 
-// ErrFailed is to end the process with contract.ExitStorageFailed.
+// ErrFailed makes the agent exit with contract.ExitStorageFailed.
 var ErrFailed = errors.New("the storage volume takes no writes")
 
 // Watch stands in for memcached, which ignores a write that fails, and only misses later.

@@ -44,7 +44,7 @@ func (s Server) Export(ctx context.Context, visit func([]memcache.Item) error) e
 	silence.Stop()
 	err = cmp.Or(context.Cause(ctx), err)
 	entries := slices.SortedFunc(maps.Values(listed), func(a, b memcache.Entry) int {
-		return int(a.LastAccess - b.LastAccess)
+		return cmp.Compare(a.LastAccess, b.LastAccess)
 	})
 
 	for len(entries) > 0 && err == nil {

@@ -58,7 +58,7 @@ func (s Server) openAs(ctx context.Context, login memcache.Login) (*memcache.Con
 	return conn, err
 }
 
-// List misses no item that stays.
+// List visits the server's items, and misses none that stays meanwhile.
 func (s Server) List(ctx context.Context, visit func(memcache.Entry) bool) error {
 	return s.list(ctx, memcache.ByHash, visit)
 }
@@ -94,7 +94,7 @@ func (s Server) list(ctx context.Context, walk memcache.Walk, visit func(memcach
 // Instance tells one memcached from the next on the same socket.
 type Instance struct{ pid, started int64 }
 
-// Inspect also counts the server's items.
+// Inspect says which memcached the server is, and how many items it has.
 func (s Server) Inspect(ctx context.Context) (_ Instance, items int64, err error) {
 	conn, err := s.Open(ctx)
 	if err != nil {

@@ -80,7 +80,7 @@ func (w *Watchdog) count(heard, silent bool) (restart bool) {
 	return time.Duration(w.quiet.Add(int64(tick)))%restartAfter == 0
 }
 
-// ask goes on for as long as one memcached does.
+// ask puts a question each tick, until its connection ends.
 func (w *Watchdog) ask(ctx context.Context) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", w.socket)
 	w.ended.Store(memcache.HasEnded(err))

@@ -38,7 +38,7 @@ type Recorded struct {
 // Digest stands for a username and its password.
 type Digest string
 
-// Digest can be compared in any time, which tells nothing of the password.
+// Digest needs no comparison in constant time, since how long that takes tells nothing of the password.
 func (l Login) Digest() Digest {
 	sum := sha256.Sum256([]byte(l.Username + "\x00" + l.Password))
 	return Digest(hex.EncodeToString(sum[:]))

@@ -1,13 +1,13 @@
 package curve
 
+import "github.com/example/memcached-operator/internal/contract"
+
 const (
 	// smallest is where a curve begins, as a multiple of the present size.
 	smallest = 0.125
 	// A smaller cache must still do at this share of its size. Without that margin, the curve's own error could have a
 	// steady load scale it in and out for ever.
 	margin = 0.9
-
-	mostReplicas = 256
 )
 
 // Goal is what a cache's size is chosen for.
@@ -19,7 +19,7 @@ type Goal struct {
 
 // DefaultGoal is for a cache that has no autoscaling.
 func DefaultGoal(replicas int) Goal {
-	return Goal{MinReplicas: 1, MaxReplicas: min(4*replicas, mostReplicas), AvoidableMisses: 0.02}
+	return Goal{MinReplicas: 1, MaxReplicas: min(4*replicas, contract.MaxShards), AvoidableMisses: 0.02}
 }
 
 // Advice is a number of shards, and the figures behind it.

@@ -17,8 +17,8 @@ func TestCheck(t *testing.T) {
 	miss := operation{verb: get, result: missing}
 
 	for name, test := range map[string]struct {
-		inTurn []operation
-		stale  bool
+		operations []operation
+		stale      bool
 	}{
 		"the last value":             {[]operation{did(set, "a"), did(appendTo, "b"), did(get, "ab")}, false},
 		"a miss":                     {[]operation{did(set, "a"), miss}, false},
@@ -38,10 +38,7 @@ func TestCheck(t *testing.T) {
 		"a value that nobody stored": {[]operation{did(get, "a")}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for i := range test.inTurn {
-				test.inTurn[i].began, test.inTurn[i].ended = time.Duration(2*i), time.Duration(2*i+1)
-			}
-			err := (&History{operations: test.inTurn}).Check()
+			err := inTurn(test.operations...).Check()
 			if _, stale := errors.AsType[*StaleError](err); stale != test.stale || !stale && err != nil {
 				t.Errorf("Check() = %v; want stale: %v", err, test.stale)
 			}
@@ -87,10 +84,7 @@ func TestCheckJudgesALongOutage(t *testing.T) {
 			}
 		}
 		all = append(all, last)
-		for i := range all {
-			all[i].began, all[i].ended = time.Duration(2*i), time.Duration(2*i+1)
-		}
-		err := (&History{operations: all}).Check()
+		err := inTurn(all...).Check()
 		if _, isStale := errors.AsType[*StaleError](err); isStale != stale || !isStale && err != nil {
 			t.Errorf("with %v, Check() = %v; want stale: %v", last, err, stale)
 		}
@@ -104,10 +98,7 @@ func TestCheckShowsTheMisfitAmongManyUnansweredCommands(t *testing.T) {
 		all = append(all, did(get, "1"))
 	}
 	all = append(append(all, did(get, "0")), slices.Repeat([]operation{did(get, "1")}, 30)...)
-	for i := range all {
-		all[i].began, all[i].ended = time.Duration(2*i), time.Duration(2*i+1)
-	}
-	if err := (&History{operations: all}).Check(); err == nil || !strings.Contains(err.Error(), " 0: done") {
+	if err := inTurn(all...).Check(); err == nil || !strings.Contains(err.Error(), " 0: done") {
 		t.Errorf("Check() = %v", err)
 	}
 }

@@ -12,16 +12,9 @@ import (
 func (h *History) CheckFailover() error {
 	served := *h
 	served.operations = slices.DeleteFunc(slices.Clone(h.operations), h.missesOfAnOutage())
-	broken := &BrokenPromiseError{Faults: map[Fault]int{}, examples: map[Fault]string{}}
-	keeping := rules{failedMayLand: true}
-	for s := range served.stretches(keeping) {
-		fits, err := s.fits(keeping)
-		if err != nil {
-			return err
-		}
-		if !fits {
-			broken.add(s.diagnose(keeping), 1, func() string { return s.describe(keeping) })
-		}
+	broken, err := served.misfits(rules{failedMayLand: true})
+	if err != nil {
+		return err
 	}
 	for _, l := range h.locks {
 		if fault, wrong := l.excusing(Excuses{UnseenClocks: true}).judge(h.clocks); wrong && fault == LockFreedEarly {
@@ -41,17 +34,17 @@ func (h *History) CheckFailover() error {
 // wait.
 func (h *History) missesOfAnOutage() func(operation) bool {
 	const near, longWait = 250 * time.Millisecond, 3 * time.Second
-	var errors []time.Duration
+	var failures []time.Duration
 	for _, op := range h.operations {
 		if op.result == failed {
-			errors = append(errors, op.ended)
+			failures = append(failures, op.ended)
 		}
 	}
-	slices.Sort(errors)
+	slices.Sort(failures)
 	return func(op operation) bool {
-		next, _ := slices.BinarySearch(errors, op.began-near)
+		next, _ := slices.BinarySearch(failures, op.began-near)
 		return op.verb == get && op.result == missing &&
-			(op.ended-op.began >= longWait || next < len(errors) && errors[next] <= op.ended+near)
+			(op.ended-op.began >= longWait || next < len(failures) && failures[next] <= op.ended+near)
 	}
 }
 

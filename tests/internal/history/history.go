@@ -1,6 +1,6 @@
 // Package history puts load on one memcached address, records what its clients saw, and judges it: by Check, which
-// holds through a crash too, or by CheckPlanned, which is the whole promise of a planned move. It also fills a server
-// with keys that the load leaves alone, and counts those that survive.
+// holds through a crash too, by CheckPlanned, which is the whole promise of a planned move, or by CheckFailover, which
+// is that of two copies. It also fills a server with keys that the load leaves alone, and counts those that survive.
 package history
 
 import (

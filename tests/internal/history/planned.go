@@ -63,16 +63,9 @@ func (e *BrokenPromiseError) add(fault Fault, times int, example func() string) 
 // shown them. It differs only in this: a connection may close, and the command that meets that has no effect; a cas
 // may fail on an unchanged value; and a lock may last 2 s longer for each move.
 func (h *History) CheckPlanned(excuses Excuses) error {
-	broken := &BrokenPromiseError{Faults: map[Fault]int{}, examples: map[Fault]string{}}
-	strict := rules{Excuses: excuses}
-	for s := range h.stretches(strict) {
-		fits, err := s.fits(strict)
-		if err != nil {
-			return err
-		}
-		if !fits {
-			broken.add(s.diagnose(strict), 1, func() string { return s.describe(strict) })
-		}
+	broken, err := h.misfits(rules{Excuses: excuses})
+	if err != nil {
+		return err
 	}
 	for _, l := range h.locks {
 		if fault, wrong := l.excusing(excuses).judge(h.clocks); wrong && (fault != LockFreedEarly || !excuses.Evictions) {
@@ -90,6 +83,21 @@ func (h *History) CheckPlanned(excuses Excuses) error {
 		return broken
 	}
 	return nil
+}
+
+// misfits counts a fault for each stretch that breaks the rules. It fails if one cannot be judged.
+func (h *History) misfits(r rules) (*BrokenPromiseError, error) {
+	broken := &BrokenPromiseError{Faults: map[Fault]int{}, examples: map[Fault]string{}}
+	for s := range h.stretches(r) {
+		fits, err := s.fits(r)
+		if err != nil {
+			return nil, err
+		}
+		if !fits {
+			broken.add(s.diagnose(r), 1, func() string { return s.describe(r) })
+		}
+	}
+	return broken, nil
 }
 
 // diagnose names a stretch's fault after the least that would have to be allowed for it to fit.

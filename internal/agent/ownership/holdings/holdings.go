@@ -152,13 +152,13 @@ func (m *Machine) discardAll() {
 func (m *Machine) enter(layout contract.Layout) {
 	m.state.Holdings, m.state.Given = contract.Holdings{Shard: m.state.Shard, Layout: layout}, nil
 	if !m.state.Confirmed {
-		m.surrender(m.Owed())
+		m.surrender(m.owed())
 	}
 }
 
 // finish ends a move that the operator has recorded as done. What has not passed by then passes empty.
 func (m *Machine) finish(clean bool) bool {
-	m.surrender(m.Owed())
+	m.surrender(m.owed())
 	if awaited := m.Awaited(); len(awaited) > 0 && !clean {
 		return false
 	}
@@ -169,8 +169,8 @@ func (m *Machine) finish(clean bool) bool {
 	return true
 }
 
-// Owed are the takers to which the shard has yet to surrender.
-func (m *Machine) Owed() []int {
+// owed are the takers to which the shard has yet to surrender.
+func (m *Machine) owed() []int {
 	return m.outstanding(m.state.Layout.Givers(), m.state.Layout.Takers(), m.state.Surrendered)
 }
 
@@ -199,13 +199,13 @@ func (m *Machine) Due() []int {
 	if l := m.state.Layout; !m.InMove(l.Epoch) || l.Converts && m.state.Shard > l.Turn {
 		return nil
 	}
-	return m.Owed()
+	return m.owed()
 }
 
 // Surrender gives up the keys of some takers, for good. It fails if any of those is not the shard's to give.
 func (m *Machine) Surrender(epoch int64, takers []int, copied CopyID) bool {
-	owed := m.Due()
-	if !m.InMove(epoch) || slices.ContainsFunc(takers, func(taker int) bool { return !slices.Contains(owed, taker) }) {
+	due := m.Due()
+	if !m.InMove(epoch) || slices.ContainsFunc(takers, func(taker int) bool { return !slices.Contains(due, taker) }) {
 		return false
 	}
 	for _, taker := range takers {

@@ -25,8 +25,8 @@ func (h Hash) Shard(shards int) int {
 	return shard
 }
 
-// Candidates are the shards that may hold a key under a layout. They are the same unless the key is in a move.
-func (h Hash) Candidates(layout contract.Layout) (giver, taker int) {
+// candidates are the shards that may hold a key under a layout. They are the same unless the key is in a move.
+func (h Hash) candidates(layout contract.Layout) (giver, taker int) {
 	taker = h.Shard(layout.To)
 	if !layout.Moving() {
 		return taker, taker
@@ -51,7 +51,7 @@ func (s *State) holdsFor(origin int, h Hash) bool {
 
 // Holds reports whether the shard carries out any client's commands for a key. At most one shard does.
 func (s *State) Holds(h Hash) bool {
-	switch giver, taker := h.Candidates(s.Layout); {
+	switch giver, taker := h.candidates(s.Layout); {
 	case s.Void:
 		return false
 	case s.Layout.Converting():
@@ -75,7 +75,7 @@ type Route struct {
 // Route takes the router's layout, and the shard of its pod. A router's own pod has none, and no route in a conversion.
 func (h Hash) Route(layout contract.Layout, origin int) Route {
 	r := Route{hash: h, layout: layout, origin: origin}
-	r.Giver, r.Taker = h.Candidates(layout)
+	r.Giver, r.Taker = h.candidates(layout)
 	if layout.Converting() {
 		r.Giver = origin
 	}

@@ -30,7 +30,7 @@ func TestKeysMoveOnlyFromGiversToTakers(t *testing.T) {
 	for _, sizes := range [][2]int{{3, 5}, {5, 2}, {1, 256}} {
 		layout, moved := contract.Layout{Step: contract.Begun, From: sizes[0], To: sizes[1]}, 0.0
 		for key := range keys {
-			if from, to := HashOf(fmt.Append(nil, key)).Candidates(layout); from != to {
+			if from, to := HashOf(fmt.Append(nil, key)).candidates(layout); from != to {
 				if moved++; !slices.Contains(layout.Givers(), from) || !slices.Contains(layout.Takers(), to) {
 					t.Fatalf("%v: a key goes from %d to %d", sizes, from, to)
 				}

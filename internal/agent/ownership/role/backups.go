@@ -45,7 +45,7 @@ func (s Status) StateOf(member contract.Member) State {
 type follower struct {
 	Follower
 	copies int
-	// attached means that it has had a stream from this pod, and believes that it has acknowledged a heartbeat.
+	// attached is set once it has had a stream from this pod, and believes is set once it has acknowledged a heartbeat.
 	leaving, attached, believes bool
 	leasedUntil                 time.Time
 	// confirmed is as Cover.Below.

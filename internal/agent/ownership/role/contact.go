@@ -2,8 +2,8 @@ package role
 
 import "time"
 
-// CutOffAfter is less than Kubernetes and the operator need to replace a pod whose node has fallen silent: at least 40
-// s to notice, 10 s to evict it, and 15 s to fence it.
+// CutOffAfter is less than Kubernetes and the operator need to replace a pod whose node has fallen silent: at least
+// 40 s to notice, 10 s to evict it, and 15 s to fence it.
 const CutOffAfter = 45 * time.Second
 
 // Contact tells whether a pod may have been replaced without knowing it. Such a pod keeps its contents, and serves

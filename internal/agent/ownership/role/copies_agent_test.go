@@ -95,7 +95,7 @@ func (s *shard) step(p *member) {
 	if p.phase == Backup && (p.following == nil || p.following.from != p.Leader()) {
 		s.call(p)
 	}
-	if p.MaySucceed(s.now) {
+	if p.maySucceed(s.now) {
 		planned, _ := p.Succeed(s.now)
 		p.following, p.movedIn = nil, p.mark
 		if s.note(p, fmt.Sprint("succeeds, planned ", planned)); p.followedWith != p.instance {

@@ -38,15 +38,15 @@ func (m *Machine) StreamEnded(failed bool, now time.Time) {
 // Leader is the owner that a follower has heard of last.
 func (m *Machine) Leader() contract.Member { return m.leader }
 
-// MaySucceed says whether a pod that is to take over has waited out every lease that it has given.
-func (m *Machine) MaySucceed(now time.Time) bool {
+// maySucceed says whether a pod that is to take over has waited out every lease that it has given.
+func (m *Machine) maySucceed(now time.Time) bool {
 	return m.phase == Succeeding && !slices.ContainsFunc(slices.Collect(maps.Values(m.promises)), now.Before)
 }
 
 // Succeed makes it the owner, once memcached has worked through the last stream. It says whether the last owner had
 // planned that.
 func (m *Machine) Succeed(now time.Time) (planned, ok bool) {
-	if !m.MaySucceed(now) {
+	if !m.maySucceed(now) {
 		return false, false
 	}
 	m.predecessor = m.via

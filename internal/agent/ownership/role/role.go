@@ -99,7 +99,7 @@ type Status struct {
 	Copies    int             `json:"copies,omitempty"`
 	Followers []Follower      `json:"followers,omitempty"`
 	Grant     Grant           `json:"grant,omitzero"`
-	// Losses and Rests are an owner's damper's.
+	// Losses counts the pairings in a row that an owner has lost. It Rests while it takes no new follower for that.
 	Losses int  `json:"losses,omitempty"`
 	Rests  bool `json:"rests,omitempty"`
 }
@@ -191,10 +191,6 @@ func (m *Machine) Status() Status {
 	}
 }
 
-// Ready says whether the pod should pass its readiness probe. It turns true only in an owner or a backup, and stays
-// so.
-func (m *Machine) Ready() bool { return m.ready }
-
 // Serves says whether the pod's clients are answered, by it or by the pod that it forwards to.
 func (m *Machine) Serves() bool { return m.phase.Owns() || !m.ownerless }
 
@@ -206,7 +202,7 @@ func (m *Machine) Stuck(now time.Time) bool {
 // Failures counts the copies to this pod that have failed in a row.
 func (m *Machine) Failures() int { return m.failures }
 
-// Probe answers a readiness probe.
+// Probe answers a readiness probe. A pod turns ready only as an owner or a backup, and then stays so.
 func (m *Machine) Probe() bool {
 	m.probed = m.ready
 	return m.ready
@@ -284,7 +280,7 @@ func (m *Machine) Surrender(successor netip.Addr, now time.Time) bool {
 // Granted makes this pod the owner of what it has received.
 func (m *Machine) Granted(epoch contract.Epoch) {
 	if m.phase == Receiving {
-		m.predecessor, m.epoch = m.via, cmp.Or(epoch, m.newLine()) // which an earlier release has none of
+		m.predecessor, m.epoch = m.via, cmp.Or(epoch, m.newLine()) // an earlier release grants no epoch
 		m.own()
 	}
 }

@@ -39,7 +39,7 @@ func watch(m *Machine, s Survey) (action Action, after, ready time.Duration) {
 			m.Wiped()
 			action = m.Observe(s, s.Began)
 		}
-		if ready == never && m.Ready() {
+		if ready == never && m.ready {
 			ready = after
 		}
 		if action != Wait {
@@ -261,8 +261,8 @@ func TestASuccessorWipesAndRestsAfterEachFailure(t *testing.T) {
 		var rests []int
 		for range want {
 			m.Failed(now)
-			if got := m.Observe(survey, now); got != Wipe || m.Ready() {
-				t.Fatalf("after a failure: %s, and ready: %v", got, m.Ready())
+			if got := m.Observe(survey, now); got != Wipe || m.ready {
+				t.Fatalf("after a failure: %s, and ready: %v", got, m.ready)
 			}
 			m.Wiped()
 			rest := 0

@@ -122,7 +122,7 @@ func (w *world) run() error {
 		w.note(good[0], "rest beside a pod that never starts")
 		w.pods = good
 	}
-	if p := w.pods[0]; len(w.pods) > 1 || p.machine == nil || !p.machine.phase.Owns() || !p.machine.Ready() {
+	if p := w.pods[0]; len(w.pods) > 1 || p.machine == nil || !p.machine.phase.Owns() || !p.machine.ready {
 		return fmt.Errorf("the shard has not come to rest: %d pods, the first %+v", len(w.pods), p.machine)
 	}
 	return nil

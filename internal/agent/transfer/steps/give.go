@@ -47,6 +47,7 @@ type Owner interface {
 	Resume()
 	// Surrender passes the point of no return, and saves the outcome to report if the agent gets no further.
 	Surrender(unconfirmed contract.Outcome) error
+	// Reach logs a step. It is false only at Held, where a test's fault can skip the last round.
 	Reach(Step) bool
 }
 
@@ -167,7 +168,7 @@ func (g *giver) lastRound(ctx context.Context) error {
 
 // grant surrenders first. If the grant is then lost, the shard has no owner until one claims it.
 func (g *giver) grant(paused time.Time) error {
-	unconfirmed := (&Failure{contract.Interrupted, "the successor did not confirm that it had taken over"}).Outcome()
+	unconfirmed := Fail(contract.Interrupted, "the successor did not confirm that it had taken over").Outcome()
 	if err := g.owner.Surrender(unconfirmed); err != nil {
 		return err
 	}
