@@ -126,9 +126,5 @@ func (r *Reconciler) demosAimedAt(ctx context.Context, namespace client.Object) 
 	if err := r.Cached.List(ctx, demos, client.MatchingFields{byTarget: namespace.GetName()}); err != nil {
 		log.FromContext(ctx).Error(err, "Could not list Demos")
 	}
-	requests := make([]ctrl.Request, len(demos.Items))
-	for i := range demos.Items {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&demos.Items[i])
-	}
-	return requests
+	return kube.RequestsFor(demos)
 }

@@ -36,7 +36,7 @@ func (r *Reconciler) act(ctx context.Context, s *plan.Snapshot, actions []plan.A
 		case plan.Dismiss:
 			err = r.dismiss(ctx, s, action.Pods, rollout.RetireGrace)
 		case plan.Remove:
-			r.recent.NoteRetirement(client.ObjectKeyFromObject(s.Cache), action.Shard, s.Now)
+			r.recent.noteRetirement(client.ObjectKeyFromObject(s.Cache), action.Shard, s.Now)
 			err = r.dismiss(ctx, s, action.Pods, 0)
 		case plan.Replace:
 			err = r.replace(ctx, s, action.Pods)
@@ -63,16 +63,16 @@ func (r *Reconciler) retire(ctx context.Context, s *plan.Snapshot, a plan.Retire
 		return err
 	}
 	cache := client.ObjectKeyFromObject(s.Cache)
-	r.recent.NoteRetirement(cache, a.Shard, s.Now)
+	r.recent.noteRetirement(cache, a.Shard, s.Now)
 	for _, set := range sets {
 		if !a.Successor.Matches(set.Spec.Template.Annotations) {
-			if err := r.Client.Delete(ctx, set, client.Preconditions{UID: &set.UID}); client.IgnoreNotFound(err) != nil {
-				return kube.WriteError(resources.KeyOf(set), err)
+			if err := r.deleteExactly(ctx, set); err != nil {
+				return err
 			}
 		}
 	}
 	for _, pod := range a.Pods {
-		if err := deletePod(ctx, r.Client, pod, rollout.RetireGrace); err != nil {
+		if err := r.deletePod(ctx, pod, rollout.RetireGrace); err != nil {
 			return err
 		}
 		r.Expectations.Deleted(cache, pod)
@@ -85,7 +85,7 @@ func (r *Reconciler) retire(ctx context.Context, s *plan.Snapshot, a plan.Retire
 
 func (r *Reconciler) dismiss(ctx context.Context, s *plan.Snapshot, pods []*corev1.Pod, graceSeconds int64) error {
 	for _, pod := range pods {
-		if err := deletePod(ctx, r.Client, pod, graceSeconds); err != nil {
+		if err := r.deletePod(ctx, pod, graceSeconds); err != nil {
 			return err
 		}
 		r.Events.Eventf(s.Cache, pod, corev1.EventTypeWarning, eventFenced, "Fence",
@@ -96,9 +96,8 @@ func (r *Reconciler) dismiss(ctx context.Context, s *plan.Snapshot, pods []*core
 
 func (r *Reconciler) replace(ctx context.Context, s *plan.Snapshot, pods []*corev1.Pod) error {
 	for _, pod := range pods {
-		err := r.Client.Delete(ctx, resources.Blank(pod), client.Preconditions{UID: &pod.UID})
-		if client.IgnoreNotFound(err) != nil {
-			return kube.WriteError(resources.KeyOf(pod), err)
+		if err := r.deleteExactly(ctx, pod); err != nil {
+			return err
 		}
 		r.Events.Eventf(s.Cache, pod, corev1.EventTypeNormal, eventStopping, "Replace",
 			"Deleted pod %s, which its node is stopping, so that a successor can take its contents.", pod.Name)
@@ -107,7 +106,7 @@ func (r *Reconciler) replace(ctx context.Context, s *plan.Snapshot, pods []*core
 }
 
 func (r *Reconciler) dropRouter(ctx context.Context, s *plan.Snapshot, pod *corev1.Pod) error {
-	if err := deletePod(ctx, r.Client, pod, rollout.RetireGrace); err != nil {
+	if err := r.deletePod(ctx, pod, rollout.RetireGrace); err != nil {
 		return err
 	}
 	r.Expectations.Deleted(client.ObjectKeyFromObject(s.Cache), pod)
@@ -147,11 +146,15 @@ func (r *Reconciler) replicaSets(
 	return own, nil
 }
 
-func deletePod(ctx context.Context, c client.Writer, pod *corev1.Pod, graceSeconds int64) error {
-	err := c.Delete(ctx, resources.Blank(pod),
-		client.Preconditions{UID: &pod.UID}, client.GracePeriodSeconds(graceSeconds))
-	if client.IgnoreNotFound(err) != nil {
-		return kube.WriteError(resources.KeyOf(pod), err)
+func (r *Reconciler) deletePod(ctx context.Context, pod *corev1.Pod, graceSeconds int64) error {
+	return r.deleteExactly(ctx, pod, client.GracePeriodSeconds(graceSeconds))
+}
+
+// deleteExactly spares a newer object of the same name. One that has gone already is no error.
+func (r *Reconciler) deleteExactly(ctx context.Context, object client.Object, options ...client.DeleteOption) error {
+	options = append(options, client.Preconditions{UID: new(object.GetUID())})
+	if err := r.Client.Delete(ctx, resources.Blank(object), options...); client.IgnoreNotFound(err) != nil {
+		return kube.WriteError(resources.KeyOf(object), err)
 	}
 	return nil
 }

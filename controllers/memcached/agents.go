@@ -47,7 +47,7 @@ func (r *Reconciler) ask(ctx context.Context, cache client.ObjectKey, asking pla
 		return nil
 	}
 	for _, pod := range asking.NotWaiting() {
-		if err := deletePod(ctx, r.Client, pod, 0); err != nil {
+		if err := r.deletePod(ctx, pod, 0); err != nil {
 			return err
 		}
 	}
@@ -56,7 +56,7 @@ func (r *Reconciler) ask(ctx context.Context, cache client.ObjectKey, asking pla
 
 // askLastAgents is for a cache that has gone. Its Deployments stay if it was deleted without them.
 func (r *Reconciler) askLastAgents(ctx context.Context, cache client.ObjectKey) error {
-	byShard, _, err := r.pods.Of(ctx, cache)
+	byShard, _, err := r.pods.of(ctx, cache)
 	if err != nil {
 		return err
 	}

@@ -127,8 +127,11 @@ func (a *autoscaler) scale(ctx context.Context, cache *cachev1.Memcached, f *aut
 
 // readCurves gives none unless the cache is at rest.
 func (a *autoscaler) readCurves(ctx context.Context, cache *cachev1.Memcached, f *autoscaled) (curve.Cache, error) {
-	pods, _, err := a.caches.pods.Of(ctx, client.ObjectKeyFromObject(cache))
-	if err != nil || !autoscaling.IsAtRest(cache) {
+	if !autoscaling.IsAtRest(cache) {
+		return nil, nil
+	}
+	pods, _, err := a.caches.pods.of(ctx, client.ObjectKeyFromObject(cache))
+	if err != nil {
 		return nil, err
 	}
 	var owners []rollout.Question
@@ -137,11 +140,12 @@ func (a *autoscaler) readCurves(ctx context.Context, cache *cachev1.Memcached, f
 		if at < 0 {
 			return nil, verdict.ErrStale
 		}
-		owners = append(owners, rollout.QuestionFor(pods[i][at], contract.Notice{}))
-		if !owners[i].Agent.KnowsItself() {
+		owner := rollout.QuestionFor(pods[i][at], contract.Notice{})
+		if !owner.Agent.KnowsItself() {
 			return nil, errors.New("the shards are from an earlier release. To restart them, set the annotation " +
 				cachev1.RestartedAtAnnotation + " to a new value")
 		}
+		owners = append(owners, owner)
 	}
 	return f.curves.Read(ctx, owners)
 }

@@ -85,7 +85,7 @@ func (r *Reconciler) reconcile(ctx context.Context, name client.ObjectKey) (wait
 		return 0, err
 	}
 	p := plan.For(s)
-	r.recent.NoteKeys(name, s.HandoverKeys())
+	r.recent.noteKeys(name, s.HandoverKeys())
 	if !p.Purge.IsEmpty() {
 		return r.conclude(ctx, s, p, r.purgeCopy(ctx, s.Cache, p.Purge))
 	}
@@ -115,9 +115,9 @@ func (r *Reconciler) conclude(
 
 // forget is for a name that no Memcached has. Pods may still bear it.
 func (r *Reconciler) forget(ctx context.Context, name client.ObjectKey) error {
-	r.secretWatches.Follow(name)
+	r.secretWatches.follow(name)
 	r.metrics.Forget(name)
-	r.recent.Forget(name)
+	r.recent.forget(name)
 	return cmp.Or(r.purgeOrphans(ctx, name), r.askLastAgents(ctx, name))
 }
 
@@ -152,7 +152,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		WatchesRawSource(r.agents).
 		WatchesRawSource(r.podMonitors).
 		WatchesRawSource(r.secretWatches)
-	for _, pods := range r.pods.Sources(r.recent.NotingDepartures(byLabel)) {
+	for _, pods := range r.pods.sources(notingDepartures{byLabel, &r.recent}) {
 		blueprint.WatchesRawSource(pods)
 	}
 	for _, kind := range resources.Kinds() {

@@ -103,8 +103,8 @@ func templateOf(object client.Object) string {
 // status tells of the changes between two statuses that are more than progress.
 func (a announcer) status(ctx context.Context, before, after *cachev1.Memcached) {
 	hasList := after.Status.Sharding == cachev1.ShardingClient && before.Status.Sharding != cachev1.ShardingServer
-	if was, is := len(before.Status.Servers), len(after.Status.Servers); was != is && before.Status.Binding != nil &&
-		hasList {
+	wasPublished := before.Status.Binding != nil
+	if was, is := len(before.Status.Servers), len(after.Status.Servers); was != is && wasPublished && hasList {
 		a.Events.Eventf(after, nil, corev1.EventTypeNormal, eventScaled, "Scale",
 			"Scaled from %d to %d shards. Clients need the new list of servers.", was, is)
 		if min(was, is) > 0 {

@@ -37,7 +37,7 @@ func (r *Reconciler) observe(ctx context.Context, cache kube.Decoded[cachev1.Mem
 			return nil, err
 		}
 	}
-	r.secretWatches.Follow(client.ObjectKeyFromObject(s.Cache), s.SecretNames()...)
+	r.secretWatches.follow(client.ObjectKeyFromObject(s.Cache), s.SecretNames()...)
 	s.Refusal = r.inquire(ctx, s)
 	if err := r.lookUp(ctx, s, s.SoughtToFreeze); err != nil {
 		return nil, err
@@ -48,10 +48,10 @@ func (r *Reconciler) observe(ctx context.Context, cache kube.Decoded[cachev1.Mem
 
 func (r *Reconciler) readInformers(ctx context.Context, s *plan.Snapshot) (err error) {
 	name := client.ObjectKeyFromObject(s.Cache)
-	s.Heard, s.Recent, s.HasPodMonitors = r.agents.Heard(name), r.recent.Of(name), r.podMonitors.Served()
-	s.NewKey, s.SeenKeys = make([]byte, plan.KeyBytes), r.recent.KeysOf(name)
+	s.Heard, s.Recent, s.HasPodMonitors = r.agents.Heard(name), r.recent.of(name), r.podMonitors.served()
+	s.NewKey, s.SeenKeys = make([]byte, plan.KeyBytes), r.recent.keysOf(name)
 	_, _ = rand.Read(s.NewKey) // never fails
-	if s.Pods, s.RouterPods, err = r.pods.Of(ctx, name); err != nil {
+	if s.Pods, s.RouterPods, err = r.pods.of(ctx, name); err != nil {
 		return err
 	}
 	if s.Orphans, err = r.list(ctx, resources.Kinds(), name.Namespace, orphanOf(name.Name)); err != nil {
@@ -78,7 +78,7 @@ func (r *Reconciler) readInformers(ctx context.Context, s *plan.Snapshot) (err e
 	return err
 }
 
-// list takes a value of the index byOwner.
+// list returns the objects that the index byOwner has under a value.
 func (r *Reconciler) list(
 	ctx context.Context, kinds []resources.Kind, namespace, owner string,
 ) (all []client.Object, _ error) {

@@ -12,13 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
-	"github.com/example/memcached-operator/internal/operator/kube"
 	"github.com/example/memcached-operator/internal/operator/plan"
 	"github.com/example/memcached-operator/internal/operator/resources"
 	"github.com/example/memcached-operator/internal/operator/verdict"
 )
 
-// purgeCopy gives ErrStale once it is done, since the snapshot then is.
+// purgeCopy ends with ErrStale, since the snapshot still has all that was deleted.
 func (r *Reconciler) purgeCopy(ctx context.Context, cache *cachev1.Memcached, purge plan.Purge) error {
 	name := client.ObjectKeyFromObject(cache)
 	if err := r.purge(ctx, name, purge); err != nil {
@@ -40,7 +39,7 @@ func (r *Reconciler) purgeOrphans(ctx context.Context, name client.ObjectKey) er
 	if err != nil {
 		return err
 	}
-	byShard, pods, err := r.pods.Of(ctx, name)
+	byShard, pods, err := r.pods.of(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -74,7 +73,7 @@ func (r *Reconciler) purge(ctx context.Context, cache client.ObjectKey, purge pl
 		}
 	}
 	for _, pod := range purge.Pods {
-		err = errors.Join(err, deletePod(ctx, r.Client, pod, 0))
+		err = errors.Join(err, r.deletePod(ctx, pod, 0))
 	}
 	for i := 0; i < len(purge.Records) && err == nil; i++ {
 		err = r.discard(ctx, purge.Records[i])
@@ -83,9 +82,8 @@ func (r *Reconciler) purge(ctx context.Context, cache client.ObjectKey, purge pl
 }
 
 func (r *Reconciler) discard(ctx context.Context, object client.Object) error {
-	err := r.Client.Delete(ctx, resources.Blank(object), client.Preconditions{UID: new(object.GetUID())})
-	if client.IgnoreNotFound(err) != nil {
-		return kube.WriteError(resources.KeyOf(object), err)
+	if err := r.deleteExactly(ctx, object); err != nil {
+		return err
 	}
 	log.FromContext(ctx).Info("Deleted what was restored from another cache", "object", resources.KeyOf(object).String())
 	return nil

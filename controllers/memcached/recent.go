@@ -29,49 +29,48 @@ type memory struct {
 	keys   map[client.ObjectKey]plan.Keys
 }
 
-// KeysOf returns what NoteKeys was last given.
-func (e *memory) KeysOf(cache client.ObjectKey) plan.Keys {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	return e.keys[cache]
+// keysOf returns the handover keys that the cache's last reconcile saw.
+func (m *memory) keysOf(cache client.ObjectKey) plan.Keys {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.keys[cache]
 }
 
-// NoteKeys is for the next reconcile.
-func (e *memory) NoteKeys(cache client.ObjectKey, keys plan.Keys) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if e.keys == nil {
-		e.keys = map[client.ObjectKey]plan.Keys{}
+func (m *memory) noteKeys(cache client.ObjectKey, keys plan.Keys) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.keys == nil {
+		m.keys = map[client.ObjectKey]plan.Keys{}
 	}
-	e.keys[cache] = keys
+	m.keys[cache] = keys
 }
 
-// Of returns it by shard.
-func (e *memory) Of(cache client.ObjectKey) map[int]plan.Recent {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	return maps.Clone(e.caches[cache])
+// of returns what is recent of a cache's shards, by shard.
+func (m *memory) of(cache client.ObjectKey) map[int]plan.Recent {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return maps.Clone(m.caches[cache])
 }
 
-func (e *memory) change(cache client.ObjectKey, shard int, change func(*plan.Recent)) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if e.caches == nil {
-		e.caches = map[client.ObjectKey]map[int]plan.Recent{}
+func (m *memory) change(cache client.ObjectKey, shard int, change func(*plan.Recent)) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.caches == nil {
+		m.caches = map[client.ObjectKey]map[int]plan.Recent{}
 	}
-	if e.caches[cache] == nil {
-		e.caches[cache] = map[int]plan.Recent{}
+	if m.caches[cache] == nil {
+		m.caches[cache] = map[int]plan.Recent{}
 	}
-	r := e.caches[cache][shard]
+	r := m.caches[cache][shard]
 	change(&r)
-	e.caches[cache][shard] = r
+	m.caches[cache][shard] = r
 }
 
-// DropDepartures forgets those that a reconcile has seen, of the shards that are at rest or gone.
-func (e *memory) DropDepartures(cache *cachev1.Memcached, seen map[int]plan.Recent) {
+// dropDepartures forgets those that a reconcile has seen, of the shards that are at rest or gone.
+func (m *memory) dropDepartures(cache *cachev1.Memcached, seen map[int]plan.Recent) {
 	for shard, was := range seen {
 		if shard >= len(cache.Status.Shards) || cache.Status.Shards[shard].State == cachev1.ShardServing {
-			e.change(client.ObjectKeyFromObject(cache), shard, func(r *plan.Recent) {
+			m.change(client.ObjectKeyFromObject(cache), shard, func(r *plan.Recent) {
 				if r.Departure == was.Departure {
 					r.Departure = nil
 				}
@@ -80,25 +79,28 @@ func (e *memory) DropDepartures(cache *cachev1.Memcached, seen map[int]plan.Rece
 	}
 }
 
-// Forget is for a cache that has gone.
-func (e *memory) Forget(cache client.ObjectKey) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	delete(e.caches, cache)
-	delete(e.keys, cache)
+// forget is for a cache that has gone.
+func (m *memory) forget(cache client.ObjectKey) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	delete(m.caches, cache)
+	delete(m.keys, cache)
 }
 
-// NoteRetirement records that a shard's old pods were retired.
-func (e *memory) NoteRetirement(cache client.ObjectKey, shard int, at time.Time) {
-	e.change(cache, shard, func(r *plan.Recent) { r.RetiredAt = at })
+// noteRetirement records that a shard's old pods were retired.
+func (m *memory) noteRetirement(cache client.ObjectKey, shard int, at time.Time) {
+	m.change(cache, shard, func(r *plan.Recent) { r.RetiredAt = at })
 }
 
-// NotingDepartures adds that to a handler of pods. A pod holds its agent's last words only between its end and its
-// removal, which a reconcile could miss.
-func (e *memory) NotingDepartures(pods handler.EventHandler) handler.EventHandler {
-	return notingDepartures{pods, e}
+// changeShardOf does nothing for a router's pod.
+func (m *memory) changeShardOf(pod *corev1.Pod, change func(*plan.Recent)) {
+	if shard, err := strconv.Atoi(pod.Labels[cachev1.ShardLabel]); err == nil {
+		m.change(client.ObjectKey{Namespace: pod.Namespace, Name: pod.Labels[cachev1.NameLabel]}, shard, change)
+	}
 }
 
+// notingDepartures is a handler of pods that also remembers how each has ended. A pod holds its agent's last words only
+// between its end and its removal, which a reconcile could miss.
 type notingDepartures struct {
 	handler.EventHandler
 	recent *memory
@@ -106,20 +108,17 @@ type notingDepartures struct {
 
 func (h notingDepartures) Update(ctx context.Context, e event.UpdateEvent, q kube.Queue) {
 	pod := e.ObjectNew.(*corev1.Pod)
-	shard, err := strconv.Atoi(pod.Labels[cachev1.ShardLabel])
-	if outcome := newOutcome(e.ObjectOld.(*corev1.Pod), pod); outcome != nil && err == nil {
-		h.recent.change(client.ObjectKey{Namespace: pod.Namespace, Name: pod.Labels[cachev1.NameLabel]}, shard,
-			func(r *plan.Recent) { r.Departure = &contract.Move{Outcome: *outcome, Time: time.Now()} })
+	if outcome := newOutcome(e.ObjectOld.(*corev1.Pod), pod); outcome != nil {
+		departure := &contract.Move{Outcome: *outcome, Time: time.Now()}
+		h.recent.changeShardOf(pod, func(r *plan.Recent) { r.Departure = departure })
 	}
 	h.EventHandler.Update(ctx, e, q)
 }
 
 func (h notingDepartures) Delete(ctx context.Context, e event.DeleteEvent, q kube.Queue) {
 	pod := e.Object.(*corev1.Pod)
-	shard, err := strconv.Atoi(pod.Labels[cachev1.ShardLabel])
-	if vanished := rollout.VanishedAt(pod, time.Now()); vanished.IP.IsValid() && err == nil {
-		h.recent.change(client.ObjectKey{Namespace: pod.Namespace, Name: pod.Labels[cachev1.NameLabel]}, shard,
-			func(r *plan.Recent) { r.Vanished = vanished })
+	if vanished := rollout.VanishedAt(pod, time.Now()); vanished.IP.IsValid() {
+		h.recent.changeShardOf(pod, func(r *plan.Recent) { r.Vanished = vanished })
 	}
 	h.EventHandler.Delete(ctx, e, q)
 }

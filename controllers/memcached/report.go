@@ -38,7 +38,7 @@ func (r *Reconciler) report(
 		r.announce.unheard(before, after, s)
 		s.Cache = after
 	}
-	r.recent.DropDepartures(after, s.Recent)
+	r.recent.dropDepartures(after, s.Recent)
 	return 0, nil
 }
 

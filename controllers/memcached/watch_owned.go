@@ -31,7 +31,7 @@ func indexOwned(ctx context.Context, indexer client.FieldIndexer) error {
 	return nil
 }
 
-// orphanOf takes a cache's name.
+// orphanOf is the value in that index of the objects that bear a cache's name, and have no owner reference.
 func orphanOf(cache string) string { return "orphan of " + cache }
 
 func ownerOf(object client.Object) []string {

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
@@ -46,8 +45,8 @@ func newPodMonitorWatch(c cluster.Cluster, scope kube.Scope, toOwner handler.Eve
 	return &podMonitorWatch{Reader: c.GetCache(), cluster: c, scope: scope, toOwner: toOwner}
 }
 
-// Served reports whether the cluster has the kind.
-func (p *podMonitorWatch) Served() bool { return p.running.Load() }
+// served reports whether the cluster has the kind.
+func (p *podMonitorWatch) served() bool { return p.running.Load() }
 
 // Get reads any kind.
 func (p *podMonitorWatch) Get(
@@ -56,7 +55,7 @@ func (p *podMonitorWatch) Get(
 	if _, ours := object.(*monitoringv1.PodMonitor); !ours {
 		return p.Reader.Get(ctx, key, object, options...)
 	}
-	if !p.Served() {
+	if !p.served() {
 		return apierrors.NewNotFound(monitoringv1.Resource(monitoringv1.PodMonitorName), key.Name)
 	}
 	return (*p.monitors.Load()).Get(ctx, key, object, options...)
@@ -95,7 +94,7 @@ func (p *podMonitorWatch) follow(ctx context.Context, kinds discovery.ServerReso
 		return r.Name == monitoringv1.PodMonitorName
 	})
 	switch {
-	case exists == p.Served():
+	case exists == p.served():
 		return nil
 	case exists:
 		if err := p.open(ctx, q); err != nil {
@@ -146,8 +145,8 @@ func (p *podMonitorWatch) wakeAll(ctx context.Context, q kube.Queue) error {
 	if err := p.Reader.List(ctx, caches, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	for i := range caches.Items {
-		q.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&caches.Items[i])})
+	for _, request := range kube.RequestsFor(caches) {
+		q.Add(request)
 	}
 	return nil
 }

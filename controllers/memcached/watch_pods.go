@@ -49,8 +49,8 @@ func newPodInformers(ctx context.Context, mgr ctrl.Manager, scope kube.Scope) (p
 	return all, err
 }
 
-// Sources give a handler their events.
-func (p podInformers) Sources(events handler.EventHandler) (all []source.Source) {
+// sources send the events of each informer to a handler.
+func (p podInformers) sources(events handler.EventHandler) (all []source.Source) {
 	for i, informers := range p {
 		all = append(all, podSource{source.Kind[client.Object](informers, &corev1.Pod{}, events), i})
 	}
@@ -65,8 +65,8 @@ type podSource struct {
 
 func (s podSource) String() string { return []string{"pods", "relabelled pods"}[s.index] }
 
-// Of returns a cache's pods: those of each shard, and the routers. They share their maps and slices with the informers.
-func (p podInformers) Of(
+// of returns a cache's pods: those of each shard, and the routers. They share their maps and slices with the informers.
+func (p podInformers) of(
 	ctx context.Context, cache client.ObjectKey,
 ) (byShard map[int][]*corev1.Pod, routers []*corev1.Pod, _ error) {
 	var all []corev1.Pod

@@ -29,17 +29,15 @@ func (r *Reconciler) othersPolicies(
 }
 
 // cachesUnder maps a cache's own policy to it, and any other to all the caches of its namespace.
-func (r *Reconciler) cachesUnder(ctx context.Context, policy client.Object) (requests []ctrl.Request) {
-	if requests = cacheOf(ctx, policy); resources.IsForACache(policy) && len(requests) > 0 {
-		return requests
+func (r *Reconciler) cachesUnder(ctx context.Context, policy client.Object) []ctrl.Request {
+	named := cacheOf(ctx, policy)
+	if resources.IsForACache(policy) && len(named) > 0 {
+		return named
 	}
 	caches := kube.UntypedList(kube.MemcachedKind)
 	err := r.Cached.List(ctx, caches, client.InNamespace(policy.GetNamespace()), client.UnsafeDisableDeepCopy)
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Cannot list the caches beside a NetworkPolicy")
 	}
-	for i := range caches.Items {
-		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&caches.Items[i])})
-	}
-	return requests
+	return append(named, kube.RequestsFor(caches)...)
 }

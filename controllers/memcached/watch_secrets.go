@@ -56,8 +56,8 @@ func (w *secretWatches) Start(ctx context.Context, q kube.Queue) error {
 
 func (*secretWatches) String() string { return "users' Secrets, by name" }
 
-// Follow replaces the Secrets that are watched for a cache.
-func (w *secretWatches) Follow(cache client.ObjectKey, names ...string) {
+// follow replaces the Secrets that are watched for a cache.
+func (w *secretWatches) follow(cache client.ObjectKey, names ...string) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	last, following := w.byCache[cache]

@@ -27,7 +27,7 @@ import (
 // patience is how long the API server or a pod may take over one step.
 const patience = 30 * time.Second
 
-// cluster is one namespace of it.
+// cluster is the way to one namespace of a cluster.
 type cluster struct {
 	config    *rest.Config
 	client    client.Reader

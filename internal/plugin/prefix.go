@@ -56,18 +56,12 @@ func (c *cache) placement(ctx context.Context, prefix []byte) (purge.Placement, 
 		p.Version += shard.Pod
 	}
 	for _, pod := range pods {
-		containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 		// A pod's status lags a restart, so a member is asked even if that shows no memcached.
-		hasItems := members[pod.Name] || slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool {
-			return c.Name == resources.ServerContainer && c.State.Running != nil
-		})
-		// One that is deleted and not ready has been given up, and never serves again.
-		if !hasItems || pod.Status.Phase != corev1.PodRunning ||
-			pod.DeletionTimestamp != nil && !diagnosis.IsReady(&pod) && !members[pod.Name] {
+		if pod.Status.Phase != corev1.PodRunning || !members[pod.Name] && !mayYetServe(&pod) {
 			continue
 		}
 		p.AtRest = p.AtRest && members[pod.Name]
-		for _, container := range containers {
+		for _, container := range containerStatuses(&pod) {
 			p.Version += fmt.Sprint(pod.UID, container.RestartCount)
 		}
 		target, err := c.purgeTarget(pod, prefix)
@@ -79,8 +73,22 @@ func (c *cache) placement(ctx context.Context, prefix []byte) (purge.Placement, 
 	return p, nil
 }
 
+// mayYetServe holds for a pod whose memcached runs, unless it is deleted and not ready, and so has been given up.
+func mayYetServe(pod *corev1.Pod) bool {
+	isRunningServer := func(c corev1.ContainerStatus) bool {
+		return c.Name == resources.ServerContainer && c.State.Running != nil
+	}
+	return slices.ContainsFunc(containerStatuses(pod), isRunningServer) &&
+		(pod.DeletionTimestamp == nil || diagnosis.IsReady(pod))
+}
+
+func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
 func (c *cache) purgeTarget(pod corev1.Pod, prefix []byte) (purge.Pod, error) {
-	own, err := c.inText(c.serverOf(pod))
+	front := c.serverOf(pod)
+	own, err := c.inText(front)
 	if isBare(&pod) {
 		list := func(ctx context.Context, visit func(memcache.Entry) bool) error {
 			return own.ListPrefix(ctx, prefix, visit)
@@ -88,7 +96,6 @@ func (c *cache) purgeTarget(pod corev1.Pod, prefix []byte) (purge.Pod, error) {
 		return purge.Pod{Name: pod.Name, List: list, Connect: own.Open}, err
 	}
 	// A pod that has yet to serve has no way to its keys' owner.
-	front := c.serverOf(pod)
 	if shard, _ := strconv.Atoi(pod.Labels[cachev1.ShardLabel]); len(c.servers) > 0 && !diagnosis.IsReady(&pod) {
 		front = c.servers[min(shard, len(c.servers)-1)]
 	}

@@ -83,8 +83,8 @@ func refusedResource(c corev1.Container, words string) corev1.ResourceName {
 		name := m[1]
 		request, _ := amount(name, "request")
 		limit, _ := amount(name, "limit")
-		if ratio, _ := strconv.ParseFloat(strings.TrimSuffix(m[2], "."), 64); math.Abs(
-			limit.AsApproximateFloat64()/request.AsApproximateFloat64()-ratio) < 0.001 {
+		refused, _ := strconv.ParseFloat(strings.TrimSuffix(m[2], "."), 64)
+		if math.Abs(limit.AsApproximateFloat64()/request.AsApproximateFloat64()-refused) < 0.001 {
 			return corev1.ResourceName(name)
 		}
 	}

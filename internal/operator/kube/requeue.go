@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,6 +32,15 @@ const (
 
 // Queue is a controller's work queue.
 type Queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+
+// RequestsFor has one for each object of a list.
+func RequestsFor(list *unstructured.UnstructuredList) []ctrl.Request {
+	requests := make([]ctrl.Request, len(list.Items))
+	for i := range list.Items {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
+	}
+	return requests
+}
 
 // NotStatus keeps a status that differs each time from causing the next reconcile.
 var NotStatus = predicate.Or[client.Object](

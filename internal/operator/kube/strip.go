@@ -69,12 +69,10 @@ func stripPod(pod *corev1.Pod) {
 	diagnosis.Strip(pod)
 }
 
-func keepOnly(annotations map[string]string, keys ...string) map[string]string {
+func keepOnly(annotations map[string]string, key string) map[string]string {
 	kept := map[string]string{}
-	for _, key := range keys {
-		if value, found := annotations[key]; found {
-			kept[key] = value
-		}
+	if value, found := annotations[key]; found {
+		kept[key] = value
 	}
 	return kept
 }

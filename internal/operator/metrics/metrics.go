@@ -91,20 +91,25 @@ func (m *Caches) CountRepair(kind string) { m.repairs.WithLabelValues(kind).Inc(
 
 // CountHandover keeps the labels bounded, whatever a pod says.
 func (m *Caches) CountHandover(outcome *contract.Outcome) {
-	switch {
-	case outcome.Result == contract.Moved && outcome.Reason == contract.FailedOver:
-		m.handovers.WithLabelValues(string(contract.Moved), string(contract.FailedOver)).Inc()
-	case outcome.Result == contract.Moved:
-		m.handovers.WithLabelValues(string(contract.Moved), "").Inc()
-	case outcome.Result == contract.Partial && slices.Contains(contract.PartialReasons, outcome.Reason):
-		m.handovers.WithLabelValues(string(contract.Partial), string(outcome.Reason)).Inc()
-	case outcome.Result == contract.Partial:
-		m.handovers.WithLabelValues(string(contract.Partial), "Other").Inc()
-	case slices.Contains(contract.Reasons, outcome.Reason):
-		m.handovers.WithLabelValues(string(contract.Empty), string(outcome.Reason)).Inc()
+	result, reason := outcome.Result, outcome.Reason
+	switch result {
+	case contract.Moved:
+		if reason != contract.FailedOver {
+			reason = ""
+		}
+	case contract.Partial:
+		reason = knownOrOther(reason, contract.PartialReasons)
 	default:
-		m.handovers.WithLabelValues(string(contract.Empty), "Other").Inc()
+		result, reason = contract.Empty, knownOrOther(reason, contract.Reasons)
 	}
+	m.handovers.WithLabelValues(string(result), string(reason)).Inc()
+}
+
+func knownOrOther(reason contract.Reason, known []contract.Reason) contract.Reason {
+	if slices.Contains(known, reason) {
+		return reason
+	}
+	return "Other"
 }
 
 // Observe takes a cache's status, and the number of shards that it should have.

@@ -56,7 +56,7 @@ func (s *Snapshot) surroundings(desired resources.Desired) resources.Desired {
 
 // servingPods are in the order of their names.
 func (s *Snapshot) servingPods() []*corev1.Pod {
-	pods := slices.DeleteFunc(slices.Concat(s.allPods(), s.RouterPods), func(pod *corev1.Pod) bool {
+	pods := slices.DeleteFunc(s.allPods(), func(pod *corev1.Pod) bool {
 		return pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning
 	})
 	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })

@@ -73,7 +73,7 @@ func (s *Snapshot) target() (target *resources.Revision, untried bool) {
 // today is what this operator builds from the spec. A stored revision of that name may have older defaults.
 func (s *Snapshot) today() *resources.Revision {
 	if s.built == nil {
-		cache := rollout.WithLastRestart(s.withDistrust(s.specForNow()), s.revisions, s.allPods())
+		cache := rollout.WithLastRestart(s.withDistrust(s.specForNow()), s.revisions, s.shardPods())
 		s.built = resources.NewRevision(cache, s.Defaults)
 	}
 	return s.built

@@ -68,7 +68,7 @@ func (s *Snapshot) HandoverKeys() (keys Keys) {
 func (s *Snapshot) overlapEnd(replacedAt time.Time) time.Time {
 	usual := replacedAt.Add(contract.KeyOverlap)
 	until := usual
-	for _, pod := range s.allPods() {
+	for _, pod := range s.shardPods() {
 		if end := pod.DeletionTimestamp; end != nil && end.After(until) {
 			grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
 			if end.Add(-grace).Before(usual) && !pod.CreationTimestamp.After(replacedAt) {

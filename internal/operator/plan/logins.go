@@ -66,7 +66,7 @@ func (s *Snapshot) nextLogins(target *resources.Revision, published resources.En
 	if auth := s.Cache.Spec.Auth; auth != nil && auth.OverlapSeconds != nil {
 		overlap = time.Duration(*auth.OverlapSeconds) * time.Second
 	}
-	if record.Version == 0 && len(s.allPods()) > 0 {
+	if record.Version == 0 && len(s.shardPods()) > 0 {
 		record.Version = 1 // running pods may have a later one, from a Secret that has been deleted
 	}
 	return record.Next(current, overlap, s.Now)

@@ -72,7 +72,7 @@ func (s *Snapshot) purge() Purge {
 	if s.Paused() {
 		cache = nil
 	}
-	return PurgeOf(cache, objects, slices.Concat(s.allPods(), s.RouterPods))
+	return PurgeOf(cache, objects, s.allPods())
 }
 
 // homes says where the pods and templates that name a namespace come from.

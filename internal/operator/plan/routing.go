@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -175,7 +174,7 @@ func (s *Snapshot) moveTrouble(keys scaling.Observation) (pending verdict.Summar
 		pending = verdict.Pending(cachev1.ReasonScaling, "Scaling from %d to %d shards waits for %s.", from, to, waitsFor)
 	}
 	switch stalled := diagnosis.Problemf(cachev1.ReasonMoveStalled, "%s", pending.Message); {
-	case d.WaitsFor != "" && rollout.AnyUnheard(slices.Concat(s.allPods(), s.RouterPods), s.Heard):
+	case d.WaitsFor != "" && rollout.AnyUnheard(s.allPods(), s.Heard):
 		problem = verdict.Stall(stalled.Advising(rollout.HowToBeHeard))
 	case d.Stalled:
 		problem = verdict.Stall(stalled.Advising("Read that pod's log, and delete the pod if it hangs."))

@@ -146,9 +146,11 @@ func (s *Snapshot) Paused() bool {
 	return paused
 }
 
-func (s *Snapshot) allPods() []*corev1.Pod {
+func (s *Snapshot) shardPods() []*corev1.Pod {
 	return slices.Concat(slices.Collect(maps.Values(s.Pods))...)
 }
+
+func (s *Snapshot) allPods() []*corev1.Pod { return slices.Concat(s.shardPods(), s.RouterPods) }
 
 // deployment returns a shard's Deployment, or nil.
 func (s *Snapshot) deployment(shard int) *appsv1.Deployment {
@@ -192,5 +194,5 @@ func (s *Snapshot) ownedSecret(name string) *corev1.Secret {
 func (s *Snapshot) readFenced(secret *corev1.Secret) {
 	var records contract.Fenced
 	_ = json.Unmarshal(secret.Data[contract.FencedKey], &records)
-	s.fenced = rollout.StillFenced(records, s.allPods())
+	s.fenced = rollout.StillFenced(records, s.shardPods())
 }

@@ -107,7 +107,7 @@ func setAgentsUnheard(status *cachev1.MemcachedStatus, s *Snapshot) {
 		switch heard, asked := s.Heard[pod.UID]; {
 		case asked && heard.Err == nil:
 			anyHeard = true
-		case asked && diagnosis.IsReady(pod) && pod.DeletionTimestamp == nil:
+		case asked && diagnosis.IsReady(pod):
 			unheard = pod
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	cachev1 "github.com/example/memcached-operator/api/v1"
 )
 
-// ReportsAnnotation is on the shards' pods from v0.2.0 on, if they use Handover.
+// ReportsAnnotation is on the shards' pods of v0.2.0 that use Handover, and tells them from those of v0.1.0.
 const ReportsAnnotation = "cache.example.com/reports"
 
 // domainFlag names the namespace in which an agent of v0.1.0 or v0.2.0 looks for its peers, as in shop.svc. No later

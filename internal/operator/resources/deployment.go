@@ -19,10 +19,10 @@ const firstCopy, secondCopy = "a", "b"
 // HasBackups reports whether a pod with these labels is one of two copies.
 func HasBackups(podLabels map[string]string) bool { return podLabels[cachev1.CopyLabel] != "" }
 
-// IsSecond reports whether it is of its shard's second Deployment.
+// IsSecond reports whether a pod with these labels is of its shard's second Deployment.
 func IsSecond(podLabels map[string]string) bool { return podLabels[cachev1.CopyLabel] == secondCopy }
 
-// SecondName is the name of that.
+// SecondName is the name of a shard's second Deployment.
 func SecondName(cache *cachev1.Memcached, shard int) string {
 	return ShardName(cache, shard) + "-" + secondCopy
 }

@@ -18,7 +18,7 @@ import (
 
 const (
 	// With less memory, the share that is kept free cannot take even a few large values.
-	leastMemoryMiB = 64
+	leastMiBForStorage = 64
 	// memcached writes to this many pages at once, each through a buffer, and compacts through one more.
 	openPages = 6
 	// pageCacheMiB is for the data that the kernel has yet to write, which counts against the container.
@@ -58,8 +58,8 @@ func (s extstore) memoryMiB() int64 { return (openPages+1)*s.bufferMiB + pageCac
 func (s extstore) validate(memoryMiB, maxItemBytes int64) error {
 	var faults []error
 	refuse := func(format string, args ...any) { faults = append(faults, fmt.Errorf(format, args...)) }
-	if memoryMiB < leastMemoryMiB {
-		refuse("spec.storage needs a spec.memory of at least %dMi; raise that", leastMemoryMiB)
+	if memoryMiB < leastMiBForStorage {
+		refuse("spec.storage needs a spec.memory of at least %dMi; raise that", leastMiBForStorage)
 	}
 	if s.bufferMiB < wholeMiB(maxItemBytes) {
 		refuse("spec.extraArgs: ext_wbuf_size is below spec.maxItemSize; raise it to %d, or remove it",

@@ -96,7 +96,7 @@ func (f *fleet) policy(cache *cachev1.Memcached, desired Desired, othersAdmit bo
 	spec.PodSelector.MatchLabels = f.selector
 
 	limitsClients := cache.Spec.Access != nil || othersAdmit
-	if !limitsClients && desired.AdmitsOnlyItsNamespace(cache) {
+	if !limitsClients && desired.admitsOnlyItsNamespace(cache) {
 		limitsClients, access.From = true, ownNamespaceAnd(desired.Guests)
 	}
 	if limitsClients {
@@ -122,8 +122,8 @@ func (f *fleet) policy(cache *cachev1.Memcached, desired Desired, othersAdmit bo
 // isClosed is false for a cache of an earlier release, whose policy stays as it is until its next rollout.
 func (d Desired) isClosed() bool { return d.anyRevision(func(r *Revision) bool { return r.Closed }) }
 
-// AdmitsOnlyItsNamespace holds for a cache that nothing in its spec guards.
-func (d Desired) AdmitsOnlyItsNamespace(cache *cachev1.Memcached) bool {
+// admitsOnlyItsNamespace holds for a cache that nothing in its spec guards.
+func (d Desired) admitsOnlyItsNamespace(cache *cachev1.Memcached) bool {
 	return cache.Spec.Access == nil && d.anyRevision(func(r *Revision) bool { return r.Closed && !r.Endpoint.IsGuarded() })
 }
 

@@ -71,7 +71,7 @@ type Desired struct {
 	Fenced      contract.Fenced
 	// Routing says which shard holds which key, if the cache has a layout.
 	Routing contract.Layout
-	// Routers is how many there are now, which holds while a spec without them cannot be followed.
+	// Routers is how many there are now, and stay unless the spec has a number.
 	Routers int32
 	// RouterHold, if set, keeps them off the target.
 	RouterHold *RouterHold
@@ -125,7 +125,7 @@ func Build(cache *cachev1.Memcached, desired Desired) []client.Object {
 	}
 	// With no shard, there is no Service of the first.
 	if published := desired.Published; published.HasOneAddress() && (!published.FirstShard || len(desired.Shards) == 0) {
-		objects = append(objects, desired.clientService(cache, objectMeta(cache, AddressName(cache, published)), nil))
+		objects = append(objects, desired.clientService(cache, objectMeta(cache, addressName(cache, published)), nil))
 	}
 	objects = append(objects, headlessService(cache, desired),
 		disruptionBudget(objectMeta(cache, cache.Name), Selector(cache), desired.Down), binding(cache, desired))
@@ -161,7 +161,7 @@ func Servers(cache *cachev1.Memcached, shards int, endpoint Endpoint, clusterDom
 		servers = append(servers, fmt.Sprintf("%s.%s:%d", name, Domain(cache, clusterDomain), endpoint.preferredPort()))
 	}
 	if endpoint.HasOneAddress() {
-		add(AddressName(cache, endpoint))
+		add(addressName(cache, endpoint))
 		return servers
 	}
 	for shard := range shards {

@@ -19,8 +19,8 @@ import (
 // The names of the agents' ports.
 const peerPortName, linkPortName = "handover", "link"
 
-// AddressName is that of the Service which is a cache's one address.
-func AddressName(cache *cachev1.Memcached, published Endpoint) string {
+// addressName is that of the Service which is a cache's one address.
+func addressName(cache *cachev1.Memcached, published Endpoint) string {
 	if published.FirstShard {
 		return ShardName(cache, 0)
 	}
@@ -38,7 +38,7 @@ func (d Desired) fronts(cache *cachev1.Memcached) labels.Set {
 // clientService gives a name and an IP that outlive any pod. Several clients resolve a name once.
 func (d Desired) clientService(cache *cachev1.Memcached, meta metav1.ObjectMeta, pods labels.Set) *corev1.Service {
 	addMetadata(&meta, cache.Spec.Service.Metadata)
-	isAddress := d.Published.HasOneAddress() && meta.Name == AddressName(cache, d.Published)
+	isAddress := d.Published.HasOneAddress() && meta.Name == addressName(cache, d.Published)
 	service := &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{
 		Type: d.serviceType(cache, meta.Name, isAddress || !d.Published.HasOneAddress()), Selector: pods, Ports: d.ports(),
 	}}

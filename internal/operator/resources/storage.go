@@ -13,7 +13,7 @@ import (
 // evictableAnnotation names the volumes that need not keep cluster-autoscaler from removing a node.
 const evictableAnnotation = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
 
-// store needs Storage.
+// store is only for settings that have Storage.
 func (s settings) store() extstore {
 	return newExtstore(*s.Storage, s.MaxItemBytes, s.ExtraArgs)
 }

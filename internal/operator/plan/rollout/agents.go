@@ -106,13 +106,13 @@ func QuestionFor(pod *corev1.Pod, notice contract.Notice) Question {
 // never is.
 func (o Observation) atRest(now time.Time) bool {
 	pods := o.running(now)
-	return !o.hasBackups() && len(pods) == 1 && diagnosis.IsReady(pods[0]) && !leaving(pods[0]) &&
+	return !o.hasBackups() && len(pods) == 1 && isServing(pods[0]) &&
 		o.Last.State == cachev1.ShardServing && o.Last.Pod == pods[0].Name
 }
 
 // noSuccessor also holds once a pod without Handover serves. The old pod's contents are stale from then on.
 func (o Observation) noSuccessor() bool {
-	servesPlain := func(pod *corev1.Pod) bool { return !handsOver(pod) && diagnosis.IsReady(pod) && !leaving(pod) }
+	servesPlain := func(pod *corev1.Pod) bool { return isBare(pod) && isServing(pod) }
 	return o.NamespaceEnding || slices.ContainsFunc(o.Pods, servesPlain) ||
 		o.Revision == nil && (o.Deployment == nil || o.Deployment.DeletionTimestamp != nil)
 }
@@ -169,4 +169,8 @@ func AgentStatus(pod *corev1.Pod) corev1.ContainerStatus {
 
 func handsOver(pod *corev1.Pod) bool { return resources.HandsOver(pod.Labels) }
 
+func isBare(pod *corev1.Pod) bool { return !handsOver(pod) }
+
 func leaving(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
+
+func isServing(pod *corev1.Pod) bool { return diagnosis.IsReady(pod) && !leaving(pod) }

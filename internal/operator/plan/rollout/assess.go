@@ -15,7 +15,7 @@ import (
 	"github.com/example/memcached-operator/internal/operator/resources"
 )
 
-// assessment is both, as they are worked out.
+// assessment is a Shard and its Remedy while they are worked out, since each bears on the other.
 type assessment struct {
 	Shard
 	Remedy
@@ -68,7 +68,7 @@ func assess(o Observation, now time.Time) assessment {
 
 func (h Heard) hasContents() bool { return h.Owner || h.Membership != nil && h.Membership.InSync }
 
-// diagnose takes one side of the shard.
+// diagnose finds the problem of one of the shard's Deployments, as sides gives it.
 func (s *assessment) diagnose(o Observation, now time.Time) {
 	for _, pod := range o.running(now) {
 		if o.isCurrent(pod) {

@@ -130,7 +130,7 @@ func quantities(list string) map[string]resource.Quantity {
 	return all
 }
 
-var remedies = map[contract.Reason]string{
+var handoverAdvice = map[contract.Reason]string{
 	contract.Unreachable:     "The pods must reach DNS, and each other on port 9151.",
 	contract.WrongKey:        "The pods hold different keys, until the kubelet has given both the handover Secret.",
 	contract.OtherVersion:    "The two agents have no protocol in common.",
@@ -141,6 +141,6 @@ var remedies = map[contract.Reason]string{
 
 func handoverProblem(failure contract.Outcome) *diagnosis.Problem {
 	message := strings.TrimSpace("The successor cannot take the contents (%.40s), and keeps trying. " +
-		remedies[failure.Reason])
+		handoverAdvice[failure.Reason])
 	return diagnosis.Problemf(cachev1.ReasonHandoverFailed, message, failure.Reason).Quoting("Its agent", failure.Detail)
 }

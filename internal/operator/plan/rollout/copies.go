@@ -51,8 +51,6 @@ func (o Observation) SecondWaits(next *resources.Revision, now time.Time) bool {
 		len(pods) > 1 && slices.ContainsFunc(second.running(now), isServing)
 }
 
-func isServing(pod *corev1.Pod) bool { return diagnosis.IsReady(pod) && !leaving(pod) }
-
 // hasItsSecond reports whether the second Deployment is as the revision wants it, or absent.
 func (o Observation) hasItsSecond(now time.Time) bool {
 	if o.Revision.Copies() == 1 {
@@ -137,7 +135,7 @@ func readFailover(stored *cachev1.Failover) (record contract.Failover) {
 // Unreachable is a router to delete, or nil: one that is cut off, and yet in the Service, while another can serve.
 func (r Routers) Unreachable(now time.Time) (cutOff *corev1.Pod) {
 	anyServes := false
-	for _, pod := range (Observation{Pods: r.Pods}).running(now) {
+	for _, pod := range r.running(now) {
 		switch heard := r.Heard[pod.UID]; {
 		case leaving(pod):
 			return nil

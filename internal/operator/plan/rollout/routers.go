@@ -25,12 +25,15 @@ type Routers struct {
 	Heard      map[types.UID]Heard
 }
 
+func (r Routers) running(now time.Time) []*corev1.Pod { return Observation{Pods: r.Pods}.running(now) }
+
 // Assess tells how they stand, as it would of a shard.
 func (r Routers) Assess(target *resources.Revision, now time.Time) (s Shard) {
-	if s.Exists = r.Deployment != nil; !s.Exists {
+	if r.Deployment == nil {
 		return s
 	}
-	for _, pod := range (Observation{Pods: r.Pods}).running(now) {
+	s.Exists = true
+	for _, pod := range r.running(now) {
 		if leaving(pod) {
 			s.isDue(pod.DeletionTimestamp.Time, now)
 		}
@@ -113,7 +116,7 @@ func (r Routers) Stay(recorded []*resources.Revision) *resources.RouterHold {
 
 // Remain reports whether any of them may still be serving.
 func (r Routers) Remain(now time.Time) bool {
-	return r.Deployment != nil || len(Observation{Pods: r.Pods}.running(now)) > 0
+	return r.Deployment != nil || len(r.running(now)) > 0
 }
 
 // Layouts says whether a shard has, or may yet get, pods with a layout and pods without one.
@@ -163,6 +166,6 @@ func RollsBeforeShrinking(shards []Shard, staying int, target *resources.Revisio
 // AnyUnheard reports whether the agent of a pod that is ready and staying cannot be asked.
 func AnyUnheard(pods []*corev1.Pod, heard map[types.UID]Heard) bool {
 	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
-		return heard[pod.UID].Err != nil && diagnosis.IsReady(pod) && !leaving(pod)
+		return heard[pod.UID].Err != nil && isServing(pod)
 	})
 }

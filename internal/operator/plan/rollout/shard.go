@@ -81,8 +81,6 @@ func (o Observation) Answering(next *resources.Revision, now time.Time) string {
 	return hash(first)
 }
 
-func isBare(pod *corev1.Pod) bool { return !handsOver(pod) }
-
 // Shard is how one shard stands.
 type Shard struct {
 	// Revision is what it is on record as running. It is nil for a new shard, or if the record is lost.
