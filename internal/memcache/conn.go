@@ -28,8 +28,8 @@ type Login struct {
 // Conn is one connection. It is never dialled again, so that a restart of memcached cannot go unseen. One goroutine
 // may write while another reads.
 //
-// The commands that Login.Binary allows are Stats, MaxItemBytes, Flush, FlushAll, Peek, Versions, Add, Remove and
-// Delete.
+// The commands that Login.Binary allows are Stats, MaxItemBytes, Flush, FlushAll, Peek, Versions, Add, NextCAS, Remove
+// and Delete.
 type Conn struct {
 	conn     net.Conn
 	replies  *bufio.Reader

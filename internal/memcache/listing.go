@@ -123,7 +123,7 @@ func (c *Conn) readListing(visit func(Entry) bool) error {
 		case string(reply) == "END":
 			return nil
 		case string(reply) == "OK": // from 1.6.43
-		case bytes.HasPrefix(reply, []byte("BUSY")), bytes.HasPrefix(reply, []byte("ERROR locked")):
+		case protocol.IsBusy(reply):
 			return errCrawlerBusy
 		case bytes.HasPrefix(reply, []byte("key=")): // which must not be quoted
 			return fmt.Errorf("%w: the list is malformed", ErrNoListing)

@@ -51,7 +51,7 @@ func (t *Top) Add(r Request) {
 	t.ring[t.next], t.next = r, (t.next+1)%topSamples
 }
 
-// Rows must not be changed.
+// Rows sums the recent samples. Callers share the result, and must not change it.
 func (t *Top) Rows(now time.Time) []contract.TopRow {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -72,7 +72,10 @@ func (t *Top) Rows(now time.Time) []contract.TopRow {
 	return t.rows
 }
 
-func tabulate(kind contract.TopKind, samples []Request, seconds float64, name func(*Request) string) []contract.TopRow {
+// tabulate sums the samples by name. It returns the rows with the most requests, and then those with the most bytes.
+func tabulate(
+	kind contract.TopKind, samples []Request, seconds float64, nameOf func(*Request) string,
+) []contract.TopRow {
 	type sent struct {
 		row *contract.TopRow
 		by  netip.Addr
@@ -80,10 +83,11 @@ func tabulate(kind contract.TopKind, samples []Request, seconds float64, name fu
 	byName, bySender := map[string]*contract.TopRow{}, map[sent]float64{}
 	for i := range samples {
 		r := &samples[i]
-		row, rate := byName[name(r)], float64(r.Weight)/seconds
+		name, rate := nameOf(r), float64(r.Weight)/seconds
+		row := byName[name]
 		if row == nil {
-			row = &contract.TopRow{Kind: kind, Name: []byte(name(r))}
-			byName[name(r)] = row
+			row = &contract.TopRow{Kind: kind, Name: []byte(name)}
+			byName[name] = row
 		}
 		row.Requests, row.Bytes = row.Requests+rate, row.Bytes+rate*float64(r.Bytes)
 		from := sent{row, r.Client}

@@ -9,8 +9,8 @@ import (
 const (
 	// Stale is how long ago a loop may have looked for events, before the kernel is asked what has happened since.
 	Stale = 50 * time.Millisecond
-	// MaxRead is the most that one read asks for.
-	MaxRead = 256 << 10
+	// maxRead is the most that one read asks for.
+	maxRead = 256 << 10
 	// blockBytes is the least that a Conn takes for its output, and ownBlock the size from which Give does not copy.
 	blockBytes, ownBlock = 4 << 10, 4 << 10
 	maxBlocksAtOnce      = 64
@@ -84,7 +84,7 @@ type Conn struct {
 
 // Open begins to serve a socket.
 func (l *Loop) Open(socket Socket, handler Handler) *Conn {
-	c := &Conn{loop: l, socket: socket, handler: handler, limit: MaxRead, watching: Readable | Closed | Broken}
+	c := &Conn{loop: l, socket: socket, handler: handler, limit: maxRead, watching: Readable | Closed | Broken}
 	socket.Watch(c, c.watching)
 	return c
 }
@@ -102,7 +102,7 @@ func (c *Conn) Limit(bytes int) {
 	if (bytes == 0) != (c.limit == 0) {
 		c.touch()
 	}
-	c.limit = min(bytes, MaxRead)
+	c.limit = min(bytes, maxRead)
 }
 
 // Bound limits each of the socket's two buffers.
@@ -244,7 +244,7 @@ func (c *Conn) read() {
 // fail first passes on what had arrived, which the socket's buffer bounds.
 func (c *Conn) fail(cause error) {
 	for !c.ended && !c.closed {
-		data, err := c.socket.Read(MaxRead)
+		data, err := c.socket.Read(maxRead)
 		c.ended = err != nil || len(data) == 0
 		if len(data) > 0 {
 			c.handler.Received(data)

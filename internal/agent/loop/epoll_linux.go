@@ -30,7 +30,7 @@ type poller struct {
 func Start() (*Loop, error) {
 	p := &poller{
 		conns: map[int32]*Conn{},
-		raw:   make([]byte, MaxRead), plain: make([]byte, MaxRead+2*recordBytes), sealed: make([]byte, 2*sealBytes),
+		raw:   make([]byte, maxRead), plain: make([]byte, maxRead+2*recordBytes), sealed: make([]byte, 2*sealBytes),
 	}
 	var err error
 	if p.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err == nil {

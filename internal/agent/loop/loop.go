@@ -1,7 +1,7 @@
 // Package loop runs many connections on one goroutine. A turn reads each ready socket once, lets the handlers work, and
 // then writes each socket once, so a busy loop shares its system calls among many requests, and wakes no goroutine.
 //
-// Handlers do no I/O and read no clock, and never block. Run drives them with epoll, and looptest by hand.
+// Handlers do no I/O and read no clock, and never block. Start drives them with epoll, and looptest by hand.
 package loop
 
 import (
@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Loop is for its own goroutine, but for Post and Do.
+// Loop belongs to its own goroutine. Others may call only Post and Do.
 type Loop struct {
 	// Now is when the turn began, or last read a socket. The turn's events are from after Polled.
 	Now, Polled time.Time

@@ -204,7 +204,7 @@ func (s *tlsSocket) Read(limit int) ([]byte, error) {
 
 func (s *tlsSocket) Write(blocks [][]byte) (n int, full bool, err error) {
 	t, taken := s.transport, 0
-	for full, err = s.push(); !full && err == nil && len(blocks) > 0 && n < MaxRead; {
+	for full, err = s.push(); !full && err == nil && len(blocks) > 0 && n < maxRead; {
 		t.out = s.poller.sealed[:0]
 		for len(blocks) > 0 && len(t.out) < sealBytes && err == nil {
 			part := blocks[0][taken:min(len(blocks[0]), taken+recordBytes)]

@@ -74,7 +74,7 @@ func (r *Relay) tryToNote(keys []string, bytes int) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	backups := slices.Clone(r.mode.Load().readers)
-	backups = slices.DeleteFunc(backups, func(set *changeSet) bool { return !set.isBackups() })
+	backups = slices.DeleteFunc(backups, func(set *changeSet) bool { return !set.isForBackup() })
 	if slices.ContainsFunc(backups, (*changeSet).isPressing) {
 		return false
 	}
@@ -84,7 +84,7 @@ func (r *Relay) tryToNote(keys []string, bytes int) bool {
 	return true
 }
 
-// marks has that of each key's last change. Keys that share a slot only wait for each other.
+// marks has the mark of each key's last change. Keys that share a slot only wait for each other.
 type marks struct {
 	seed  maphash.Seed
 	slots [1 << 14]atomic.Uint64
@@ -145,10 +145,10 @@ func (p *port) answerAfter(mark uint64, reply link.Reply) {
 	}
 }
 
-// release follows each change of mode.
+// release sends the held replies that the new mode allows, and holds the others again.
 func (c *Core) release() {
 	held := c.held
-	c.held, c.released = c.released[:0], nil
+	c.held, c.spareHeld = c.spareHeld[:0], nil
 	for _, h := range held {
 		h.port.heldBytes -= len(h.Data)
 		if h.port.closed {
@@ -158,7 +158,7 @@ func (c *Core) release() {
 		}
 	}
 	clear(held)
-	c.released = held
+	c.spareHeld = held
 }
 
 // mayServe is judged by a time after the request has arrived. Whatever memcached then says was true at some moment

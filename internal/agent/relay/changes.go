@@ -85,7 +85,7 @@ func (c *ChangeReader) replace(fresh *changeSet) (mark uint64) {
 		if fresh != nil {
 			next.readers = append(next.readers, fresh)
 		}
-		next.backed = slices.ContainsFunc(next.readers, (*changeSet).isBackups)
+		next.backed = slices.ContainsFunc(next.readers, (*changeSet).isForBackup)
 	})
 	c.set = fresh
 	return mark
@@ -102,7 +102,7 @@ func (c *ChangeReader) Take(ctx context.Context, pace Pace) (Changes, error) {
 	last := c.set
 	mark := c.replace(newChangeSet(pace, last.only, last.due))
 	// A busy cache has a round for almost every change, so this spares those a visit to each loop where it can.
-	if !last.isBackups() || !c.relay.mode.Load().cover.Holds || c.relay.changing.Load() > 0 {
+	if !last.isForBackup() || !c.relay.mode.Load().cover.Holds || c.relay.changing.Load() > 0 {
 		last.raise(c.relay.Settle(ctx))
 	}
 	taken, doubt := last.take()
@@ -158,7 +158,7 @@ func newChangeSet(pace Pace, only func([]byte) bool, due chan struct{}) *changeS
 	return &changeSet{pace: pace, only: only, due: due, keys: map[string]change{}}
 }
 
-func (c *changeSet) isBackups() bool { return c.due != nil }
+func (c *changeSet) isForBackup() bool { return c.due != nil }
 
 func (c *changeSet) wake() {
 	select {
@@ -176,7 +176,7 @@ func (c *changeSet) isPressing() bool {
 func (c *changeSet) notes(key []byte) bool { return c.only == nil || c.only(key) }
 
 func (c *changeSet) changeBy(request *link.Request) change {
-	if !c.isBackups() && request.Flags.Has(link.PlainSet) && len(request.Data) >= largeValue {
+	if !c.isForBackup() && request.Flags.Has(link.PlainSet) && len(request.Data) >= largeValue {
 		return change{work: KeyWork, large: true}
 	}
 	// KeyWork covers the command's own line, so that all small changes of a key are alike.
@@ -250,7 +250,7 @@ func (c *changeSet) add(keys []string, bytes int) {
 func (c *changeSet) addRead(key []byte) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if !c.isBackups() || len(c.read) == maxReads {
+	if !c.isForBackup() || len(c.read) == maxReads {
 		return
 	}
 	if c.read = append(c.read, string(key)); len(c.read) == maxReads/2 {
@@ -266,7 +266,7 @@ func (c *changeSet) raise(doubt error) {
 		return
 	}
 	c.wake()
-	if c.doubt == nil && (!c.isBackups() || !errors.Is(doubt, ErrFlushed)) {
+	if c.doubt == nil && (!c.isForBackup() || !errors.Is(doubt, ErrFlushed)) {
 		c.keys, c.doubt = nil, doubt
 	}
 }

@@ -32,7 +32,7 @@ type Core struct {
 	server link.Server
 	down   bool
 	probe  probe
-	// hasTokens means that memcached may have given some out since they were last made void.
+	// hasTokens means that this core has connected since it last voided the CAS tokens, and so may have given some out.
 	hasTokens bool
 
 	// admitted counts all calls, and open those that memcached may yet carry out.
@@ -45,9 +45,9 @@ type Core struct {
 	hits, misses int
 	// reads are those that the curve has yet to hear of.
 	reads insight.Reads
-	// released is room for the next held.
-	held, released []heldReply
-	// following is follow, made once.
+	// held are the replies that wait for the backups. release swaps it with spareHeld, to reuse the memory.
+	held, spareHeld []heldReply
+	// following is the method follow, bound once so that posting it allocates nothing.
 	following func()
 }
 
@@ -191,7 +191,7 @@ func (c *Core) newCall(p *port, r *link.Request) *call {
 	*fresh = call{
 		port: p, number: c.admitted, id: r.ID, room: r.Room, client: r.Client, round: r.Round, flags: r.Flags,
 		verb: r.Verb, offset: c.mode.offset, keys: 1, slots: fresh.slots[:0],
-		isRead: isRead(r), sampled: fresh.sampled,
+		isRead: len(r.Key) > 0 && !r.Flags.Has(link.Change), sampled: fresh.sampled,
 		doubtful: c.relay.options.Extstore && bytes.HasPrefix(r.Data, []byte("mg ")),
 	}
 	if r.Verb == link.Values {

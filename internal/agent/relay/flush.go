@@ -20,10 +20,10 @@ type FlushOrder struct {
 // Screen keeps requests from the keys that a flush may have missed. Admits must not block.
 type Screen interface{ Admits(key []byte) bool }
 
-// Screen has requests wait that the screen does not admit, or with nil none.
+// Screen makes requests wait until the screen admits their keys. nil lifts it.
 func (r *Relay) Screen(screen Screen) { r.advance(func(next *mode) { next.screen = screen }) }
 
-// Retry lets those try again.
+// Retry lets the requests that wait try again.
 func (r *Relay) Retry() { r.advance(func(*mode) {}) }
 
 // AwaitFlush says that the contents have been told of a flush_all. Unless at is zero, requests wait from then on, until

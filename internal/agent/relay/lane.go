@@ -285,7 +285,7 @@ func (l *lane) refuseFirst(line []byte) {
 	l.giveUp()
 }
 
-// missFalseStart answers with the miss that follows one.
+// missFalseStart answers the first call with the miss that follows a protocol.FalseStart.
 func (l *lane) missFalseStart(data []byte, at int) int {
 	miss := protocol.ReadHead(data[at:], false)
 	if miss.Size > 0 {
@@ -319,7 +319,7 @@ func (l *lane) Ended(error) {
 	if !l.draining {
 		l.partial, l.wary = nil, waryCalls+l.sent
 		l.core.setDown(true)
-		if l.sent == 0 { // which it has no other reason to close
+		if l.sent == 0 { // memcached closes an idle connection only when it ends
 			l.core.voidTokens()
 		}
 	}

@@ -89,8 +89,8 @@ func (p *port) Submit(r *link.Request) {
 		p.turnAway(r, link.Later, 0)
 	case r.Verb == link.List:
 		p.beginStream(r)
-	case r.Flags.Has(link.Change) && !p.note(r):
-	case r.Flags.Has(link.Flush) && p.flush(r):
+	case r.Flags.Has(link.Change) && !p.note(r): // it has been turned away
+	case r.Flags.Has(link.Flush) && p.flush(r): // it is answered once the flush is done
 	default:
 		p.pass(r)
 	}
@@ -101,7 +101,7 @@ func (p *port) turnAway(r *link.Request, status link.Status, wait time.Duration)
 	p.answer(link.Reply{ID: r.ID, Status: status, Hint: uint32(wait.Milliseconds())})
 }
 
-// note reports whether a change may pass.
+// note records a change for every reader, and reports true. If the change has to wait, it turns that away instead.
 func (p *port) note(r *link.Request) bool {
 	m := p.core.mode
 	if m.holds > 0 || m.overdue > 0 {

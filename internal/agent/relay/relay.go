@@ -38,7 +38,7 @@ type Options struct {
 	FaultsDir string
 }
 
-// Relay is for any goroutine but its loops'.
+// Relay may be called from any goroutine except those of its loops.
 type Relay struct {
 	options Options
 	cores   []*Core
@@ -49,7 +49,7 @@ type Relay struct {
 	changing atomic.Int64
 	// heard is set whenever memcached has sent anything.
 	heard atomic.Bool
-	// listener is the memcached that took the last connection.
+	// listener names the memcached that took the last connection of any core, so that only one core finds it new.
 	listener atomic.Int64
 
 	mutex sync.Mutex // guards each change of mode
@@ -119,7 +119,7 @@ func (r *Relay) advanceQuietly(change func(next *mode)) uint64 {
 	return next.number
 }
 
-// Own serves these keys, or with nil any.
+// Own has the relay serve the keys of these holdings, or any key if they are nil.
 func (r *Relay) Own(held *holdings.State) {
 	r.advance(func(next *mode) {
 		terms, last := &next.terms, next.terms.Number
@@ -158,13 +158,13 @@ func (r *Relay) Close(ctx context.Context) {
 	const patience, interval = 2 * time.Second, 5 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	hasLinks := func(c *Core) (has bool) {
+		c.loop.Do(func() { has = len(c.named) > 0 })
+		return has
+	}
 	for _, c := range r.cores {
-		links := 0
-		for count := func() { links = len(c.named) }; ctx.Err() == nil; time.Sleep(interval) {
-			c.loop.Do(count)
-			if links == 0 {
-				break
-			}
+		for ctx.Err() == nil && hasLinks(c) {
+			time.Sleep(interval)
 		}
 	}
 }
@@ -213,7 +213,9 @@ func (r *Relay) IdleTimes() func(key []byte) (seconds int64, known bool) {
 func keysOf(r *link.Request) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		if r.Verb != link.Values {
-			_ = len(r.Key) > 0 && yield(r.Key)
+			if len(r.Key) > 0 {
+				yield(r.Key)
+			}
 			return
 		}
 		for key, rest := protocol.CutKey(r.Key); len(key) > 0 && yield(key); {

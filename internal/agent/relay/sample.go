@@ -28,8 +28,7 @@ func (s *sampled) emptied() sampled {
 	return sampled{uses: s.uses[:0], buffer: s.buffer[:0]}
 }
 
-func isRead(r *link.Request) bool { return len(r.Key) > 0 && !r.Flags.Has(link.Change) }
-
+// sample gives a call a use for each of its keys that the curve samples.
 func (c *Core) sample(fresh *call, r *link.Request) {
 	s, isBinary := &fresh.sampled, r.Flags.Has(link.Binary)
 	for key := range keysOf(r) {
@@ -39,7 +38,7 @@ func (c *Core) sample(fresh *call, r *link.Request) {
 		}
 		s.uses = append(s.uses, insight.Use{
 			Effect: c.parser[0].EffectOf(isBinary, r.Data), Hash: hash, KeyBytes: len(key),
-			IsRead: isRead(r) || r.Flags.Has(link.Touch),
+			IsRead: fresh.isRead || r.Flags.Has(link.Touch),
 		})
 		s.buffer = append(append(s.buffer, key...), ' ')
 	}

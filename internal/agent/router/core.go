@@ -27,7 +27,7 @@ type core struct {
 	// own is nil unless the router is in a shard's pod.
 	own     *shard
 	dialect protocol.Dialect
-	// isBacked means that some shard is.
+	// isBacked means that some shard has backups, or is getting one.
 	isBacked bool
 	// view changes whenever a key may have another link than before, and news also when a wait may be over.
 	view, news uint64

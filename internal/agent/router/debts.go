@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// debtBytes is what keeps track of one, besides its key and its request.
+	// debtBytes is the memory that keeps track of a debt, besides its key and its request.
 	debtBytes = 160
-	// maxPaying bounds those that are on their way.
+	// maxPaying bounds the payments that are on their way.
 	maxPaying = 1024
 )
 
@@ -63,7 +63,7 @@ func (s *session) makeAmends(j *job) {
 		return
 	}
 	j.amended = s.core.router.debts.add(link.Request{
-		Flags: j.flags & (link.Binary | link.Change | link.Token), Key: bytes.Clone(j.key), Data: invalidation.Head,
+		Flags: j.flags & (link.Binary | link.Change | link.Token), Key: bytes.Clone(j.key), Data: invalidation,
 	}, j.arrivedAt)
 	s.core.loop.By(&s.core.paying, s.now().Add(redialLater))
 	// One with a condition would have been told that it has failed, and silence would say that it has not.
@@ -149,7 +149,7 @@ func (c *core) takeOn(payments []payment, owed []*debt) []payment {
 
 func (c *core) pay(payments []payment) {
 	for _, p := range payments {
-		done := func(reply link.Reply) { c.hearOf(p, reply.Status) }
+		done := func(reply link.Reply) { c.endPayment(p, reply.Status) }
 		if key, ok := memcache.Spell(p.request.Key); ok && p.spares && !p.request.Flags.Has(link.Token) {
 			p.deleteInherited(key, done)
 		} else {
@@ -179,7 +179,8 @@ func (p payment) deleteInherited(key memcache.Key, done func(link.Reply)) {
 	})
 }
 
-func (c *core) hearOf(p payment, status link.Status) {
+// endPayment forgets a debt that has been paid, and has any other tried again.
+func (c *core) endPayment(p payment, status link.Status) {
 	d, ds, key := p.debt, &c.router.debts, string(p.request.Key)
 	ds.mutex.Lock()
 	defer ds.mutex.Unlock()

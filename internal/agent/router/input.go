@@ -242,7 +242,7 @@ func (s *session) addGet(request *protocol.Request, route protocol.Route) bool {
 	if request.Value == protocol.RestOfLine {
 		j.request = s.keep(j, keys)
 	} else {
-		j.request = s.keep(j, keys, nil) // which may lie in the parser's own buffer
+		j.request = s.keep(j, keys, nil) // a second part forces a copy: the keys may lie in the parser's buffer
 	}
 	return true
 }

@@ -143,8 +143,8 @@ func (j *job) isFlying() bool {
 	return false
 }
 
-// invalidation is as in protocol.Parser.
-func (j *job) invalidation() *protocol.Request {
+// invalidation is as in protocol.Parser, and nil for a job whose client waits for the reply.
+func (j *job) invalidation() []byte {
 	if !j.quiet {
 		return nil
 	}
@@ -161,6 +161,6 @@ func (s *session) salvage(j *job) {
 	if invalidation == nil {
 		j.kind, j.request = replyJob, nil
 	} else {
-		j.request, j.flags = invalidation.Head, j.flags&^(link.PlainSet|link.TooLarge)
+		j.request, j.flags = invalidation, j.flags&^(link.PlainSet|link.TooLarge)
 	}
 }

@@ -36,7 +36,7 @@ var (
 type call struct {
 	session *session
 	job     *job
-	// errand stands in for those in a call of the router's own. The reply's data lasts only for that call.
+	// errand gets the reply to a call of the router's own, which has no session or job. It must not keep the data.
 	errand  func(link.Reply)
 	link    *shardLink
 	request link.Request

@@ -37,7 +37,7 @@ func (r *Reconnection) run(generation int64) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), r.Within)
 	defer cancel()
-	r.Router.Disconnect(ctx, 0)
+	r.Router.disconnect(ctx, 0)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.done = max(r.done, generation)

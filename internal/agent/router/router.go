@@ -69,7 +69,7 @@ type Dialled struct {
 	HasSuccessor func(contract.Backups) bool
 }
 
-// Router is for any goroutine but its loops'.
+// Router may be called from any goroutine except those of its loops.
 type Router struct {
 	options Options
 	cores   []*core
@@ -164,11 +164,11 @@ func (r *Router) Report(current contract.Layout) *contract.RouterReport {
 // the spread. Drain returns when all have ended, and resets those that are left when ctx ends.
 func (r *Router) Drain(ctx context.Context, spread time.Duration) {
 	r.draining.Store(true)
-	r.Disconnect(ctx, spread)
+	r.disconnect(ctx, spread)
 }
 
-// Disconnect is Drain for the connections that are open now. The router goes on serving any others.
-func (r *Router) Disconnect(ctx context.Context, spread time.Duration) {
+// disconnect is Drain for the connections that are open now. The router goes on serving any others.
+func (r *Router) disconnect(ctx context.Context, spread time.Duration) {
 	for _, c := range r.cores {
 		c.loop.Post(func() { c.drain(spread) })
 	}

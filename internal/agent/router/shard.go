@@ -162,7 +162,6 @@ func (s *shard) hear(l *shardLink, last link.Terms, opening bool) {
 	}
 }
 
-// hearOwn is for the terms of the relay in the same process.
 // remember keeps what is of use once this owner has gone.
 func (s *shard) remember(terms *link.Terms) {
 	c := s.core
@@ -173,6 +172,7 @@ func (s *shard) remember(terms *link.Terms) {
 	}
 }
 
+// hearOwn is for the terms of the relay in the same process.
 func (s *shard) hearOwn(last link.Terms) {
 	switch terms := &s.local.terms; {
 	case terms.Owner && s.link != s.local:

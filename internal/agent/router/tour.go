@@ -66,7 +66,8 @@ func (s *session) continueTour(j *job) {
 	if t.scope == protocol.Watching {
 		s.continueWatch(j)
 		return
-	} else if protocol.AsksForStats(j.flags.Has(link.Binary), j.request, contract.TopStats) {
+	}
+	if protocol.AsksForStats(j.flags.Has(link.Binary), j.request, contract.TopStats) {
 		s.answerTop(j)
 		return
 	}

@@ -9,34 +9,41 @@ const (
 	// No item can be larger, and memcached's arithmetic overflows not far above.
 	maxBody = 1 << 30
 
-	opGetQuiet     = 0x09
-	opGetKey       = 0x0c
-	opGetKeyQuiet  = 0x0d
-	opStat         = 0x10
-	opSet          = 0x01
-	opAdd          = 0x02
-	opReplace      = 0x03
-	opDelete       = 0x04
-	opAppend       = 0x0e
-	opPrepend      = 0x0f
-	opSetQuiet     = 0x11
-	opAddQuiet     = 0x12
-	opReplaceQuiet = 0x13
-	opDeleteQuiet  = 0x14
-	opFlushQuiet   = 0x18
-	opAppendQuiet  = 0x19
-	opPrependQuiet = 0x1a
-	opTouch        = 0x1c
-	opGatQuiet     = 0x1e
-	opGatKey       = 0x23
-	opGatKeyQuiet  = 0x24
-	opNoop         = 0x0a
-	opVersion      = 0x0b
-	opQuit         = 0x07
-	opQuitQuiet    = 0x17
-	opSASLList     = 0x20
-	opSASLAuth     = 0x21
-	opSASLStep     = 0x22
+	opGet            = 0x00
+	opSet            = 0x01
+	opAdd            = 0x02
+	opReplace        = 0x03
+	opDelete         = 0x04
+	opIncrement      = 0x05
+	opDecrement      = 0x06
+	opQuit           = 0x07
+	opFlush          = 0x08
+	opGetQuiet       = 0x09
+	opNoop           = 0x0a
+	opVersion        = 0x0b
+	opGetKey         = 0x0c
+	opGetKeyQuiet    = 0x0d
+	opAppend         = 0x0e
+	opPrepend        = 0x0f
+	opStat           = 0x10
+	opSetQuiet       = 0x11
+	opAddQuiet       = 0x12
+	opReplaceQuiet   = 0x13
+	opDeleteQuiet    = 0x14
+	opIncrementQuiet = 0x15
+	opDecrementQuiet = 0x16
+	opQuitQuiet      = 0x17
+	opFlushQuiet     = 0x18
+	opAppendQuiet    = 0x19
+	opPrependQuiet   = 0x1a
+	opTouch          = 0x1c
+	opGat            = 0x1d
+	opGatQuiet       = 0x1e
+	opSASLList       = 0x20
+	opSASLAuth       = 0x21
+	opSASLStep       = 0x22
+	opGatKey         = 0x23
+	opGatKeyQuiet    = 0x24
 )
 
 var binaryNoop = [headerSize]byte{requestMagic, opNoop}
@@ -88,13 +95,13 @@ type shape struct {
 
 var shapes = func() (shapes [256]shape) {
 	for s, opcodes := range map[shape][]byte{
-		{Read, 0, required, forbidden}:    {0x00, opGetQuiet, opGetKey, opGetKeyQuiet},
-		{Change, 8, required, optional}:   {0x01, 0x02, 0x03, 0x11, 0x12, 0x13},                 // set, add, replace
-		{Change, 0, required, forbidden}:  {0x04, 0x14},                                         // delete
-		{Change, 20, required, forbidden}: {0x05, 0x06, 0x15, 0x16},                             // increment, decrement
-		{Change, 0, required, optional}:   {0x0e, 0x0f, 0x19, 0x1a},                             // append, prepend
-		{Change, 4, required, unread}:     {opTouch, 0x1d, opGatQuiet, opGatKey, opGatKeyQuiet}, // touch, gat, gatk
-		{Flush, 4, forbidden, forbidden}:  {0x08, 0x18},
+		{Read, 0, required, forbidden}:    {opGet, opGetQuiet, opGetKey, opGetKeyQuiet},
+		{Change, 8, required, optional}:   {opSet, opAdd, opReplace, opSetQuiet, opAddQuiet, opReplaceQuiet},
+		{Change, 0, required, forbidden}:  {opDelete, opDeleteQuiet},
+		{Change, 20, required, forbidden}: {opIncrement, opDecrement, opIncrementQuiet, opDecrementQuiet},
+		{Change, 0, required, optional}:   {opAppend, opPrepend, opAppendQuiet, opPrependQuiet},
+		{Change, 4, required, unread}:     {opTouch, opGat, opGatQuiet, opGatKey, opGatKeyQuiet},
+		{Flush, 4, forbidden, forbidden}:  {opFlush, opFlushQuiet},
 		{Read, 0, optional, unread}:       {opStat},
 		{Read, 0, forbidden, forbidden}:   {opVersion, opNoop},
 

@@ -121,7 +121,7 @@ func IsPlaceholder(reply []byte) bool {
 // IsRefusal reports whether a reply is an error, and neither a miss nor a condition that did not hold.
 func IsRefusal(isBinary bool, reply []byte) bool {
 	if !isBinary {
-		return IsError(reply)
+		return isError(reply)
 	}
 	const tooLarge, firstOfServer = 0x03, 0x81
 	if len(reply) < headerSize {

@@ -6,25 +6,19 @@ import (
 )
 
 // Invalidation is what is safe to carry out of the last request, when its client can no longer hear the outcome and
-// may since have written again. It returns nil for nothing.
+// may since have written again. It is a whole, quiet request, or nil for nothing.
 //
 // A client that does not learn of the failure would go on with an old value in the cache, so its delete or overwrite
 // becomes a delete, on the same CAS condition. add, incr and touch never do: that would free a lock or lose a count.
-func (p *Parser) Invalidation() *Request {
+func (p *Parser) Invalidation() []byte {
 	r := &p.request
 	if r.Kind != Change && (r.Kind != Flush || !r.Quiet) {
 		return nil
 	}
-	var head []byte
 	if p.binary {
-		head = binaryInvalidation(r)
-	} else {
-		head = textInvalidation(r, p.split(trimLineBreak(r.Head)))
+		return binaryInvalidation(r)
 	}
-	if head == nil {
-		return nil
-	}
-	return &Request{Kind: r.Kind, Size: r.Size, Head: head, Quiet: true, key: r.key}
+	return textInvalidation(r, p.split(trimLineBreak(r.Head)))
 }
 
 func textInvalidation(r *Request, tokens [][]byte) []byte {

@@ -47,12 +47,9 @@ var invalidations = map[string]string{
 
 func TestInvalidations(t *testing.T) {
 	for input, want := range invalidations {
-		parser, got := NewParser(nil), ""
+		parser := NewParser(nil)
 		parser.Next([]byte(input), 1000)
-		if r := parser.Invalidation(); r != nil {
-			got = string(r.Head)
-		}
-		if got != want {
+		if got := parser.Invalidation(); string(got) != want || (got == nil) != (want == "") {
 			t.Errorf("%q becomes %q, want %q", input, got, want)
 		}
 	}
@@ -64,14 +61,15 @@ func FuzzAnInvalidationIsOneRequestForTheSameKey(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		parser := NewParser(nil)
-		keys := keysOf(parser.Next(input, 1000))
-		r := parser.Invalidation()
-		if r == nil {
+		request := parser.Next(input, 1000)
+		keys := keysOf(request)
+		head := parser.Invalidation()
+		if head == nil {
 			return
 		}
-		again := NewParser(nil).Next(r.Head, 0)
-		if again.Kind != r.Kind || again.Size != len(r.Head) || again.Value != 0 || !slices.Equal(keysOf(again), keys) {
-			t.Errorf("%q, for the keys %q, becomes %q", input, keys, r.Head)
+		again := NewParser(nil).Next(head, 0)
+		if again.Kind != request.Kind || again.Size != len(head) || again.Value != 0 || !slices.Equal(keysOf(again), keys) {
+			t.Errorf("%q, for the keys %q, becomes %q", input, keys, head)
 		}
 	})
 }

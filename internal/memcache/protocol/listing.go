@@ -63,7 +63,7 @@ func (l *Lines) Next(line []byte) (key []byte, last bool) {
 			key = l.parser.decodeKey(key)
 		}
 	case string(word) == "OK", string(word) == "PREFIX":
-	case !l.begun, string(word) == "END", string(word) == "EN", IsError(word):
+	case !l.begun, string(word) == "END", string(word) == "EN", isError(word):
 		return nil, true
 	}
 	l.begun = true

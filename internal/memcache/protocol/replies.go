@@ -136,8 +136,8 @@ func digitsAt(line []byte, start int) (n uint64, end int) {
 	return n, end
 }
 
-// IsError reports whether a line of a text reply refuses its command.
-func IsError(line []byte) bool {
+// isError reports whether a line of a text reply refuses its command.
+func isError(line []byte) bool {
 	return bytes.HasPrefix(line, []byte("ERROR")) || bytes.HasPrefix(line, []byte("CLIENT_ERROR")) ||
 		bytes.HasPrefix(line, []byte("SERVER_ERROR"))
 }

@@ -49,7 +49,7 @@ const (
 	LineTooLong = "CLIENT_ERROR line too long\r\n"
 )
 
-// FromRouter settles the protocol of a released router's link, where a long line may arrive in parts.
+// FromRouter settles the protocol of requests that a router has already parsed. A long line may then arrive in parts.
 func (p *Parser) FromRouter(binary bool) { p.negotiated, p.binary, p.fromRouter = true, binary, true }
 
 // Route is that of the last request, which must be for the server.
@@ -130,7 +130,7 @@ func (p *Parser) keyRoute(line []byte) Route {
 
 // WithFlag ends the first line of a meta reply with a flag, if there is one, and the reply is no error.
 func WithFlag(reply, flag []byte) []byte {
-	if flag == nil || IsError(reply) {
+	if flag == nil || isError(reply) {
 		return reply
 	}
 	if line, rest, found := bytes.Cut(reply, lineBreak); found {
@@ -151,8 +151,14 @@ func CutKey(list []byte) (key, rest []byte) { return cutToken(list) }
 
 // FitsKeys reports whether no key of a list is too long.
 func FitsKeys(list []byte) bool {
-	key, _ := cutToken(list)
-	return len(key) == 0 || areKeys(list)
+	key, list := cutToken(list)
+	if len(key) == 0 {
+		return true
+	}
+	for storable(key) && len(list) > maxKeyLength {
+		key, list = cutToken(list)
+	}
+	return storable(key)
 }
 
 // LongKeys are those of a get whose Value is RestOfLine, given its Route's Command and its whole line.

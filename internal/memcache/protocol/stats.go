@@ -25,7 +25,7 @@ func MergeReplies(isBinary bool, request []byte, replies [][]byte) []byte {
 		return sumPrefixes(isBinary, request, replies)
 	}
 	if !AsksForStats(isBinary, request, "", "items", "slabs", "sizes", "extstore") {
-		if i := slices.IndexFunc(replies, IsError); i >= 0 {
+		if i := slices.IndexFunc(replies, isError); i >= 0 {
 			return replies[i]
 		}
 		return replies[max(slices.IndexFunc(replies, func(reply []byte) bool { return len(reply) > 0 }), 0)]

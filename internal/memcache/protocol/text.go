@@ -102,14 +102,6 @@ func (p *Parser) parseOpenLine(input []byte) {
 	}
 }
 
-func areKeys(list []byte) bool {
-	key, list := cutToken(list)
-	for storable(key) && len(list) > maxKeyLength {
-		key, list = cutToken(list)
-	}
-	return storable(key)
-}
-
 func isNoreply(tokens [][]byte) bool {
 	return len(tokens) > 0 && string(tokens[len(tokens)-1]) == "noreply"
 }
