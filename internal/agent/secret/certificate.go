@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,8 @@ type certificate struct {
 	TLSServer
 	verifiesClients bool
 	current         atomic.Pointer[credentials.Certificate]
+	// accepted is the last good one. The current one may yet be refused.
+	accepted *credentials.Certificate
 }
 
 // KeepCertificate keeps the mounted certificate in force on a server.
@@ -40,7 +43,7 @@ func (c *certificate) Stage(data credentials.Data) error {
 		return err
 	}
 	// An expired certificate replaces no valid one, but is better than none: clients may choose to accept it.
-	if last, now := c.current.Load(), time.Now(); last != nil && last.CheckExpiry(now) == nil {
+	if now := time.Now(); c.accepted != nil && c.accepted.CheckExpiry(now) == nil {
 		if err := next.CheckExpiry(now); err != nil {
 			return err
 		}
@@ -49,5 +52,14 @@ func (c *certificate) Stage(data credentials.Data) error {
 		return err
 	}
 	c.current.Store(next)
+	c.accepted = cmp.Or(c.accepted, next) // the server starts with the first
 	return nil
+}
+
+func (c *certificate) Activate() error {
+	err := c.TLSServer.Activate()
+	if err == nil {
+		c.accepted = c.current.Load()
+	}
+	return err
 }
