@@ -151,14 +151,13 @@ func CutKey(list []byte) (key, rest []byte) { return cutToken(list) }
 
 // FitsKeys reports whether no key of a list is too long.
 func FitsKeys(list []byte) bool {
-	key, list := cutToken(list)
-	if len(key) == 0 {
-		return true
+	for len(list) > maxKeyLength {
+		var key []byte
+		if key, list = cutToken(list); len(key) > maxKeyLength {
+			return false
+		}
 	}
-	for storable(key) && len(list) > maxKeyLength {
-		key, list = cutToken(list)
-	}
-	return storable(key)
+	return true
 }
 
 // LongKeys are those of a get whose Value is RestOfLine, given its Route's Command and its whole line.

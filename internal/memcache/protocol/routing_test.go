@@ -6,6 +6,18 @@ import (
 	"testing"
 )
 
+func TestOnlyAKeyThatIsTooLongDoesNotFit(t *testing.T) {
+	longest, spaces := strings.Repeat("k", maxKeyLength), strings.Repeat(" ", 2*maxKeyLength)
+	for list, want := range map[string]bool{
+		"": true, spaces: true, " a" + spaces: true, longest + " " + longest: true,
+		longest + "k": false, "a " + longest + "k b": false, spaces + longest + "k": false,
+	} {
+		if FitsKeys([]byte(list)) != want {
+			t.Errorf("%q fits: %t", list, !want)
+		}
+	}
+}
+
 func TestEachRequestHasItsRoute(t *testing.T) {
 	for request, want := range map[string]struct {
 		scope        Scope
