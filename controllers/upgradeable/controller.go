@@ -81,7 +81,7 @@ func upgradeable(rolling []unstructured.Unstructured) metav1.Condition {
 func isRolling(cache client.Object) bool {
 	found, err := kube.Decode[cachev1.Memcached](cache.(*unstructured.Unstructured))
 	return err == nil && cache.GetDeletionTimestamp() == nil && slices.Contains(
-		[]string{cachev1.ReasonRollingOut, cachev1.ReasonScaling},
+		[]string{cachev1.ReasonRollingOut, cachev1.ReasonScaling, cachev1.ReasonConverting},
 		verdict.ConditionOf(found.Object.Status.Conditions, cachev1.ConditionReady).Reason)
 }
 

@@ -36,7 +36,8 @@ func (l *conditionLog) Set(_ context.Context, status metav1.ConditionStatus, opt
 
 func TestOnlyARolloutThatMakesProgressHoldsAnUpgrade(t *testing.T) {
 	for reason, want := range map[string]metav1.ConditionStatus{
-		"RollingOut": "False", "Serving": "True", "Starting": "True", "Paused": "True", "ImagePullFailed": "True",
+		"RollingOut": "False", "Scaling": "False", "Converting": "False",
+		"Serving": "True", "Starting": "True", "Paused": "True", "ImagePullFailed": "True",
 	} {
 		g := NewWithT(t)
 		cache := kube.Untyped(kube.MemcachedKind)
