@@ -117,7 +117,7 @@ func (a *autoscaler) scale(ctx context.Context, cache *cachev1.Memcached, f *aut
 	if change == nil || f.rival != nil {
 		return cmp.Or(f.rival, unheard)
 	}
-	if err := a.caches.setReplicas(ctx, cache, change.Replicas); err != nil {
+	if _, err := a.caches.setReplicas(ctx, cache, change.Replicas); err != nil {
 		return err
 	}
 	log.FromContext(ctx).Info("Autoscaled", "replicas", change.Replicas, "detail", change.Why)

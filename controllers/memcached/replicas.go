@@ -1,7 +1,6 @@
 package memcached
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -23,20 +22,22 @@ func (r *Reconciler) fillInReplicas(ctx context.Context, s *plan.Snapshot) error
 	if s.Paused() {
 		return nil
 	}
-	return cmp.Or(r.setReplicas(ctx, s.Cache, int(replicas)), verdict.ErrStale)
+	stored, err := r.setReplicas(ctx, s.Cache, int(replicas))
+	if err != nil {
+		return err
+	}
+	r.Expectations.Wrote(client.ObjectKeyFromObject(stored), stored)
+	return verdict.ErrStale
 }
 
 // setReplicas does so only if the cache has not changed.
-func (r *Reconciler) setReplicas(ctx context.Context, cache *cachev1.Memcached, replicas int) error {
-	name := client.ObjectKeyFromObject(cache)
+func (r *Reconciler) setReplicas(ctx context.Context, cache *cachev1.Memcached, replicas int) (client.Object, error) {
 	patch := fmt.Appendf(nil, `{"metadata": {"resourceVersion": %q}, "spec": {"replicas": %d}}`,
 		cache.ResourceVersion, replicas)
-	result := kube.UntypedNamed(kube.MemcachedKind, name)
-	if err := r.Client.Patch(ctx, result, client.RawPatch(types.MergePatchType, patch)); apierrors.IsConflict(err) {
-		return verdict.ErrStale
-	} else if err != nil {
-		return kube.GoneOr(err)
+	stored := kube.UntypedNamed(kube.MemcachedKind, client.ObjectKeyFromObject(cache))
+	err := r.Client.Patch(ctx, stored, client.RawPatch(types.MergePatchType, patch))
+	if apierrors.IsConflict(err) {
+		return nil, verdict.ErrStale
 	}
-	r.Expectations.Wrote(name, result)
-	return nil
+	return stored, kube.GoneOr(err)
 }
