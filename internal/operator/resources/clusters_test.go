@@ -150,6 +150,13 @@ func TestFaultsInTheFieldsForPolicies(t *testing.T) {
 	}
 }
 
+func TestNoLabelMakesABarePodPassForOneThatHandsOver(t *testing.T) {
+	const labelled = "podTemplate: {labels: {cache.example.com/handover: 'true'}}"
+	g := NewWithT(t)
+	g.Expect(resources.Validate(withSpec(t, labelled))).To(MatchError(ContainSubstring("spec.podTemplate.labels")))
+	g.Expect(resources.Validate(withSpec(t, "{rollout: {strategy: Handover}, "+labelled+"}"))).To(Succeed())
+}
+
 func TestMetricsFromNarrowsThePort(t *testing.T) {
 	policy := build(withSpec(t, `{monitoring: {enabled: true},
   access: {from: [{podSelector: {}}], metricsFrom: [{ipBlock: {cidr: 10.0.0.0/8}}]}}`))[1].(*networkingv1.NetworkPolicy)

@@ -135,8 +135,9 @@ func (s settings) validatePorts(lastOfAgent int32) error {
 func validateLabels(cache *cachev1.Memcached, field string, theirs map[string]string) (faults error) {
 	ours := labels.Merge(Managed, Selector(cache))
 	for _, key := range slices.Sorted(maps.Keys(theirs)) {
+		wouldPassForHandover := handoverLabel.Has(key) && cache.Spec.Rollout.Strategy == cachev1.RolloutReplace
 		if key == cachev1.ShardLabel || key == cachev1.RouterLabel || key == cachev1.CopyLabel || layoutLabel.Has(key) ||
-			ours.Has(key) && ours[key] != theirs[key] {
+			wouldPassForHandover || ours.Has(key) && ours[key] != theirs[key] {
 			faults = errors.Join(faults, fmt.Errorf("%s: the operator sets %s; remove it", field, key))
 		}
 	}
