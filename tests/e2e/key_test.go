@@ -22,7 +22,8 @@ import (
 func (s *stocked) callWith(key []byte) error {
 	config := Must(proof.ForOperator(key, ns.Name, s.Name))
 	config.VerifyConnection = nil
-	caller := http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}, Timeout: time.Minute}
+	transport := &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}
+	caller := http.Client{Transport: transport, Timeout: time.Minute}
 	url := fmt.Sprintf("https://%s:%d", s.pod.Status.PodIP, contract.OperatorPort)
 	reply, err := caller.Do(Must(http.NewRequestWithContext(ctx, http.MethodHead, url, nil)))
 	if err != nil {

@@ -166,7 +166,6 @@ func TestHotKeysOutlastNewKeysAfterACopyThatWasShortOfTime(t *testing.T) {
 					_, _ = sink.Write(commands) // Sync reports a failure
 				}), transfer.Clock{Unix: sink.Unix(), At: time.Now()})
 			must.Succeed(t, err)
-			defer source.Close()
 			err = source.CopyAll(t.Context(), transfer.Bulk{
 				Idle:     func(key []byte) (int64, bool) { return -1, bytes.HasPrefix(key, []byte(hot.prefix)) },
 				Deadline: func() time.Time { return time.Now().Add(left) }, Overtime: time.Minute,

@@ -24,9 +24,10 @@ func (s *session) continueWatch(j *job) {
 			return false
 		}
 		t.watched[c.link] = c.status == link.Continued
-		if c.status == link.Done {
+		switch c.status {
+		case link.Done:
 			refusal = bytes.Clone(c.reply)
-		} else if c.status == link.Continued {
+		case link.Continued:
 			lines, _ := bytes.CutPrefix(c.reply, []byte(protocol.Begun))
 			if !t.opened {
 				s.write([]byte(protocol.Begun))

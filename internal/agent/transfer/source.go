@@ -119,9 +119,6 @@ func (s *Source) flush() (err error) {
 	return err
 }
 
-// Close ends the copy.
-func (s *Source) Close() { s.conn.Close() }
-
 // CopyKeys makes the successor's items under these keys the same as the server's, or absent. Each is deleted
 // first, so that an older copy cannot stay behind when a newer one is left out or does not fit.
 func (s *Source) CopyKeys(keys []string) error {
