@@ -1,3 +1,4 @@
+# After changing either, run `make catalog`, which writes them wherever else they stand.
 VERSION ?= 0.3.0
 IMAGE_TAG_BASE ?= example.com/memcached-operator
 IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
@@ -57,6 +58,10 @@ fmt: ## Format the Go code.
 vet: ## Run go vet, on the tagged suites too.
 	go vet -tags e2e,chaos,agent,bench ./...
 	go vet -tags faults ./internal/agent/faults
+
+.PHONY: vet-macos
+vet-macos: ## Run go vet for macOS, on the programs and on all that `make test` compiles.
+	GOOS=darwin GOARCH=arm64 go vet ./...
 
 # A cache that checkouts share replays findings under another's paths, where no exclusion matches.
 lint lint-fix: export GOLANGCI_LINT_CACHE = $(abspath $(LOCALBIN))/lint-cache
@@ -124,20 +129,6 @@ docker-build: ## Build the image IMG.
 docker-push: ## Push the image IMG.
 	$(CONTAINER_TOOL) push $(IMG)
 
-.PHONY: docker-buildx
-docker-buildx: ## Build and push IMG for all PLATFORMS.
-	builder=$$($(CONTAINER_TOOL) buildx create); trap '$(CONTAINER_TOOL) buildx rm "$$builder"' EXIT; \
-		$(CONTAINER_TOOL) buildx build --builder "$$builder" --platform $(PLATFORMS) --tag $(IMG) --push .
-
-.PHONY: build-installer
-build-installer: manifests kustomize ## Write dist/install.yaml, the operator for a cluster without OLM.
-	mkdir -p dist
-	hack/render $(OVERLAY) $(IMG) >dist/install.yaml
-
-.PHONY: chart
-chart: manifests kustomize helm ## Package the Helm chart into dist/.
-	hack/chart $(VERSION) $(IMG) dist
-
 ##@ Your current cluster
 
 .PHONY: install
@@ -160,3 +151,4 @@ include hack/agent.mk
 include hack/bench.mk
 include hack/cluster.mk
 include hack/olm.mk
+include hack/release.mk

@@ -21,8 +21,12 @@ test-e2e: kubectl ## Run the e2e suite against real pods. See E2E_LABELS, E2E_PR
 	@$(MAKE) -j2 cluster-install e2e-compile
 	+@MEMCACHED_IMAGE=$(CLUSTER_MEMCACHED_IMAGE) OLD_MEMCACHED_IMAGE=memcached:$(OLD_MEMCACHED_VERSION) \
 		OLM_RELEASE=$(STAGE)/$(VERSION) OLM_NEXT_RELEASE=$(STAGE)/$(NEXT_VERSION) \
-		RELEASES=$(LOCALBIN)/releases CHART=$(CURDIR)/dist/memcached-operator-$(VERSION).tgz \
+		RELEASES=$(LOCALBIN)/releases PUBLISHED=$(LOCALBIN)/published CHART=$(CURDIR)/dist/memcached-operator-$(VERSION).tgz \
 		hack/e2e '$(E2E_LABELS)' $(E2E_PROCS) $(E2E_ARGS)
+
+.PHONY: test-first-steps
+test-first-steps: ## Run the commands of the README and of docs/from-the-tutorial.md in a fresh clone. Removes the cluster.
+	go test -count=1 -vet=off -tags e2e -timeout 2h ./tests/firststeps -ginkgo.timeout=2h -ginkgo.v
 
 .PHONY: test-chaos
 test-chaos: ## Mix changes and faults on real nodes, for CHAOS_TIME with each of CHAOS_SEEDS.
@@ -49,6 +53,11 @@ cluster-deploy-faults: cluster-up
 .PHONY: cluster-load-releases
 cluster-load-releases: cluster-up kustomize
 	MEMCACHED_IMAGE=$(CLUSTER_MEMCACHED_IMAGE) hack/cluster/load-releases $(IMAGE_TAG_BASE)-released
+
+# A release into the local cluster's registry, for the specs that install from its files.
+.PHONY: cluster-release
+cluster-release: olm-up cluster-load-releases
+	hack/cluster/release localhost:5000/published/memcached-operator $(LOCALBIN)/published
 
 # Debian 12's memcached, the last that Handover cannot use.
 .PHONY: cluster-load-too-old
@@ -85,7 +94,7 @@ cluster-enforcer:
 e2e-clients:
 	@if [ "$$($(CLUSTER) provider)" = local ]; then $(MAKE) prometheus; \
 		hack/install-debs python3-pymemcache python3-memcache python3-pylibmc php-cli php-memcached php-memcache \
-			libsasl2-modules ruby ruby-dalli python3-django nutcracker; fi
+			libsasl2-modules ruby ruby-dalli python3-django nutcracker jq netcat-openbsd; fi
 
 # Ginkgo runs a compiled suite in its own folder, so it is written beside its sources.
 e2e-compile:

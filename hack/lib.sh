@@ -16,6 +16,22 @@ have() { command -v "$1" >/dev/null; }
 # at_least VERSION OLDEST
 at_least() { printf '%s\n' "$2" "$1" | sort -CV; }
 
+# rewrite FILE SED_ARGUMENT...: edits a file in place, for which GNU's and BSD's sed have different flags.
+rewrite() {
+  local text
+  text=$(sed -E "${@:2}" "$1")
+  echo "$text" >"$1"
+}
+
+# copy_checkout DIR: replaces DIR with the working tree, less what git ignores.
+copy_checkout() {
+  rm -rf "$1"
+  mkdir -p "$1"
+  git -C "$ROOT" ls-files --cached --others --exclude-standard |
+    while read -r file; do [ ! -e "$ROOT/$file" ] || echo "$file"; done |
+    tar -cf - -C "$ROOT" -T - | tar -xf - -C "$1"
+}
+
 # releases: prints the version of each release, oldest first.
 releases() { cut -d ' ' -f 1 "$RELEASE_LIST"; }
 

@@ -3,7 +3,6 @@
 # true pins the bundle's images by digest, as mirroring needs. They must be pushed first.
 USE_IMAGE_DIGESTS ?= false
 
-SHIPPED_IMAGE := config/manager/kustomization.yaml
 CHANNEL = stable-v$(firstword $(subst ., ,$(VERSION)))
 RELEASE = VERSION=$(VERSION) CHANNEL=$(CHANNEL) IMG=$(IMG) BUNDLE_IMG=$(BUNDLE_IMG) CATALOG_IMG=$(CATALOG_IMG) \
 	SCORECARD_IMG=$(SCORECARD_IMG)
@@ -11,14 +10,12 @@ RELEASE = VERSION=$(VERSION) CHANNEL=$(CHANNEL) IMG=$(IMG) BUNDLE_IMG=$(BUNDLE_I
 ##@ Bundle and catalog
 
 .PHONY: bundle
-bundle: manifests kustomize operator-sdk ## Generate and validate bundle/ and bundle.Dockerfile.
-	@edited=$$(sed -e 's|newName: .*|newName: $(IMAGE_TAG_BASE)|' -e 's|newTag: .*|newTag: v$(VERSION)|' $(SHIPPED_IMAGE)); \
-		echo "$$edited" >$(SHIPPED_IMAGE)
+bundle: stamp manifests kustomize operator-sdk ## Generate and validate bundle/ and bundle.Dockerfile.
 	@$(RELEASE) USE_IMAGE_DIGESTS=$(USE_IMAGE_DIGESTS) MEMCACHED_IMAGE= hack/olm/bundle .
 
 .PHONY: catalog
 catalog: bundle opm ## Add the bundle to the semver template, then render and validate catalog/.
-	@list=$$($(RELEASE) hack/olm/released-bundles $(BUNDLE_IMG)); \
+	@list=$$(hack/olm/released-bundles $(BUNDLE_IMG)); \
 		IFS=$$'\n'; $(RELEASE) hack/olm/catalog . $$list
 
 .PHONY: bundle-build

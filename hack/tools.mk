@@ -6,6 +6,7 @@ ACTIONLINT_VERSION := 1.7.12
 CONTROLLER_GEN_VERSION := 0.23.0
 CRD_REF_DOCS_VERSION := 0.3.0
 GOLANGCI_LINT_VERSION := 2.12.2
+GORELEASER_VERSION := 2.11.2
 GOVULNCHECK_VERSION := 1.10.0
 HELM_VERSION := 4.2.0
 KUSTOMIZE_VERSION := 5.8.1
@@ -39,7 +40,7 @@ KUBECTL ?= $(LOCALBIN)/kubectl
 export KUSTOMIZE := $(LOCALBIN)/kustomize
 
 .PHONY: controller-gen crd-ref-docs golangci-lint govulncheck kubectl kustomize operator-sdk opm prometheus promtool
-.PHONY: actionlint helm shellcheck envtest
+.PHONY: actionlint goreleaser helm shellcheck envtest
 
 actionlint:
 	@hack/install-tool $@ $(ACTIONLINT_VERSION) conda:$@ go:github.com/rhysd/actionlint/cmd/actionlint
@@ -52,6 +53,9 @@ crd-ref-docs:
 
 golangci-lint:
 	@hack/install-tool $@ $(GOLANGCI_LINT_VERSION) conda:$@ go:github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+goreleaser:
+	@hack/install-tool $@ $(GORELEASER_VERSION) conda:$@ go:github.com/goreleaser/goreleaser/v2
 
 govulncheck:
 	@hack/install-tool $@ $(GOVULNCHECK_VERSION) go:golang.org/x/vuln/cmd/govulncheck

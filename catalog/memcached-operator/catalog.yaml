@@ -1910,6 +1910,12 @@ properties:
     - cache
     - key-value
     - sharding
+    labels:
+      operatorframework.io/arch.amd64: supported
+      operatorframework.io/arch.arm64: supported
+      operatorframework.io/arch.ppc64le: supported
+      operatorframework.io/arch.s390x: supported
+      operatorframework.io/os.linux: supported
     links:
     - name: Source
       url: https://github.com/example/memcached-operator

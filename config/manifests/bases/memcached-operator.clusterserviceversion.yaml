@@ -11,6 +11,12 @@ metadata:
     operatorframework.io/suggested-namespace: memcached-operator-system
     repository: https://github.com/example/memcached-operator
     support: Community
+  labels:
+    operatorframework.io/arch.amd64: supported
+    operatorframework.io/arch.arm64: supported
+    operatorframework.io/arch.ppc64le: supported
+    operatorframework.io/arch.s390x: supported
+    operatorframework.io/os.linux: supported
 spec:
   displayName: Memcached Operator
   description: |

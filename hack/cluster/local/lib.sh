@@ -69,7 +69,8 @@ split_image() {
 # Runs where the registry is reachable, with storage that ends with the cluster.
 # No flag moves buildah's blob cache out of /var/lib/containers, hence the tmpfs.
 buildah() {
+  local store=$CLUSTER_DIR/${IMAGE_STORE:-buildah}
   CONTAINERS_CONF=$LOCAL/config/containers.conf TMPDIR=$CLUSTER_DIR "$LOCAL/run" \
     sh -c 'mount --mkdir -t tmpfs tmpfs /var/lib/containers && exec buildah "$@"' sh \
-    --storage-driver overlay --root "$CLUSTER_DIR/buildah/root" --runroot "$CLUSTER_DIR/buildah/run" "$@"
+    --storage-driver overlay --root "$store/root" --runroot "$store/run" "$@"
 }

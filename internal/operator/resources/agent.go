@@ -19,7 +19,7 @@ import (
 // AgentContainer is the name of the container that runs the agent.
 const AgentContainer = "agent"
 
-// DefaultAgentImage is the operator's own image, for when its environment does not name it.
+// DefaultAgentImage is the operator's own, for when its environment does not name it. `make bundle` writes it.
 const DefaultAgentImage = "example.com/memcached-operator:v0.3.0"
 
 const (

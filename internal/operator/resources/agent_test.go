@@ -2,8 +2,6 @@ package resources_test
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -110,14 +108,6 @@ func TestTheRelayGetsTheFlagsThatAreAboutTCP(t *testing.T) {
 	pod := podOf(t, `{rollout: {strategy: Handover}, extraArgs: ["-o", "idle_timeout=3,no_maxconns_fast", "-b 64"]}`)
 	NewWithT(t).Expect(pod.Containers[0].Args).
 		To(ContainElements("--idle-timeout=3s", "--queue-connections=true", "--listen-backlog=64"))
-}
-
-func TestTheDefaultAgentImageIsThisRelease(t *testing.T) {
-	g := NewWithT(t)
-	makefile, err := os.ReadFile("../../../Makefile")
-	g.Expect(err).NotTo(HaveOccurred())
-	set := regexp.MustCompile(`VERSION \?= (.*)\nIMAGE_TAG_BASE \?= (.*)`).FindStringSubmatch(string(makefile))
-	g.Expect(resources.DefaultAgentImage).To(Equal(set[2] + ":v" + set[1]))
 }
 
 // v0.2.0 derived these, and so a stored spec may have them.

@@ -43,7 +43,7 @@ func server(cache *cachev1.Memcached) corev1.Container {
 }
 
 func build(cache *cachev1.Memcached) []client.Object {
-	revision := resources.NewRevision(cache, resources.Defaults{})
+	revision := resources.NewRevision(cache, resources.Defaults{AgentImage: "example.com/agent:v1"})
 	revision.Number = 1
 	shards := slices.Repeat([]*resources.Revision{revision}, resources.Replicas(cache))
 	var routing contract.Layout

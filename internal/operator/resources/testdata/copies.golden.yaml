@@ -7,7 +7,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 0c4db2609bd1ce86
+        cache.example.com/template: bae40d3d00ca89c3
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -90,7 +90,7 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6
@@ -416,7 +416,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 0c4db2609bd1ce86
+        cache.example.com/template: bae40d3d00ca89c3
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -500,7 +500,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6
@@ -646,7 +646,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 0c4db2609bd1ce86
+        cache.example.com/template: bae40d3d00ca89c3
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -730,7 +730,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6

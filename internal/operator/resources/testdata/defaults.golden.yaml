@@ -7,7 +7,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: c9bd216c592c2763
+        cache.example.com/template: 44276a8b501b9946
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -70,7 +70,7 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6
@@ -396,7 +396,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: c9bd216c592c2763
+        cache.example.com/template: 44276a8b501b9946
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -460,7 +460,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6

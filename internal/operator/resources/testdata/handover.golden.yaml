@@ -9,7 +9,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 1b3a59b2cc78f0c0
+        cache.example.com/template: db8b2fa7c037a885
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -72,7 +72,7 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6
@@ -372,7 +372,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 1b3a59b2cc78f0c0
+        cache.example.com/template: db8b2fa7c037a885
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -436,7 +436,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6

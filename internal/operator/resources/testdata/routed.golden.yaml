@@ -10,7 +10,7 @@ data:
   router:
     metadata:
       annotations:
-        cache.example.com/template: 94284ea81d2048e4
+        cache.example.com/template: dc99fa0a8295e958
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -63,7 +63,7 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6
@@ -151,7 +151,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 65100b2fd6354f4c
+        cache.example.com/template: 98f4b310a12b31c0
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -216,7 +216,7 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6
@@ -684,7 +684,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 65100b2fd6354f4c
+        cache.example.com/template: 98f4b310a12b31c0
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -750,7 +750,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6
@@ -935,7 +935,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 94284ea81d2048e4
+        cache.example.com/template: dc99fa0a8295e958
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -988,7 +988,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6

@@ -11,7 +11,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 364d5ffaa28c58e4
+        cache.example.com/template: 3b4cd90de28eeaa5
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -107,7 +107,7 @@ data:
         env:
         - name: GOMEMLIMIT
           value: 32MiB
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         name: agent
         ports:
@@ -295,7 +295,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 364d5ffaa28c58e4
+        cache.example.com/template: 3b4cd90de28eeaa5
       labels:
         app.kubernetes.io/instance: pages
         app.kubernetes.io/managed-by: memcached-operator
@@ -393,7 +393,7 @@ spec:
         env:
         - name: GOMEMLIMIT
           value: 32MiB
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         name: agent
         ports:

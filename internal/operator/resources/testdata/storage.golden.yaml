@@ -7,7 +7,7 @@ data:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 555baf8f2230a017
+        cache.example.com/template: f6777a8a00354bf9
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -73,7 +73,7 @@ data:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6
@@ -429,7 +429,7 @@ spec:
   template:
     metadata:
       annotations:
-        cache.example.com/template: 555baf8f2230a017
+        cache.example.com/template: f6777a8a00354bf9
       labels:
         app.kubernetes.io/instance: chunks
         app.kubernetes.io/managed-by: memcached-operator
@@ -496,7 +496,7 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.uid
-        image: example.com/memcached-operator:v0.3.0
+        image: example.com/agent:v1
         imagePullPolicy: IfNotPresent
         livenessProbe:
           failureThreshold: 6
