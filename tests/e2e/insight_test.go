@@ -60,6 +60,7 @@ var _ = Describe("The kubectl plugin", Label("plugin", "insight", "local"), func
 		allow("create", "pods/portforward")
 	})
 
+	showTop, showSize := manual("plugin", "Top"), manual("sizing", "Sizing and scaling")
 	It("finds a hot key and its pod, and tells a cache's size", func() {
 		const hot, shown = "cart\x1b[2J:7", `cart\x1b[2J:7`
 		cache, shop := ns.NewCache("pages", "{replicas: 2}"), ns.ReadyCache("shop", "{"+Bare+"}")
@@ -75,7 +76,7 @@ var _ = Describe("The kubectl plugin", Label("plugin", "insight", "local"), func
 			HaveField("Keys", HaveExactElements(row{shown, sender}, HaveField("Name", HavePrefix("user:")))),
 			HaveField("Prefixes", HaveExactElements(HaveField("Name", "user:"), HaveField("Name", `cart\x1b[2J:`))),
 			HaveField("Clients", ContainElement(row{Name: sender}))))
-		once := says(plugin("top", "pages"))
+		once := says(shell(showTop.Commands()))
 		Expect(once).To(And(ContainSubstring(shown), Not(ContainSubstring("\x1b"))))
 		live := Must(gexec.Start(shell("exec script -qec 'kubectl memcached top pages' /dev/null"), nil, GinkgoWriter))
 		DeferCleanup(func() { live.Kill() })
@@ -88,7 +89,7 @@ var _ = Describe("The kubectl plugin", Label("plugin", "insight", "local"), func
 		}
 		Eventually(func() size { return reply[size]("size", "pages") }).Should(And(HaveField("EnoughData", true),
 			HaveField("Curve", ContainElement(HaveField("MemoryBytes", int64(256<<20)))), HaveField("RecommendedReplicas", 1)))
-		plot := says(plugin("size", "pages"))
+		plot := says(shell(showSize.Commands()))
 		Expect(plot).To(MatchRegexp(`(?s)\n128Mi +2 +0.0% \| +\| now\n.*scale in to replicas: 1`))
 		AddReportEntry("output", once+plot, ReportEntryVisibilityFailureOrVerbose)
 

@@ -114,6 +114,7 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 		return server.values(fmt.Sprintf(`ALERTS{namespace="$namespace", alertname=%q, cache=%q}`, alert, cache))
 	}
 
+	addMonitoring := manual("monitoring", "Monitoring")
 	BeforeAll(func() {
 		ns = cluster.NewNamespace()
 		home, authority, credentials = ns, NewAuthority(), []string{rand.Text()}
@@ -128,7 +129,8 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 		for _, kind := range []string{"PodMonitor", "ServiceMonitor", "PrometheusRule"} {
 			cluster.InstallMonitoringKind(kind)
 		}
-		kubectl("", "apply", "-n", OperatorNamespace, "-k", Root+"/config/prometheus")
+		follow(Root, addMonitoring.Commands(), "--namespace monitoring", "")
+		Expect(kubectl("", "get", "configmaps", "-l", "grafana_dashboard")).To(ContainSubstring("memcached-dashboard"))
 		DeferCleanup(func() {
 			kubectl("", "delete", "--ignore-not-found", "-n", OperatorNamespace, "-k", Root+"/config/prometheus")
 		})

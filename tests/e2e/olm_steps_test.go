@@ -104,7 +104,7 @@ func awaitInstalled(r Release) {
 	GinkgoHelper()
 	Eventually(csvOf(r), olmPatience).Should(HaveField("Status.Phase", olm.CSVPhaseSucceeded))
 	Eventually(operatorPods).Should(HaveEach(HaveField("Spec.Containers",
-		ContainElement(HaveField("Image", r.CSV().Annotations["containerImage"])))))
+		ContainElement(HaveField("Image", r.OperatorImage())))))
 	Eventually(operatorLog).Should(ContainSubstring("Starting workers"))
 }
 

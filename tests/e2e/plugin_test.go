@@ -5,9 +5,7 @@ package e2e_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -16,23 +14,11 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
 
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
-// shell runs a command line as the user dev, in the spec's namespace, outside the checkout, with the plugin on PATH.
-func shell(line string, args ...string) *exec.Cmd {
-	GinkgoHelper()
-	config, home := Must(clientcmd.LoadFromFile(os.Getenv("KUBECONFIG"))), GinkgoT().TempDir()
-	current := config.Contexts[config.CurrentContext]
-	current.Namespace, config.AuthInfos[current.AuthInfo].Impersonate = ns.Name, "dev"
-	Expect(clientcmd.WriteToFile(*config, filepath.Join(home, "config"))).To(Succeed())
-	command := exec.Command("bash", append([]string{"-c", line, "bash"}, args...)...)
-	command.Dir, command.Env = home, append(os.Environ(), "KUBECONFIG="+filepath.Join(home, "config"),
-		"PATH="+os.Getenv("PLUGIN_DIR")+":"+os.Getenv("PATH"))
-	return command
-}
+func shell(line string, args ...string) *exec.Cmd { return shellAs("dev", line, args...) }
 
 func plugin(args ...string) *exec.Cmd { return shell(`exec kubectl memcached "$@"`, args...) }
 
@@ -194,6 +180,7 @@ var _ = Describe("The kubectl plugin", Label("plugin"), func() {
 		Consistently(left, 2*time.Second).Should(BeNumerically(">", 0))
 	})
 
+	switchOver := manual("from-a-chart", "2. Stop the writers, and switch")
 	DescribeTable("moves a chart's cache in behind its own Service, as the manual says", func(image string, mostLost int) {
 		allow("create", "pods/portforward")
 		// The switch itself is kubectl's.
@@ -201,7 +188,7 @@ var _ = Describe("The kubectl plugin", Label("plugin"), func() {
 		allow("get,list,watch", "statefulsets")
 		allow("patch", "statefulsets/scale")
 		_, manifest := CodeBlockUnder("docs/from-a-chart.md", "1. Make the new cache")
-		_, script := CodeBlockUnder("docs/from-a-chart.md", "2. Stop the writers, and switch")
+		script := switchOver.Commands()
 		ns.Add(manifest)
 		old := chartCache(image)
 		keys := fill(old, 5000)

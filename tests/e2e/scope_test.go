@@ -28,6 +28,7 @@ func deploy(overlay string, variables ...string) {
 }
 
 var _ = Describe("An operator", Label("scope"), Serial, func() {
+	showEvents := manual("pod-controller", "The pod controller")
 	It("with only the pod controller, and no CRD, names the limit that an OOM-killed pod needs", func() {
 		deploy("config/pod-only")
 		Expect(crdsOf("cache.example.com")).To(BeEmpty())
@@ -56,6 +57,7 @@ var _ = Describe("An operator", Label("scope"), Serial, func() {
 		var kills []string
 		Expect(events()).To(ContainElement(HavePrefix("Warning OutOfMemory"), &kills))
 		Expect(kills).To(ConsistOf(MatchRegexp("limit of 24Mi.*With -m 64 it needs 188Mi")))
+		Expect(follow(Root, showEvents.Commands(), "cache-0", "chart")).To(ContainSubstring("OutOfMemory"))
 		Expect(audit.Writes(ns.Name, time.Time{})).
 			To(HaveExactElements(HavePrefix("create events"), HavePrefix("create events")))
 		ExpectNoErrors(operatorLog())
@@ -80,12 +82,12 @@ var _ = Describe("An operator", Label("scope"), Serial, func() {
 		Eventually(ns.NewCache("pages", "{}").Get).Should(BeStalled("ImagePullFailed", "docker-push.*RELATED_IMAGE_AGENT"))
 	})
 
+	smallerScopes := manual("installing", "Smaller scopes")
 	It("with only Roles serves its namespaces, ignores others, and is never forbidden", func() {
 		a, b, c := ns, cluster.NewNamespace(), cluster.NewNamespace()
-		for _, n := range []Namespace{a, b} {
-			kubectl("", "apply", "-n", n.Name, "-f", Root+"/config/namespaced/access.yaml")
-		}
-		deploy("config/namespaced", "WATCH_NAMESPACE="+a.Name+","+b.Name)
+		removeOperator()
+		follow(Root, smallerScopes.Commands(), "-n a", "-n "+a.Name, "-n b", "-n "+b.Name, "a,b", a.Name+","+b.Name)
+		startOperator()
 		Expect(kubectl("", "get", "clusterrolebindings", "-o", "wide")).NotTo(ContainSubstring(OperatorName))
 
 		ignored := c.NewCache("pages", "{}")

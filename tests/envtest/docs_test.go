@@ -18,7 +18,12 @@ var _ = Describe("The manual", func() {
 		startOperatorWithWebhook()
 		applied := 0
 		for _, file := range Files("README.md", "docs/*.md", "config/samples/cache_*.yaml") {
-			streams := CodeBlocks(file, "yaml")
+			var streams []string
+			for _, block := range CodeBlocks(file) {
+				if block.Language == "yaml" {
+					streams = append(streams, block.Code)
+				}
+			}
 			if strings.HasSuffix(file, ".yaml") {
 				streams = []string{ReadFile(file)}
 			}
