@@ -1,7 +1,6 @@
 package ownership
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"log/slog"
@@ -23,6 +22,7 @@ import (
 type replica struct {
 	// instance is the memcached that has the items.
 	instance transfer.Instance
+	backlog  *transfer.Backlog
 	holdings *holdings.State
 	// flushAt is when a delayed flush_all is due. Only an owner carries that out, or later writes could be lost to it.
 	flushAt time.Time
@@ -147,11 +147,14 @@ func (p *Pod) openReplica(ctx context.Context, isNew bool) (*transfer.Sink, erro
 	}
 	if isNew {
 		p.mutex.Lock()
-		p.replica = replica{instance: sink.Instance()}
+		p.replica = replica{instance: sink.Instance(), backlog: &transfer.Backlog{}}
 		p.mutex.Unlock()
 		err = errors.Join(sink.Check(), p.options.Flusher.Cancel())
 	} else if sink.Instance() != p.replica.instance {
 		err = errOtherMemcached
+	}
+	if err == nil {
+		err = p.replica.backlog.Resume(sink)
 	}
 	if err != nil {
 		p.closeSink(sink)
@@ -163,15 +166,16 @@ func (p *Pod) openReplica(ctx context.Context, isNew bool) (*transfer.Sink, erro
 // applyRounds returns only with an error. Chores run beside it.
 func (p *Pod) applyRounds(ctx context.Context, conn *peer.Conn, sink *transfer.Sink, work *errgroup.Group) error {
 	var done atomic.Int64
-	chores, commands := make(chan chore, maxChores), bufio.NewWriterSize(sink, 16<<10)
+	chores, backlog := make(chan chore, maxChores), p.replica.backlog
+	defer backlog.CatchUp()
 	work.Go(func() error { return p.doChores(ctx, chores, &done) })
 	for conn.Stall = 2 * p.options.Timing.Stall(); ; {
 		if p.replica.outcome.Result != "" { // the first copy is over
 			sink.StopPacing()
 		}
-		r, err := peer.Read[round](conn, commands)
+		r, err := peer.Read[round](conn, backlog)
 		if err == nil {
-			err = sink.SyncAfter(commands)
+			err = backlog.EndRound(r.Flush || len(r.Chores) > 0) // which must follow the commands
 		}
 		if err == nil && r.Flush {
 			err = p.options.Flusher.Flush(0)
@@ -230,7 +234,9 @@ func (p *Pod) succeed(ctx context.Context) {
 }
 
 func (p *Pod) prepareReplica(ctx context.Context) (intact bool, items int64, err error) {
-	if err := p.settle(ctx); err != nil {
+	if sink, err := p.openReplica(ctx, false); err == nil { // which has memcached catch up
+		p.closeSink(sink)
+	} else if !errors.Is(err, errOtherMemcached) && !memcache.HasEnded(err) {
 		return false, 0, err
 	}
 	p.replica.flushes = p.options.Flusher.Standing().Count

@@ -36,7 +36,7 @@ type round struct {
 	Chores   []chore          `json:"chores,omitempty"`
 }
 
-// receipt says that memcached has carried a round out.
+// receipt says that the backup has a round: in its memcached, or in its backlog.
 type receipt struct {
 	// Refused is as in transfer.Sink. Chores counts all that have been done.
 	Refused bool `json:"refused,omitempty"`

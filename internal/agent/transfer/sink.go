@@ -94,10 +94,10 @@ func (s *Sink) Write(commands []byte) (int, error) {
 }
 
 // Sync returns once every command has been carried out.
-func (s *Sink) Sync() error { return s.SyncAfter(bufio.NewWriter(s)) }
+func (s *Sink) Sync() error { return s.syncAfter(bufio.NewWriter(s)) }
 
-// SyncAfter is Sync for commands that are still in a buffer before the Sink. They all take one write.
-func (s *Sink) SyncAfter(commands *bufio.Writer) error {
+// syncAfter is Sync for commands that are still in a buffer before the Sink. They all take one write.
+func (s *Sink) syncAfter(commands *bufio.Writer) error {
 	_, _ = commands.WriteString("mn\r\n")
 	if err := commands.Flush(); err != nil {
 		return err
