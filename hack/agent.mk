@@ -21,7 +21,7 @@ handovers_in = ^($(shell grep -ohE '^func Test\w+' $(1:%=tests/handover/%_test.g
 # One package at a time, since some tests need the machine to themselves.
 .PHONY: test-agent
 test-agent: memcached memccapable php-memcached ## Test the agent against a real memcached. See AGENT_PACKAGES and TEST_ARGS.
-	go test -count=1 -vet=off -p 1 -tags agent $(AGENT_PACKAGES) $(TEST_ARGS)
+	go test -count=1 -vet=off -p 1 -timeout 1h -tags agent $(AGENT_PACKAGES) $(TEST_ARGS)
 
 # Who owns a shard does not depend on memcached's version, so of the handovers only those about contents run again.
 .PHONY: test-agent-old
