@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -23,12 +24,18 @@ import (
 	"github.com/example/memcached-operator/tests/internal/history"
 )
 
+// sharedDir is held open, because the agent may be killed meanwhile.
+func sharedDir(pod corev1.Pod) *os.Root {
+	GinkgoHelper()
+	dir := Must(os.OpenRoot(fmt.Sprintf("/proc/%d/root%s", Process(pod, "agent").Pid, contract.SharedDir)))
+	DeferCleanup(dir.Close)
+	return dir
+}
+
 // steer leaves a file for an agent that was built with the tag `faults`, and returns a function that removes it.
 func steer(pod corev1.Pod, name string) (remove func()) {
 	GinkgoHelper()
-	// Held open, because the agent may be killed meanwhile.
-	dir := Must(os.OpenRoot(fmt.Sprintf("/proc/%d/root%s", Process(pod, "agent").Pid, contract.SharedDir)))
-	DeferCleanup(dir.Close)
+	dir := sharedDir(pod)
 	Expect(dir.WriteFile(name, nil, 0o644)).To(Succeed())
 	return func() { _ = dir.Remove(name) } // gone with its pod, perhaps
 }
@@ -118,6 +125,18 @@ var _ = Describe("A handover", Label("handover", "faults", "local"), func() {
 			})
 		}
 	}
+
+	It("keeps no command waiting for over 3 s when the successor stalls during the grant", Label("bad-days"), func() {
+		server := dial(s.Servers()[0])
+		var stalled *os.Process
+		s.stopAt(steps.Surrendered, func(_, successor corev1.Pod) { stalled = freeze(successor, "agent") })
+		server.Timeout = 4 * time.Second
+		Expect(server.Set("late", "v")).To(And(HaveOccurred(), Not(MatchError(os.ErrDeadlineExceeded))))
+		Expect(stalled.Signal(syscall.SIGCONT)).To(Succeed())
+		s.isReplaced()
+		wasNeverStaleThroughACrash(run)
+		Expect(s.survived()).To(beWhole())
+	})
 
 	It("brings nothing back that was flushed in mid-copy", func() {
 		s.stopAt(steps.Copied, func(_, _ corev1.Pod) {

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	cachev1 "github.com/example/memcached-operator/api/v1"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 	"github.com/example/memcached-operator/tests/internal/history"
 )
@@ -55,3 +56,21 @@ var _ = DescribeTable("A full cache with 2,000 hot keys", Label("handover", "slo
 		s.isReplaced()
 	}, 10_000, 1980),
 )
+
+var _ = Describe("Three full shards with 40,000 hot keys", Label("bad-days", "room", "slow"), func() {
+	It("keep 99% of them in a scale to one, and say how much else they have dropped", func() {
+		s := newStocked("replicas: 3, memory: 64Mi", history.Stock{Keys: 40_000, ValueBytes: 200})
+		server := dial(s.Servers()[0])
+		for round := range 5 {
+			store(server, fmt.Sprintf("cold%d:", round), 4000, 10_000)
+			Expect(s.survived()).To(BeEquivalentTo(1))
+		}
+		Expect(server.Stat("evictions")).To(BeNumerically(">", 0))
+
+		s.scaleTo(1)
+		AddReportEntry("survived", s.survived())
+		Expect(s.survived()).To(BeNumerically(">=", 0.99))
+		Expect(s.Get()).To(haveMoved(0, cachev1.MovePartial, "NoRoom"))
+		Eventually(s.Events).Should(ContainElement(MatchRegexp(`^Warning KeysMovedInPart: .*\(NoRoom\).* \d{4,} `)))
+	})
+})

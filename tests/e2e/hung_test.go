@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,11 +21,12 @@ import (
 )
 
 // freeze sends a program SIGSTOP, until it is killed or the spec ends.
-func freeze(pod corev1.Pod, program string) {
+func freeze(pod corev1.Pod, program string) *os.Process {
 	GinkgoHelper()
 	process := Process(pod, program)
 	Expect(process.Signal(syscall.SIGSTOP)).To(Succeed())
 	DeferCleanup(func() { _ = process.Signal(syscall.SIGCONT) })
+	return process
 }
 
 func restartsOf(pod corev1.Pod, container string) func() (int32, error) {
@@ -65,6 +67,24 @@ var _ = Describe("A process that hangs", Label("bad-days", "local"), func() {
 				"--output=jsonpath={.items[*].endpoints[?(@.conditions.ready==true)].targetRef.name}")
 		}, 20*time.Second).ShouldNot(ContainSubstring(router.Name))
 		Eventually(restartsOf(router, router.Spec.Containers[0].Name), 40*time.Second).Should(BeEquivalentTo(1))
+	})
+
+	It("lets no write land that its client has given up, if it is a router", Label("stalls", "slow"), func() {
+		routers := routersOf(newRouted("replicas: 2", history.Stock{Keys: 10}).Cache)
+		address := func(router corev1.Pod) string { return router.Status.PodIP + ":11211" }
+		open, other := dial(address(routers[0])), dial(address(routers[1]))
+		Expect(open.Ask("mn")).To(Equal("MN\r\n"))
+		router := freeze(routers[0], "agent")
+		for key, server := range map[string]*Session{"open": open, "unaccepted": dial(address(routers[0]))} {
+			server.Timeout = 500 * time.Millisecond
+			Expect(server.Set(key, "late")).To(MatchError(os.ErrDeadlineExceeded))
+			Expect(server.Close()).To(Succeed())
+			Expect(other.Set(key, "new")).To(Succeed())
+			Expect(other.Ask("delete " + key)).To(Equal("DELETED\r\n"))
+		}
+		Expect(router.Signal(syscall.SIGCONT)).To(Succeed())
+		woken := dial(address(routers[0]))
+		Consistently(woken.Ask, 5*time.Second).WithArguments("get open unaccepted").Should(Equal("END\r\n"))
 	})
 
 	It("does not keep its deleted pod waiting for a successor, if it is memcached", func() {
@@ -123,6 +143,19 @@ var _ = DescribeTable("A crash of memcached is told", Label("bad-days", "local")
 	Eventually(cache.Events).Should(ContainElement(MatchRegexp("^Warning StartedEmpty: .*Crashed.*code 137")))
 }, eachKind)
 
+var _ = It("A shard that cannot save its state restarts", Label("bad-days", "state", "local", "slow"), func() {
+	const obstacle = "ownership.json.partial"
+	s := newStocked("replicas: 1", history.Stock{Keys: 2000})
+	run, dir := s.load(light), sharedDir(s.pod)
+	Expect(dir.Mkdir(obstacle, 0o700)).To(Succeed())
+	s.Change("{replicas: 2}")
+	Eventually(restartsOf(s.pod, "agent")).ShouldNot(BeZero())
+	Expect(s.Get()).NotTo(BeReady())
+	Expect(dir.Remove(obstacle)).To(Succeed())
+	s.restsAt(2)
+	wasNeverStaleThroughACrash(run)
+})
+
 var _ = Describe("A cache keeps its keys", Label("bad-days", "local"), func() {
 	It("when its handover Secret is deleted, and then a pod", func() {
 		s := newStocked("replicas: 2", history.Stock{Keys: 2000})
@@ -156,6 +189,20 @@ var _ = Describe("A cache keeps its keys", Label("bad-days", "local"), func() {
 		s.isReplaced()
 		Expect(s.survived()).To(BeEquivalentTo(1))
 		Expect(s.Events()).To(ContainElement(HavePrefix("Normal PodStopping")))
+	})
+
+	It("when a search domain answers every name, and a deleted pod's successor is late", Label("dns", "slow"), func() {
+		Expect(net.DefaultResolver.LookupHost(ctx, "anything.wildcard.test.")).NotTo(BeEmpty())
+		s := newStocked("podTemplate: {patch: {dnsConfig: {searches: [wildcard.test]}}}", history.Stock{Keys: 2000})
+		Expect(s.pod.Spec.DNSConfig.Searches).To(ContainElement("wildcard.test"))
+		run := s.load(light)
+		kubectl("", "create", "quota", "no-successor", "--hard=pods=1")
+		kubectl("", "delete", "pod", s.pod.Name, "--wait=false")
+		Consistently(s.survived, 15*time.Second, time.Second).Should(BeEquivalentTo(1))
+		kubectl("", "delete", "quota", "no-successor")
+		s.isReplaced()
+		wasNeverStale(run)
+		Expect(s.survived()).To(BeEquivalentTo(1))
 	})
 
 	It("and its size when replicas leaves its manifest, and an autoscaler can have its routers", func() {
