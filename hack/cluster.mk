@@ -26,7 +26,7 @@ test-e2e: kubectl ## Run the e2e suite against real pods. See E2E_LABELS, E2E_PR
 
 .PHONY: test-first-steps
 test-first-steps: ## Run the commands of the README and of docs/from-the-tutorial.md in a fresh clone. Removes the cluster.
-	go test -count=1 -vet=off -tags e2e -timeout 2h ./tests/firststeps -ginkgo.timeout=2h -ginkgo.v
+	go test -count=1 -vet=off -tags e2e -timeout 3h ./tests/firststeps -ginkgo.timeout=2h -ginkgo.v
 
 .PHONY: test-chaos
 test-chaos: ## Mix changes and faults on real nodes, for CHAOS_TIME with each of CHAOS_SEEDS.

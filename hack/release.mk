@@ -36,7 +36,7 @@ plugin-archives: goreleaser ## Write the plugin's archives, their checksums and 
 	VERSION=$(VERSION) DOWNLOAD_URL=$(DOWNLOAD_URL) HOMEPAGE=https://$$(go list -m) \
 		$(LOCALBIN)/goreleaser release --config hack/goreleaser.yaml --snapshot --clean --timeout 2h
 	mkdir -p dist
-	cp bin/archives/{kubectl-memcached_*.*,checksums.txt} dist
+	cp bin/archives/{*.tar.gz,*.zip,checksums.txt} dist
 	cp bin/archives/krew/memcached.yaml dist/krew.yaml
 
 .PHONY: docker-buildx

@@ -25,6 +25,7 @@ jobs:
         run: |
           image=$(make print-image)
           [ "${image##*:}" = "$GITHUB_REF_NAME" ] || { echo "::error::The Makefile names $image; set its VERSION"; exit 1; }
+          [[ ${image%%/*} = *[.:]* ]] || { echo "::error::Begin IMAGE_TAG_BASE with its registry, such as docker.io"; exit 1; }
           echo "REGISTRY=${image%%/*}" >>"$GITHUB_ENV"
       - run: make verify test
       - name: Log in to the registry

@@ -80,6 +80,7 @@ func TestAFlushOfAPrefixTakesWhatOnlyTheBackupHas(t *testing.T) {
 	tr := begin(t, twoCopies, 1, 1)
 	keys := tr.doom()
 	owner, _ := tr.members(0)
+	tr.pass(100 * time.Millisecond) // no item is evicted while it is still in the backup's backlog
 	tr.evict(owner, keys[:100])
 	tr.flushPrefix(func() {})
 	tr.lostOnly(keys)

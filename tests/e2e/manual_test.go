@@ -69,8 +69,10 @@ var _ = Describe("The manual", Label("manual"), func() {
 
 	quickstart := manual("quickstart", "Quickstart")
 	It("keeps its first key through a scaling", Label("local"), func() {
+		const onABusyMachine = "timeout 60 sh -c 'until nc -z localhost 11211; do sleep 1; done'"
 		ns.Add(quickstart.Blocks()[0].Code)
-		Expect(follow(Root, quickstart.Commands())).To(And(ContainSubstring("pages."+ns.Name+".svc:11211"),
+		Expect(follow(Root, quickstart.Commands(), "sleep 2", onABusyMachine)).To(And(
+			ContainSubstring("pages."+ns.Name+".svc:11211"),
 			ContainSubstring("STORED\r\n"), ContainSubstring("VALUE greeting 0 5\r\nhello\r\n")))
 		Eventually(ns.Cache("pages").Pods).Should(BeEmpty())
 	})
@@ -93,21 +95,11 @@ var _ = Describe("The manual", Label("manual"), func() {
 	byHand := manual("status", "Working on the objects by hand")
 	It("looks at a cache, pauses it and restarts it", Label("slow"), func() {
 		s := newStocked("replicas: 1", history.Stock{Keys: 100})
-		Expect(follow(Root, troubleshooting.Commands())).To(And(ContainSubstring("READY"), ContainSubstring(s.pod.Name)))
+		Expect(follow(Root, troubleshooting.Commands())).To(MatchRegexp(`(?s)\npages +READY.*\n` + s.pod.Name))
 		pause, resume, _ := strings.Cut(byHand.Commands(), "\n")
 		follow(Root, pause)
 		Expect(s.Get()).To(HaveField("Annotations", HaveKeyWithValue(cachev1.PausedAnnotation, "true")))
 		follow(Root, resume+restarts.Commands())
-		s.isReplaced()
-		Expect(s.survived()).To(BeEquivalentTo(1))
-	})
-
-	draining := manual("restarts", "Draining a node")
-	It("drains a node", Label("nodes", "slow"), Serial, func() {
-		var s *stocked
-		onlyOn("worker-2", func() { s = newStocked("replicas: 1", history.Stock{Keys: 100}) })
-		DeferCleanup(func() { kubectl("", "uncordon", "worker-2") })
-		follow(Root, draining.Commands())
 		s.isReplaced()
 		Expect(s.survived()).To(BeEquivalentTo(1))
 	})

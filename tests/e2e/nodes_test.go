@@ -93,6 +93,16 @@ var _ = Describe("On several nodes, a cache", Label("nodes"), Serial, func() {
 		lostNothing()
 	})
 
+	draining := manual("restarts", "Draining a node")
+	It("keeps its keys through the manual's drain", Label("manual", "slow"), func() {
+		var s *stocked
+		onlyOn("worker-2", func() { s = newStocked("replicas: 1", history.Stock{Keys: 100}) })
+		DeferCleanup(func() { kubectl("", "uncordon", "worker-2") })
+		follow(Root, draining.Commands())
+		s.isReplaced()
+		Expect(s.survived()).To(BeEquivalentTo(1))
+	})
+
 	It("gives a drain one shard at a time, and loses no key, when the new node comes 150 s late", Label("slow"), func() {
 		placeOn("worker-2")
 		cache := ns.ReadyCache("pages", fmt.Sprintf(spec, onPlacedNodes()))

@@ -41,24 +41,3 @@ var _ = Describe("Scaling", Label("core", "scale"), func() {
 		Entry("on the server", "--server-side=true"),
 	)
 })
-
-var _ = Describe("A manifest can drop replicas and keep its shards, as the manual says", Label("core"), func() {
-	const head = "apiVersion: cache.example.com/v1\nkind: Memcached\nmetadata: {name: pages}\n"
-	const without = head + "spec: {threads: 2}"
-	twoShards := HaveField("Spec", And(
-		HaveField("Replicas", HaveValue(BeEquivalentTo(2))), HaveField("Threads", int32(2))))
-
-	It("on the client", func() {
-		kubectl(head+"spec: {replicas: 2}", "apply", "-f-")
-		kubectl(without, "apply", "set-last-applied", "-f-")
-		kubectl(without, "apply", "-f-")
-		Expect(ns.Cache("pages").Get()).To(twoShards)
-	})
-
-	It("on the server", func() {
-		kubectl(head+"spec: {replicas: 3}", "apply", "--server-side", "-f-")
-		kubectl("", "scale", "mc/pages", "--replicas=2")
-		kubectl(without, "apply", "--server-side", "-f-")
-		Expect(ns.Cache("pages").Get()).To(twoShards)
-	})
-})

@@ -83,6 +83,7 @@ func (b *Backlog) CatchUp() {
 func (b *Backlog) catchUp() {
 	if len(b.kept) > 0 {
 		_ = b.sync(nil)
+		b.sink.Refused() // memcached has deleted such a small item, so the next round is not to answer for it
 	}
 }
 

@@ -18,6 +18,8 @@ type Sink struct {
 	began         state
 	// unpaced is what has been written since the last wait for extstore.
 	unpaced int
+	// hurries is set by StopPacing.
+	hurries atomic.Bool
 
 	// refused is set when memcached has had no room for an item.
 	refused atomic.Bool
@@ -75,7 +77,7 @@ func (s *Sink) Memory() int64 { return s.began.memory }
 func (s *Sink) Check() error { return s.began.checkVersion() }
 
 // StopPacing is for commands that clients wait for. Those come no faster than their own server has taken them.
-func (s *Sink) StopPacing() { s.began.freePagesWanted = 0 }
+func (s *Sink) StopPacing() { s.hurries.Store(true) }
 
 // Write passes commands on.
 func (s *Sink) Write(commands []byte) (int, error) {
@@ -84,7 +86,8 @@ func (s *Sink) Write(commands []byte) (int, error) {
 		return 0, s.failure
 	default:
 	}
-	if s.unpaced += len(commands); s.began.freePagesWanted > 0 && s.unpaced >= paceBytes {
+	s.unpaced += len(commands)
+	if s.began.freePagesWanted > 0 && !s.hurries.Load() && s.unpaced >= paceBytes {
 		s.unpaced = 0
 		if err := s.awaitWriter(); err != nil {
 			return 0, err
