@@ -156,6 +156,14 @@ var _ = Describe("The kubectl plugin", Label("plugin"), func() {
 		Entry("with a router, TLS and SASL", "router: {}, "+withTLS+", "+withSASL, "unknown"),
 	)
 
+	It("shows a crash as the shard's last move", Label("bad-days", "crash", "local", "slow"), func() {
+		allow("create", "pods/portforward")
+		cache := ns.ReadyCache("pages", "{}")
+		Kill(onlyPod(cache), "memcached")
+		Eventually(cache.Get).Should(And(BeReady(), haveMoved(0, "Empty", "Crashed")))
+		Expect(says(plugin("status", "pages"))).To(MatchRegexp(`\npages-0 .* Empty.*Crashed`))
+	})
+
 	It("works through a gateway that passes only WebSocket", func() {
 		allow("create,get", "pods/portforward")
 		keys := fill(ns.ReadyCache("pages", "{}").Servers(), 1)
