@@ -10,7 +10,7 @@ import (
 )
 
 // withoutRoutineErrors makes debug lines of the errors that libraries log when nothing is wrong: for each
-// request that a shutdown cuts short, and for an Event whose namespace is going or gone.
+// request that a shutdown cuts short, for an Event whose namespace is going or gone, and for a lost race to lead.
 func withoutRoutineErrors(ctx context.Context, logger logr.Logger) logr.Logger {
 	return logger.WithSink(quietSink{logger.GetSink(), ctx.Err})
 }
@@ -21,7 +21,7 @@ type quietSink struct {
 }
 
 func (s quietSink) Error(err error, message string, keysAndValues ...any) {
-	if s.stopping() == nil && !namespaceEnding(err) {
+	if s.stopping() == nil && !namespaceEnding(err) && !lostElection(err) {
 		s.LogSink.Error(err, message, keysAndValues...)
 	} else {
 		s.Info(1, message, append(keysAndValues, "error", err)...)
@@ -41,4 +41,10 @@ func namespaceEnding(err error) bool {
 	gone := ok && apierrors.IsNotFound(err) && status.ErrStatus.Details != nil &&
 		status.ErrStatus.Details.Kind == "namespaces"
 	return gone || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
+
+func lostElection(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && (apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err)) && status.ErrStatus.Details != nil &&
+		status.ErrStatus.Details.Kind == "leases"
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,6 +30,11 @@ func TestOnlyRoutineErrorsAreLeftOut(t *testing.T) {
 	g.Expect(logged(apierrors.NewNotFound(corev1.Resource("secrets"), "s"))).To(ContainSubstring(`"level":"error"`))
 	g.Expect(logged(apierrors.NewNotFound(corev1.Resource("namespaces"), "shop"))).To(BeEmpty())
 	g.Expect(logged(terminating)).To(BeEmpty())
+	leases := coordinationv1.Resource("leases")
+	g.Expect(logged(apierrors.NewAlreadyExists(leases, "l"))).To(BeEmpty())
+	g.Expect(logged(apierrors.NewConflict(leases, "l", errors.New("changed")))).To(BeEmpty())
+	g.Expect(logged(apierrors.NewForbidden(leases, "l", errors.New("no")))).NotTo(BeEmpty())
+	g.Expect(logged(apierrors.NewAlreadyExists(corev1.Resource("secrets"), "s"))).NotTo(BeEmpty())
 	shutDown()
 	g.Expect(logged(context.Canceled)).To(BeEmpty())
 }
