@@ -126,7 +126,7 @@ var _ = Describe("A handover", Label("handover", "faults", "local"), func() {
 		}
 	}
 
-	It("keeps no command waiting for over 3 s when the successor stalls during the grant", Label("bad-days"), func() {
+	It("keeps no command waiting for over 3 s when the successor stalls in the grant", Label("bad-days", "slow"), func() {
 		server := dial(s.Servers()[0])
 		var stalled *os.Process
 		s.stopAt(steps.Surrendered, func(_, successor corev1.Pod) { stalled = freeze(successor, "agent") })
