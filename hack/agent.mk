@@ -60,7 +60,8 @@ fuzz: ## Fuzz each parser for FUZZ_TIME. FUZZ_PACKAGES narrows them.
 .PHONY: bench-router
 bench-router: memcached ## Measure the data path's rate, fairness and memory beside twemproxy and memcached, a move, and two copies.
 	@hack/install-debs nutcracker
-	status=0; for part in 'Rate -benchtime 11x' 'Fairness|Memory|Request|Move|Hits -benchtime 1x'; do \
+	status=0; for part in 'Rate -benchtime 11x' 'TwoCopies -benchtime 51x' \
+		'Fairness|Memory|Request|Move|Hits -benchtime 1x'; do \
 		go test -vet=off -tags agent ./tests/bench/router -bench $$part || status=1; done; exit $$status
 
 .PHONY: bench-size

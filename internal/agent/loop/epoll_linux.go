@@ -14,7 +14,7 @@ import (
 const (
 	eventsAtOnce = 256
 	// Go's monitor thread preempts a goroutine that has not yielded for 10 ms, and then polls thousands of times a second.
-	yieldInterval = 4 * time.Millisecond
+	yieldInterval = 8 * time.Millisecond
 )
 
 // poller is the Driver of a running agent.
@@ -37,7 +37,8 @@ func Start() (*Loop, error) {
 		p.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
 	}
 	if err == nil {
-		err = unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, p.wake, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(p.wake)})
+		eachWrite := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(p.wake)} // so it need never be read
+		err = unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, p.wake, &eachWrite)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("setting up epoll: %w", err)
@@ -72,8 +73,6 @@ func (p *poller) run(l *Loop) {
 			if c := ready[i]; c != nil {
 				ready[i] = nil
 				c.Ready(fromEpoll(event.Events))
-			} else if int(event.Fd) == p.wake {
-				_, _ = unix.Read(p.wake, p.raw[:8])
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"time"
 )
@@ -32,8 +33,14 @@ type Conn struct {
 	in, out []byte
 }
 
+// emptyMessage is almost every round and receipt of a backup, for which clients wait. So it is spared the JSON codec.
+const emptyMessage = "{}"
+
 // Send writes a message.
 func Send[Message any](c *Conn, message Message) error {
+	if reflect.ValueOf(&message).Elem().IsZero() {
+		return c.writeFrame(messageFrame, []byte(emptyMessage))
+	}
 	text, err := json.Marshal(message)
 	if err != nil {
 		return err
@@ -50,6 +57,8 @@ func Read[Message any](c *Conn, data io.Writer) (message Message, err error) {
 			return message, err
 		}
 		switch {
+		case kind == messageFrame && string(c.in) == emptyMessage:
+			return message, nil
 		case kind == messageFrame:
 			err = json.Unmarshal(c.in, &message)
 			return message, err

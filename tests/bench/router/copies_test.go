@@ -28,8 +28,8 @@ func withCopies(b *testing.B, copies int) contender {
 	return c
 }
 
-// BenchmarkRateOfTwoCopies gives it as a share of that of one.
-func BenchmarkRateOfTwoCopies(b *testing.B) {
+// BenchmarkTwoCopies gives their rate as a share of that of one.
+func BenchmarkTwoCopies(b *testing.B) {
 	miss := misses(b)
 	for _, r := range []struct {
 		name       string
