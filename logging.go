@@ -37,14 +37,18 @@ func (s quietSink) WithValues(keysAndValues ...any) logr.LogSink {
 }
 
 func namespaceEnding(err error) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	gone := ok && apierrors.IsNotFound(err) && status.ErrStatus.Details != nil &&
-		status.ErrStatus.Details.Kind == "namespaces"
+	gone := apierrors.IsNotFound(err) && resourceOf(err) == "namespaces"
 	return gone || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 
 func lostElection(err error) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && (apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err)) && status.ErrStatus.Details != nil &&
-		status.ErrStatus.Details.Kind == "leases"
+	return (apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err)) && resourceOf(err) == "leases"
+}
+
+// resourceOf is what the API server's error is about, if it says.
+func resourceOf(err error) string {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
+		return status.ErrStatus.Details.Kind
+	}
+	return ""
 }

@@ -38,10 +38,11 @@ test-agent-cores: test-agent ## The same as test-agent, with GOMAXPROCS=8 in eve
 test-agent-cores-quick: memcached ## The part of that which CI has time for.
 	go test -count=1 -vet=off -tags agent -short ./tests/handover ./tests/router -run '$(CORES_TESTS)' $(TEST_ARGS)
 
+# The simulations of the pure rules have one goroutine, and would only take longer.
 .PHONY: test-race
 test-race: memcached memccapable ## Test the relay, handovers, the router and two copies under the race detector, which needs a C compiler.
 	CGO_ENABLED=1 go test -count=1 -vet=off -race -p 1 -tags agent \
-		./internal/agent/... ./tests/relay $(TEST_ARGS)
+		$$(go list ./internal/agent/... | grep -v /ownership/) ./tests/relay $(TEST_ARGS)
 	CGO_ENABLED=1 go test -count=1 -vet=off -race -tags agent -timeout 20m \
 		./tests/handover -run '$(call handovers_in,$(RACE_HANDOVERS))' $(TEST_ARGS)
 	AGENT_GOMAXPROCS=8 CGO_ENABLED=1 go test -count=1 -vet=off -race -tags agent ./tests/router -run '$(RACE_ROUTER)' $(TEST_ARGS)

@@ -7,7 +7,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 
 	cachev1 "github.com/example/memcached-operator/api/v1"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
@@ -26,11 +25,7 @@ var _ = Describe("In other people's clusters, a cache", Label("bad-days", "clust
 		Expect(s.Get()).To(haveMoved(0, cachev1.MoveEmpty, "Unreachable"))
 		Expect(s.setValue("old")).To(Succeed())
 
-		DeferCleanup(func() {
-			worker.ctl("mend")
-			Eventually(Fetch[corev1.Node](Namespace{Cluster: cluster}, string(worker))).
-				Should(HaveField("Spec.Taints", BeEmpty()))
-		})
+		DeferCleanup(worker.rejoin)
 		worker.ctl("cut")
 		placeOn("node")
 		Eventually(s.setValue, 100*time.Second).WithArguments("new").Should(Succeed())
@@ -49,8 +44,8 @@ var _ = Describe("In other people's clusters, a cache", Label("bad-days", "clust
 		Expect(cache.Events()).NotTo(ContainElement(HavePrefix("Warning")))
 	})
 
-	It("keeps its size and its keys when the only manager of replicas drops it in a server-side apply", func() {
-		apply := func(spec string) { kubectl("---\n"+Manifest("pages", spec), "apply", "--server-side", "-f", "-") }
+	DescribeTable("keeps its size and its keys when replicas leaves its manifest", func(how string) {
+		apply := func(spec string) { kubectl("---\n"+Manifest("pages", spec), "apply", how, "-f", "-") }
 		apply("{replicas: 2, memory: 64Mi}")
 		Eventually(ns.Cache("pages").Get).Should(BeReady())
 		s := stockShard(ns.Cache("pages"), 0, history.Stock{Keys: 1000})
@@ -59,5 +54,5 @@ var _ = Describe("In other people's clusters, a cache", Label("bad-days", "clust
 		Eventually(s.Get).Should(And(BeReady(), HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(2)))))
 		Expect(s.PodUIDs()).To(Equal(pods))
 		Expect(s.survived()).To(BeEquivalentTo(1))
-	})
+	}, Entry("in a client-side apply", "--server-side=false"), Entry("in a server-side apply", "--server-side"))
 })

@@ -51,7 +51,7 @@ var _ = Describe("A flush", Label("bad-days", "flush", "slow"), func() {
 	},
 		Entry("from a client", func(server *Session) { Expect(server.Ask("flush_all")).To(Equal("OK\r\n")) }),
 		Entry("from the plugin", Label("plugin"), func(*Session) {
-			kubectl("", "create", "rolebinding", "editor", "--clusterrole", Package+"-editor-role", "--user", "dev")
+			allowEditing()
 			allow("create", "pods/portforward")
 			says(shell("echo y | kubectl memcached flush pages"))
 		}))

@@ -68,8 +68,9 @@ var _ = Describe("Three full shards with 40,000 hot keys", Label("bad-days", "ro
 		Expect(server.Stat("evictions")).To(BeNumerically(">", 0))
 
 		s.scaleTo(1)
-		AddReportEntry("survived", s.survived())
-		Expect(s.survived()).To(BeNumerically(">=", 0.99))
+		survived := s.survived()
+		AddReportEntry("survived", survived)
+		Expect(survived).To(BeNumerically(">=", 0.99))
 		Expect(s.Get()).To(haveMoved(0, cachev1.MovePartial, "NoRoom"))
 		Eventually(s.Events).Should(ContainElement(MatchRegexp(`^Warning KeysMovedInPart: .*\(NoRoom\).* \d{4,} `)))
 	})

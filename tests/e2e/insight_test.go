@@ -56,7 +56,7 @@ func hammer(cache Cache, hot string, sender corev1.Pod) {
 
 var _ = Describe("The kubectl plugin", Label("plugin", "insight", "local"), func() {
 	BeforeEach(func() {
-		kubectl("", "create", "rolebinding", "editor", "--clusterrole", Package+"-editor-role", "--user", "dev")
+		allowEditing()
 		allow("create", "pods/portforward")
 	})
 

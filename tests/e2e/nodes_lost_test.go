@@ -54,6 +54,12 @@ func (v victim) ctl(verb string) {
 	Expect(err).NotTo(HaveOccurred(), string(output))
 }
 
+func (v victim) rejoin() {
+	GinkgoHelper()
+	v.ctl("mend")
+	Eventually(Fetch[corev1.Node](Namespace{Cluster: cluster}, string(v))).Should(HaveField("Spec.Taints", BeEmpty()))
+}
+
 // awaitKubelet waits until it admits a pod by a new label. After a mend, its view of the node can lag by half a minute.
 func (v victim) awaitKubelet() {
 	GinkgoHelper()
@@ -169,11 +175,7 @@ var _ = Describe("A shard whose node is cut off", Label("nodes", "faults", "slow
 		worker = victim(fmt.Sprint("worker-", 1+GinkgoParallelProcess()))
 		worker.awaitKubelet()
 		admitTheSuite()
-		DeferCleanup(func() {
-			worker.ctl("mend")
-			Eventually(Fetch[corev1.Node](Namespace{Cluster: cluster}, string(worker))).
-				Should(HaveField("Spec.Taints", BeEmpty()))
-		})
+		DeferCleanup(worker.rejoin)
 	})
 
 	It("serves again within 100 s without Handover", func() {

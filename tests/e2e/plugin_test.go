@@ -15,6 +15,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
 
+	cachev1 "github.com/example/memcached-operator/api/v1"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
 
@@ -40,6 +41,11 @@ func allow(verbs, resource string) {
 	name := strings.ReplaceAll(resource, "/", "-")
 	kubectl("", "create", "role", name, "--verb", verbs, "--resource", resource)
 	kubectl("", "create", "rolebinding", name, "--role", name, "--user", "dev")
+}
+
+func allowEditing() {
+	GinkgoHelper()
+	kubectl("", "create", "rolebinding", "editor", "--clusterrole", Package+"-editor-role", "--user", "dev")
 }
 
 // chartCache is what a chart would make: the StatefulSet and the Service old. It returns each pod's address.
@@ -107,9 +113,7 @@ func expectUseCounted(binding Binding) {
 }
 
 var _ = Describe("The kubectl plugin", Label("plugin"), func() {
-	BeforeEach(func() {
-		kubectl("", "create", "rolebinding", "editor", "--clusterrole", Package+"-editor-role", "--user", "dev")
-	})
+	BeforeEach(allowEditing)
 
 	DescribeTable("imports, shows, finds and flushes", func(spec, lifetime string) {
 		allow("create", "pods/portforward")
@@ -146,7 +150,7 @@ var _ = Describe("The kubectl plugin", Label("plugin"), func() {
 		allow("create", "pods/portforward")
 		cache := ns.ReadyCache("pages", "{}")
 		Kill(onlyPod(cache), "memcached")
-		Eventually(cache.Get).Should(And(BeReady(), haveMoved(0, "Empty", "Crashed")))
+		Eventually(cache.Get).Should(And(BeReady(), haveMoved(0, cachev1.MoveEmpty, "Crashed")))
 		Expect(says(plugin("status", "pages"))).To(MatchRegexp(`\npages-0 .* Empty.*Crashed`))
 	})
 
