@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"os"
 	"slices"
 	"strconv"
 	"sync"
@@ -14,9 +15,16 @@ import (
 // Dial opens a connection that is ready for text commands: past any TLS handshake and login.
 type Dial func(ctx context.Context) (net.Conn, error)
 
-// TCP dials a plain server.
+// TCP dials a plain server. It tries a second source port if the first gets no answer: after a cut, conntrack can still
+// tie that one to a pod that has gone, and kube-proxy clears no TCP entries.
 func TCP(address string) Dial {
-	return func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", address) }
+	return func(ctx context.Context) (net.Conn, error) {
+		conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, "tcp", address)
+		if os.IsTimeout(err) && ctx.Err() == nil {
+			return new(net.Dialer).DialContext(ctx, "tcp", address)
+		}
+		return conn, err
+	}
 }
 
 // Load is a number of gomemcache clients, each with one connection.
