@@ -54,11 +54,16 @@ spec:
               {{ $value | humanizePercentage }} below that of the last 6 hours.
               Raise spec.memory or spec.replicas.
 
-        # Misses that no memory would avoid count on both sides, and an idle cache has no prediction.
+        # Misses that no memory would avoid count on both sides, and an idle cache has no prediction. A shard
+        # counts by its reads, since one with a hot key has most of them.
         - alert: MemcachedTooSmall
           expr: |
-            avg by (namespace, cache) (memcached_agent_predicted_hit_ratio{size="4"})
-            - avg by (namespace, cache) (memcached_agent_predicted_hit_ratio{size="1"}) > 0.05
+            sum by (namespace, cache) (
+              (
+                avg by (namespace, cache, shard) (memcached_agent_predicted_hit_ratio{size="4"})
+                - avg by (namespace, cache, shard) (memcached_agent_predicted_hit_ratio{size="1"})
+              ) * sum by (namespace, cache, shard) (rate(memcached_commands_total{command="get"}[15m]))
+            ) / sum by (namespace, cache) (rate(memcached_commands_total{command="get"}[15m])) > 0.05
           for: 1h
           labels: {severity: warning}
           annotations:

@@ -72,13 +72,15 @@ func (c Cache) Enough() bool {
 // Idle holds if it does for any shard.
 func (c Cache) Idle() bool { return slices.ContainsFunc(c, func(s Shard) bool { return s.Idle }) }
 
-// At weighs the shards by their reads.
+// At weighs the shards by their rates of reads. Their counts would not do, since a busier one covers less time.
 func (c Cache) At(size float64) Point {
-	sum, reads := Point{Size: size}, max(c.Reads(), 1)
+	sum, total := Point{Size: size}, 0.0
 	for _, shard := range c {
-		p := shard.At(size)
-		sum.HitRate += p.HitRate * shard.Reads / reads
-		sum.Filling += p.Filling * shard.Reads / reads
+		p, rate := shard.At(size), shard.Reads/max(shard.Seconds, 1)
+		sum.HitRate, sum.Filling, total = sum.HitRate+p.HitRate*rate, sum.Filling+p.Filling*rate, total+rate
+	}
+	if total > 0 {
+		sum.HitRate, sum.Filling = sum.HitRate/total, sum.Filling/total
 	}
 	return sum
 }
