@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -53,12 +54,17 @@ type ranking struct {
 
 func newTop(o *options) *cobra.Command {
 	var r ranking
-	pods := podNames{}
+	pods, forget := podNames{}, time.Tick(nameLifetime)
 	isLive := func() bool { return o.output == "" && printers.IsTerminal(o.Out) }
 	show := o.onCache(func(ctx context.Context, c *cache, _ []string) error {
 		rows, err := c.topRows(ctx)
 		if len(rows) == 0 && err != nil {
 			return err
+		}
+		select {
+		case <-forget:
+			clear(pods)
+		default:
 		}
 		t := r.merge(rows, func(ip netip.Addr) string { return pods.of(ctx, c.cluster, ip) })
 		if isLive() {
@@ -164,6 +170,9 @@ func (r ranking) rank(rows []contract.TopRow, kind contract.TopKind) []traffic {
 	})
 	return all[:min(len(all), r.limit)]
 }
+
+// nameLifetime is for how long a live top keeps podNames, since an address passes to another pod.
+const nameLifetime = 15 * time.Second
 
 // podNames remembers those of clients' addresses.
 type podNames map[netip.Addr]string
