@@ -3,7 +3,7 @@ package transfer
 import (
 	"bytes"
 	"encoding/base64"
-	"fmt"
+	"errors"
 	"strconv"
 
 	"github.com/example/memcached-operator/internal/memcache"
@@ -27,7 +27,7 @@ type command struct {
 
 func (s *scanner) isBetweenCommands() bool { return len(s.line) == 0 && s.value == 0 }
 
-// next takes a part of a value or of a line. The command is zero unless that ends its line.
+// next takes a part of a value or of a line. The command is zero unless that ends its line. No error quotes a key.
 func (s *scanner) next(in []byte) (value []byte, c command, rest []byte, err error) {
 	if n := min(s.value, uint64(len(in))); n > 0 {
 		s.value -= n
@@ -35,7 +35,7 @@ func (s *scanner) next(in []byte) (value []byte, c command, rest []byte, err err
 	}
 	part, rest, isWhole := bytes.Cut(in, []byte("\n"))
 	if s.line = append(s.line, part...); len(s.line) > maxCommandLine {
-		return nil, c, nil, fmt.Errorf("the command %.40q is too long", s.line)
+		return nil, c, nil, errors.New("a command of a copy is too long")
 	}
 	if isWhole {
 		c, err = s.parse(bytes.TrimSuffix(s.line, []byte("\r")))
@@ -47,7 +47,7 @@ func (s *scanner) next(in []byte) (value []byte, c command, rest []byte, err err
 func (s *scanner) parse(line []byte) (c command, err error) {
 	words := bytes.Split(line, []byte(" "))
 	if len(words) < 3 {
-		return c, fmt.Errorf("%.40q is no command of a copy", line)
+		return c, errors.New("a command of a copy is too short")
 	}
 	flags := words[2:]
 	if c = (command{line: line, key: words[1], stores: string(words[0]) == "ms"}); c.stores {
@@ -58,7 +58,7 @@ func (s *scanner) parse(line []byte) (c command, err error) {
 		c.key, err = base64.StdEncoding.AppendDecode(nil, c.key)
 	}
 	if err != nil {
-		return command{}, fmt.Errorf("reading the command %.40q: %w", line, err)
+		return command{}, errors.New("a command of a copy has a malformed key or size")
 	}
 	return c, nil
 }
