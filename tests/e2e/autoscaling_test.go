@@ -102,6 +102,7 @@ var _ = Describe("A cache with autoscaling", Label("copies", "autoscaling", "loc
 		settlesAt := func(fewest, most int32) {
 			GinkgoHelper()
 			Eventually(func(g Gomega) {
+				Expect(replicasOf(cache)()).To(And(BeNumerically(">=", 2), BeNumerically("<=", 6)), "it has overshot")
 				g.Expect(cache.Get()).To(BeReady())
 				g.Expect(replicasOf(cache)()).To(And(BeNumerically(">=", fewest), BeNumerically("<=", most)))
 				g.Expect(s.hitRate()).To(BeNumerically(">", 0.97))
@@ -118,6 +119,7 @@ var _ = Describe("A cache with autoscaling", Label("copies", "autoscaling", "loc
 
 		s.works(1.5, quick)
 		settlesAt(2, 3)
+		Consistently(replicasOf(cache), 40*time.Second, time.Second).Should(BeElementOf(int32(2), int32(3)))
 		Expect(s.hotMisses.Load()).To(BeZero())
 		events := Must(cache.Events())
 		AddReportEntry("events", strings.Join(events, "\n"))
@@ -137,8 +139,11 @@ var _ = Describe("A cache with autoscaling", Label("copies", "autoscaling", "loc
 		stays()
 		Expect(s.client.FlushAll()).To(Succeed())
 		stays()
-		owner, _ := stock.members(0)
+		owner, backup := stock.members(0)
 		signalling("memcached", syscall.SIGKILL)(owner)
+		stays()
+		Expect(Must(stock.Get()).Status.Shards[0].Pod).To(Equal(backup.Name))
+		s.works(0, slow)
 		stays()
 
 		By("being scaled when there is cause")
@@ -162,6 +167,8 @@ var _ = Describe("A flush of a prefix", Label("copies", "plugin", "insight", "lo
 		s.hasTwoCopies(1)
 		Expect(hits(s.Servers(), keys)).To(BeEmpty())
 		owner, backup := s.members(0)
+		Expect(says(plugin("status", "pages"))).
+			To(MatchRegexp(`BACKUP.*\npages-0 +Serving +%s +InSync on %s `, owner.Spec.NodeName, backup.Spec.NodeName))
 		signalling("memcached", syscall.SIGKILL)(owner)
 		Eventually(s.Get).Should(HaveField("Status.Shards", ConsistOf(HaveField("Pod", backup.Name))))
 		s.hasTwoCopies(1)
