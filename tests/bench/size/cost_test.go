@@ -21,8 +21,9 @@ import (
 
 const (
 	leastShare, mostMiB = 0.97, 8
-	// Short rounds, and many, let both agents meet the same noise from the rest of the machine.
-	turns, rounds, roundTime = 6, 151, 30 * time.Millisecond
+	// Short rounds let both agents meet the same noise. On a virtual machine two rounds still differ by a fifth, so it
+	// takes thousands to bring the standard error below half a point.
+	turns, rounds, roundTime = 8, 375, 10 * time.Millisecond
 	noSampling               = "no-sampling"
 	clients                  = 32
 )
