@@ -3,6 +3,8 @@
 package faults_test
 
 import (
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -114,7 +116,10 @@ var repair = scenario{"a repair", 3, func(r *run, strike func()) {
 }}
 
 var demoCreate = scenario{"a cross-namespace create", 9, func(r *run, strike func()) {
-	want := r.freshInstall("{replicas: 1}")
+	// Its NetworkPolicy admits the Demo's namespace too.
+	const own = `{"podSelector":{}}`
+	want := strings.Replace(r.freshInstall("{replicas: 1}"), own,
+		own+`,{"namespaceSelector":{"matchLabels":{"kubernetes.io/metadata.name":"`+r.demo.Namespace.Name+`"}}}`, 1)
 	r.cache.Namespace.AllowDemosFrom(r.demo.Namespace.Name)
 	strike()
 	r.demo.Namespace.NewDemoIn(r.cache, r.demo.Name, "")
