@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/operator/resources"
 	. "github.com/example/memcached-operator/tests/internal/fixture"
 )
@@ -41,6 +42,9 @@ var templateHash = regexp.MustCompile(`("` + resources.TemplateAnnotation + `":"
 
 // lastMove is all of a layout at rest but its number of shards.
 var lastMove = regexp.MustCompile(`,?\\"(epoch|from|converts|since)\\":\w+`)
+
+// lastKeys has, for ten minutes, the handover key that a cache had before it was bare memcached.
+var lastKeys = regexp.MustCompile(`,"` + contract.LastKeysFile + `":"\[[^]]*]"`)
 
 // objectsOf returns all but the bystanders in a cache's namespace as JSON, less what differs between two installs.
 func objectsOf(cache Cache) (string, error) {
@@ -119,5 +123,11 @@ func (r *run) expectReady(objects string) {
 
 func (r *run) expectObjects(want string) {
 	GinkgoHelper()
-	eventually(r, func() (string, error) { return objectsOf(r.cache) }).Should(MatchJSON(want))
+	eventually(r, func() (string, error) {
+		objects, err := objectsOf(r.cache)
+		if r.wasBare {
+			objects = lastKeys.ReplaceAllString(objects, "")
+		}
+		return objects, err
+	}).Should(MatchJSON(want))
 }

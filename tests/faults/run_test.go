@@ -39,6 +39,8 @@ type run struct {
 	operator atomic.Pointer[Program]
 	killed   atomic.Bool
 	timers   sync.WaitGroup
+	// wasBare means that one of its specs had no Handover.
+	wasBare bool
 }
 
 func newRun(flags ...string) *run {

@@ -80,6 +80,7 @@ func playSequence(f fault) {
 	r := newRun()
 	specs := randomSpecs(r.dice, 8)
 	want := r.freshInstall(specs[len(specs)-1])
+	r.wasBare = slices.ContainsFunc(specs, func(spec string) bool { return strings.Contains(spec, replace) })
 	f.strike(r)
 	r.cache.Namespace.NewCache(r.cache.Name, specs[0])
 	for _, spec := range specs[1:] {
