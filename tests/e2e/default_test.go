@@ -149,6 +149,7 @@ var _ = Describe("The smallest manifest", Label("default"), func() {
 		cache := ns.NewCache("pages", "{replicas: 2"+spec+"}")
 		binding := reach(cache)
 		Expect(binding.Servers()).To(ConsistOf(HavePrefix("pages-0.")))
+		Eventually(cache.Events).Should(ContainElement(MatchRegexp("^Normal Serving: .* The address is pages-0, since")))
 		Expect(cache.Get()).To(HaveCondition(cachev1.ConditionCertificateIncomplete, "absent"))
 		Expect(binding.Fill(100)).To(Succeed())
 		cache.Change("{replicas: 3}")

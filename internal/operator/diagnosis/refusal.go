@@ -41,7 +41,9 @@ func Refusal(pod corev1.PodSpec, fields map[string]string, words string) *Proble
 	switch {
 	case len(advice) > 0:
 	case strings.Contains(words, "exceeded quota"):
-		advice = []string{"Raise the quota, or ask for less; a rollout needs room for one more pod."}
+		advice = []string{
+			"Raise the quota, or lower spec.memory, spec.replicas or spec.resources; a rollout needs room for one more pod.",
+		}
 	case strings.Contains(words, "PodSecurity"):
 		advice = []string{"Change spec.podTemplate.securityContext or spec.podTemplate.patch."}
 	default:

@@ -41,6 +41,10 @@ func (p Plan) Status(s *Snapshot, trouble error) (_ cachev1.MemcachedStatus, mov
 		(summary.State == cachev1.StateReady || goal.Routing.Moving() && !goal.Routing.ClientsHash()) {
 		summary = *pending
 	}
+	if newest := s.newest(); summary.State == cachev1.StateReady && newest != nil && newest.Published.FirstShard {
+		summary.Message += fmt.Sprintf(" The address is %s, since the name %s was taken, or not in the certificate.",
+			resources.ShardName(s.Cache, 0), s.Cache.Name)
+	}
 	status.ServiceState = summary.State
 	verdict.SetSummary(&status.Conditions, summary, generation)
 	current := upToDate(s, progress, goal)
