@@ -50,6 +50,19 @@ var _ = Describe("Logins", Label("security", "auth"), func() {
 		Expect(lasting.Echo("key", "value")).To(Succeed())
 	})
 
+	It("admit the manual's Python client, which stores no password where none is asked for", Label("local"), func() {
+		const python = "Python, with a login"
+		ns.PutSecret("pages-auth", Login("web", `a:b"c'd$(e)\é`))
+		binding := reach(ns.NewCache("pages", "{auth: {secretName: pages-auth}}"))
+		Expect(runSecureExample(python, binding)).To(Equal("hello\n"))
+		Expect(runSecureExample(python, binding.With("password", "wrong"))).Error().
+			To(MatchError(ContainSubstring("refuses the login")))
+
+		open := reach(ns.NewCache("open", "{}"))
+		Expect(exampleUnder(python).with(`get("greeting").decode()`, `get("login")`).
+			command("SERVICE_BINDING_ROOT=" + open.Mount("pages")).Output()).To(BeEquivalentTo("None\n"))
+	})
+
 	It("come and go with no restart, and work in both protocols on one port", func() {
 		ns.PutSecret("pages-auth", Login("web", "first"))
 		ns.PutSecret("batch", Login("batch", "second"))
