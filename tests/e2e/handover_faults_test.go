@@ -117,7 +117,9 @@ var _ = Describe("A handover", Label("handover", "faults", "local"), func() {
 				if strings.Contains(fault.name, "memcached") {
 					wasNeverStaleThroughACrash(run)
 				} else {
-					wasNeverStale(run)
+					// The old pod gives misses for a successor that it cannot reach.
+					goesOn(run)
+					Expect(run.Stop().CheckThroughOutage()).To(Succeed())
 				}
 				survived := s.survived()
 				AddReportEntry("survived", survived)

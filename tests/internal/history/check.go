@@ -40,6 +40,10 @@ func (h *History) Check() error {
 	return nil
 }
 
+// CheckThroughOutage is Check for a shard that was out of reach for a while, and may have kept its items. Only the
+// misses of that time prove nothing.
+func (h *History) CheckThroughOutage() error { return h.served().Check() }
+
 // CheckRouted is Check for a cache behind routers. They give misses for a shard that is down, which may then come back
 // with its items. So a miss proves nothing, and every hit must still be the latest. A shard whose memcached has ended
 // stores nothing, and says so.

@@ -57,6 +57,20 @@ func TestCheckLetsOverlappingCommandsGoInEitherOrder(t *testing.T) {
 	}
 }
 
+func TestOnlyAMissDuringAnOutageMayBeFollowedByTheValue(t *testing.T) {
+	for missAt, stale := range map[time.Duration]bool{time.Second: false, 2 * time.Second: true} {
+		h := History{operations: []operation{
+			{verb: set, value: "a", result: done, began: 0, ended: 1},
+			{verb: set, value: "b", result: failed, began: time.Second - 2, ended: time.Second - 1},
+			{verb: get, result: missing, began: missAt, ended: missAt + 1},
+			{verb: get, value: "a", result: done, began: 3 * time.Second, ended: 3*time.Second + 1},
+		}}
+		if err := h.CheckThroughOutage(); (err != nil) != stale || h.Check() == nil {
+			t.Errorf("with a miss at %v: %v", missAt, err)
+		}
+	}
+}
+
 func TestASetThatWasGivenUpMustNotLandBehindALaterChange(t *testing.T) {
 	for deleteBegan, stale := range map[time.Duration]bool{12: false, 20: true} {
 		h := History{operations: []operation{

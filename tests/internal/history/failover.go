@@ -10,9 +10,7 @@ import (
 // memcached could have shown them that never lost an item, and was out of reach for a while. A command that failed may
 // have been carried out.
 func (h *History) CheckFailover() error {
-	served := *h
-	served.operations = slices.DeleteFunc(slices.Clone(h.operations), h.missesOfAnOutage())
-	broken, err := served.misfits(rules{failedMayLand: true})
+	broken, err := h.served().misfits(rules{failedMayLand: true})
 	if err != nil {
 		return err
 	}
@@ -28,6 +26,13 @@ func (h *History) CheckFailover() error {
 		return broken
 	}
 	return nil
+}
+
+// served is the history without the misses of an outage.
+func (h *History) served() *History {
+	served := *h
+	served.operations = slices.DeleteFunc(slices.Clone(h.operations), h.missesOfAnOutage())
+	return &served
 }
 
 // missesOfAnOutage picks the reads that a router may have given up. Those come as changes get errors, or after a long
