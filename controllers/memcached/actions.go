@@ -3,10 +3,8 @@ package memcached
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -58,7 +56,7 @@ func (r *Reconciler) retire(ctx context.Context, s *plan.Snapshot, a plan.Retire
 	if err := r.Confirm(ctx, kube.MemcachedKind, s.Cache); err != nil {
 		return err
 	}
-	sets, err := r.replicaSets(ctx, s, a.Shard, a.Deployment)
+	sets, err := r.replicaSets(ctx, a.Deployment)
 	if err != nil {
 		return err
 	}
@@ -66,7 +64,7 @@ func (r *Reconciler) retire(ctx context.Context, s *plan.Snapshot, a plan.Retire
 	r.recent.noteRetirement(cache, a.Shard, s.Now)
 	for _, set := range sets {
 		if !a.Successor.Matches(set.Spec.Template.Annotations) {
-			if err := r.deleteExactly(ctx, set); err != nil {
+			if err := r.deleteExactly(ctx, &set); err != nil {
 				return err
 			}
 		}
@@ -116,34 +114,16 @@ func (r *Reconciler) dropRouter(ctx context.Context, s *plan.Snapshot, pod *core
 }
 
 func (r *Reconciler) retryCreation(ctx context.Context, s *plan.Snapshot, a plan.RetryCreation) error {
-	sets, err := r.replicaSets(ctx, s, a.Shard, a.Deployment)
+	sets, err := r.replicaSets(ctx, a.Deployment)
 	at := s.Now.Truncate(rollout.RetryCreationEvery).UTC().Format(time.RFC3339)
 	for _, set := range sets {
 		if set.Annotations[retryAnnotation] != at {
 			patch := client.MergeFrom(set.DeepCopy())
 			metav1.SetMetaDataAnnotation(&set.ObjectMeta, retryAnnotation, at)
-			err = errors.Join(err, client.IgnoreNotFound(r.Client.Patch(ctx, set, patch)))
+			err = errors.Join(err, client.IgnoreNotFound(r.Client.Patch(ctx, &set, patch)))
 		}
 	}
 	return err
-}
-
-// replicaSets asks the API server: they are needed too seldom for an informer.
-func (r *Reconciler) replicaSets(
-	ctx context.Context, s *plan.Snapshot, shard int, deployment *appsv1.Deployment,
-) (own []*appsv1.ReplicaSet, _ error) {
-	var sets appsv1.ReplicaSetList
-	err := r.Live.List(ctx, &sets,
-		client.InNamespace(s.Cache.Namespace), client.MatchingLabels(resources.ShardSelector(s.Cache, shard)))
-	if err != nil {
-		return nil, fmt.Errorf("listing ReplicaSets: %w", err)
-	}
-	for i := range sets.Items {
-		if metav1.IsControlledBy(&sets.Items[i], deployment) {
-			own = append(own, &sets.Items[i])
-		}
-	}
-	return own, nil
 }
 
 func (r *Reconciler) deletePod(ctx context.Context, pod *corev1.Pod, graceSeconds int64) error {

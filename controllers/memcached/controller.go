@@ -110,6 +110,9 @@ func (r *Reconciler) conclude(
 	if verdict.NeedsPolling(trouble) {
 		wait = rollout.Sooner(wait, kube.NextPoll(s.Cache.Status.Conditions, s.Now))
 	}
+	if s.AwaitsReplicaSet {
+		wait = rollout.Sooner(wait, rollout.RetryCreationEvery)
+	}
 	return rollout.Sooner(wait, p.Wait), trouble
 }
 

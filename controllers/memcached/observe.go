@@ -32,6 +32,9 @@ func (r *Reconciler) observe(ctx context.Context, cache kube.Decoded[cachev1.Mem
 	if err := r.readInformers(ctx, s); err != nil {
 		return nil, err
 	}
+	if err := r.readRefusals(ctx, s); err != nil {
+		return nil, err
+	}
 	if s.Cache.Spec.Replicas == nil && cache.Unreadable == nil {
 		if err := r.fillInReplicas(ctx, s); err != nil {
 			return nil, err

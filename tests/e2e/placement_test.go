@@ -65,8 +65,19 @@ var _ = Describe("A pod that cannot be placed", Label("core", "placement"), func
 		Entry("on CPU", "min: {cpu: 100m}", Bare+", resources: {requests: {cpu: 100m}}", "cpu", "cpu: 100m"),
 		Entry("on memory", "min: {memory: 64Mi}", Bare, "memory", "memory: 64Mi"),
 		Entry("on the ratio", "maxLimitRequestRatio: {memory: 2}", "rollout: {strategy: Handover}",
-			"memory", "memory: 200Mi"),
+			"memory", "memory: 400Mi"),
 	)
+
+	It("gives the refusal of the latest spec, when an earlier one was refused too", func() {
+		ns.Add("{apiVersion: v1, kind: LimitRange, metadata: {name: range}, " +
+			"spec: {limits: [{type: Container, max: {memory: 1Gi}}]}}")
+		cache := ns.NewCache("pages", "{resources: {limits: {memory: 2Gi}}}")
+		Eventually(cache.Get).Should(BeStalled("PodRejected", "container memcached.* limit is 2Gi"))
+		cache.Change("{resources: null, agent: {resources: {limits: {memory: 3Gi}}}}")
+		Eventually(cache.Get).Should(BeStalled("PodRejected", "container agent.* limit is 3Gi"))
+		cache.Change("{agent: null}")
+		Eventually(cache.Get).Should(BeReady())
+	})
 
 	It("is an ERROR with the kubelet's reason when the node refuses it", func() {
 		kubectl("", "label", "namespace", ns.Name, "pod-security.kubernetes.io/enforce-", "pod-security.kubernetes.io/warn-")

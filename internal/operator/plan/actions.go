@@ -37,10 +37,7 @@ type Replace struct{ Pods []*corev1.Pod }
 type DropRouter struct{ Pod *corev1.Pod }
 
 // RetryCreation has a shard's ReplicaSets try again now to create a pod.
-type RetryCreation struct {
-	Shard      int
-	Deployment *appsv1.Deployment
-}
+type RetryCreation struct{ Deployment *appsv1.Deployment }
 
 func (Retire) isAction()        {}
 func (Dismiss) isAction()       {}
@@ -65,7 +62,7 @@ func actions(s *Snapshot, shards []rollout.Shard, remedies []rollout.Remedy) (al
 		case len(remedy.Replace) > 0:
 			all = append(all, Replace{remedy.Replace})
 		case remedy.RetryCreation:
-			all = append(all, RetryCreation{Shard: i, Deployment: remedy.Deployment})
+			all = append(all, RetryCreation{Deployment: remedy.Deployment})
 		}
 	}
 	if pod := s.routers().Unreachable(s.Now); pod != nil && s.hasBackups() && !s.Paused() {

@@ -51,6 +51,8 @@ type Snapshot struct {
 	Refusal error
 	// Drift has the shards whose Deployment is not as Expected.
 	Drift map[int]Drift
+	// AwaitsReplicaSet means that one has yet to try a pod. Should that be refused as well, no watched object changes.
+	AwaitsReplicaSet bool
 
 	owned     map[resources.Key]client.Object
 	revisions []*resources.Revision // newest first
