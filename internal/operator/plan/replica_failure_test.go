@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -26,14 +27,14 @@ func TestARefusalIsThatOfThePresentTemplate(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		next   appsv1.ReplicaSet
-		words  string
+		words  []string
 		awaits bool
 	}{
-		"refused as well":      {next: set("2", 1, 0, "second"), words: "second"},
+		"refused as well":      {next: set("2", 1, 0, "second"), words: []string{"second"}},
 		"admitted":             {next: set("2", 1, 1, "")},
 		"not yet tried":        {next: set("2", 1, 0, ""), awaits: true},
-		"asked for no pod yet": {next: set("2", 0, 0, ""), words: "first"},
-		"of another template":  {next: set("3", 1, 0, "third"), words: "first"},
+		"asked for no pod yet": {next: set("2", 0, 0, ""), words: []string{"first"}},
+		"of another template":  {next: set("3", 1, 0, "third"), words: []string{"first"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			deployment := &appsv1.Deployment{ObjectMeta: at("2")}
@@ -44,11 +45,11 @@ func TestARefusalIsThatOfThePresentTemplate(t *testing.T) {
 			s.Add(deployment)
 			s.AddReplicaSets(deployment, []appsv1.ReplicaSet{set("1", 1, 0, "first"), test.next})
 
-			words := ""
+			var words []string
 			for _, refused := range s.RefusedDeployments() {
-				words += refused.Status.Conditions[0].Message
+				words = append(words, refused.Status.Conditions[0].Message)
 			}
-			if words != test.words || s.AwaitsReplicaSet != test.awaits {
+			if !slices.Equal(words, test.words) || s.AwaitsReplicaSet != test.awaits {
 				t.Errorf("refused with %q, awaiting: %v; want %q, %v", words, s.AwaitsReplicaSet, test.words, test.awaits)
 			}
 			if deployment.Status.Conditions[0].Message != "first" {
