@@ -32,6 +32,41 @@ func TestAScaleInKeepsTheHotKeysAndSaysWhatItHasDropped(t *testing.T) {
 	}
 }
 
+// memcached's own times have it the other way round: it stops the clock of an item in constant use.
+func TestAScaleInLosesNoKeyThatIsOldButInUse(t *testing.T) {
+	const hot, cold = 9000, 120_000
+	value := " 1000 q\r\n" + strings.Repeat("v", 1000) + "\r\n"
+	tr := begin(t, 3, 1)
+	c := connect(t, tr.Dial)
+	// An idle item at the end of memcached's warm list keeps those before it marked as active. It stays there while
+	// the cold list is older and larger.
+	c.expect(forKeys(300, "ms unread%d"+value), "")
+	c.expect(forKeys(cold, "ms cold%d"+value), "")
+	time.Sleep(2 * time.Second)
+	c.expect(forKeys(300, "ms idle%d"+value), "")
+	c.count(300, "idle")
+	c.count(300, "idle")
+	c.expect(forKeys(hot, "ms hot%d"+value), "")
+	use := func(seconds int) {
+		for range 2 * seconds {
+			time.Sleep(time.Second / 2)
+			if left := c.count(hot, "hot"); left < hot {
+				t.Fatalf("%d hot keys are left of %d", left, hot)
+			}
+		}
+	}
+	use(5)
+	c.expect(forKeys(cold, "ms cold%d"+value), "")
+	c.count(cold, "cold")
+	use(2)
+
+	tr.scaleTo(1)
+	use(1)
+	if taken := tr.Pod(0).Report().Holdings.Taken; taken.Reason != contract.NoRoom {
+		t.Errorf("the move is told as %+v", taken)
+	}
+}
+
 func TestAScaleInThatFitsFreesPagesForOtherSizes(t *testing.T) {
 	const keys = 60_000
 	tr := begin(t, 2, 1)

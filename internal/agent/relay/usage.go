@@ -10,10 +10,13 @@ import (
 )
 
 const (
-	slotCount = 1 << 20
+	// A key may have any slot of its set, which lies in one line of the processor's cache.
+	setCount, slotsPerSet = 1 << 18, 4
 	// A slot holds a second, which comes round after 12 days, and some more bits of its key's hash.
 	secondBits = 20
 	secondMask = 1<<secondBits - 1
+	// aheadSeconds is how far a slot's second may be past that of a caller, which has read the clock earlier.
+	aheadSeconds = 60
 
 	// Each key costs a miss in the processor's cache. Past keysPerSecond, only one request in sampleRate is recorded,
 	// which still finds the keys in constant use.
@@ -22,26 +25,54 @@ const (
 )
 
 // usage remembers when keys were last used. memcached cannot tell: it stops updating the time of an item that is marked
-// active, so its hottest can look the oldest. It takes 4 MiB. A key displaces any other in its slot, which the keys in
-// constant use soon win back.
+// active, so its hottest can look the oldest. It takes 4 MiB. A new key displaces the longest idle of its set, since
+// a hot key that is forgotten for a moment would be among the first that a move drops.
 type usage struct {
 	seed  maphash.Seed
 	began time.Time
-	slots []atomic.Uint32
+	sets  []usageSet
 	// recorded counts the keys of the second countedIn.
 	recorded, countedIn atomic.Uint32
 }
 
+type usageSet [slotsPerSet]atomic.Uint32
+
+// idleSeconds takes an empty slot for the longest idle.
+func idleSeconds(slot, now uint32) uint32 {
+	if slot == 0 {
+		return secondMask
+	}
+	return max((now+aheadSeconds-slot)&secondMask, aheadSeconds) - aheadSeconds
+}
+
+func (s *usageSet) note(tag, now uint32) {
+	var oldest int
+	var longest uint32
+	for i := range s {
+		slot := s[i].Load()
+		if slot&^secondMask == tag {
+			if slot != tag|now {
+				s[i].Store(tag | now)
+			}
+			return
+		}
+		if idle := idleSeconds(slot, now); idle > longest {
+			oldest, longest = i, idle
+		}
+	}
+	s[oldest].Store(tag | now)
+}
+
 func newUsage(now time.Time) *usage {
-	return &usage{seed: maphash.MakeSeed(), began: now, slots: make([]atomic.Uint32, slotCount)}
+	return &usage{seed: maphash.MakeSeed(), began: now, sets: make([]usageSet, setCount)}
 }
 
 func (u *usage) second(at time.Time) uint32 { return uint32(at.Sub(u.began)/time.Second) & secondMask }
 
-// find returns a key's slot, and a tag that is never zero.
-func (u *usage) find(key []byte) (slot uint64, tag uint32) {
+// find returns a key's set, and a tag that is never zero.
+func (u *usage) find(key []byte) (set uint64, tag uint32) {
 	hash := maphash.Bytes(u.seed, key)
-	return hash % slotCount, (uint32(hash>>32) | 1<<secondBits) &^ secondMask
+	return hash % setCount, (uint32(hash>>32) | 1<<secondBits) &^ secondMask
 }
 
 // record notes that a request has used its keys.
@@ -57,21 +88,27 @@ func (u *usage) record(request *link.Request, at time.Time) {
 	var keys uint32
 	for key := range keysOf(request) {
 		keys++
-		if slot, tag := u.find(key); u.slots[slot].Load() != tag|now {
-			u.slots[slot].Store(tag | now)
-		}
+		set, tag := u.find(key)
+		u.sets[set].note(tag, now)
 	}
 	u.recorded.Add(keys)
 }
 
 func (u *usage) idleTimes(at time.Time) func(key []byte) (seconds int64, known bool) {
-	snapshot := make([]uint32, slotCount)
-	for i := range snapshot {
-		snapshot[i] = u.slots[i].Load()
+	snapshot := make([][slotsPerSet]uint32, setCount)
+	for set := range snapshot {
+		for i := range slotsPerSet {
+			snapshot[set][i] = u.sets[set][i].Load()
+		}
 	}
 	now := u.second(at)
 	return func(key []byte) (int64, bool) {
-		slot, tag := u.find(key)
-		return int64((now - snapshot[slot]) & secondMask), snapshot[slot]&^secondMask == tag
+		set, tag := u.find(key)
+		for _, slot := range snapshot[set] {
+			if slot&^secondMask == tag {
+				return int64(idleSeconds(slot, now)), true
+			}
+		}
+		return 0, false
 	}
 }
