@@ -3,11 +3,13 @@
 package router_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/tests/internal/rig"
 )
 
 func TestAScaleInKeepsTheHotKeysAndSaysWhatItHasDropped(t *testing.T) {
@@ -36,7 +38,7 @@ func TestAScaleInKeepsTheHotKeysAndSaysWhatItHasDropped(t *testing.T) {
 func TestAScaleInLosesNoKeyThatIsOldButInUse(t *testing.T) {
 	const hot, cold = 9000, 120_000
 	value := " 1000 q\r\n" + strings.Repeat("v", 1000) + "\r\n"
-	tr := begin(t, 3, 1)
+	tr := beginAlone(t, rig.Spec{}, 3, 1)
 	c := connect(t, tr.Dial)
 	// An idle item at the end of memcached's warm list keeps those before it marked as active. It stays there while
 	// the cold list is older and larger.
@@ -47,6 +49,7 @@ func TestAScaleInLosesNoKeyThatIsOldButInUse(t *testing.T) {
 	c.count(300, "idle")
 	c.count(300, "idle")
 	c.expect(forKeys(hot, "ms hot%d"+value), "")
+	tr.keepBusy()
 	use := func(seconds int) {
 		for range 2 * seconds {
 			time.Sleep(time.Second / 2)
@@ -65,6 +68,18 @@ func TestAScaleInLosesNoKeyThatIsOldButInUse(t *testing.T) {
 	if taken := tr.Pod(0).Report().Holdings.Taken; taken.Reason != contract.NoRoom {
 		t.Errorf("the move is told as %+v", taken)
 	}
+}
+
+// keepBusy has a neighbour ask for ever new keys as fast as it can, until the test ends.
+func (tr *trial) keepBusy() {
+	neighbour := connect(tr, tr.Dial)
+	go func() {
+		for n, err := 0, error(nil); err == nil; n++ {
+			if _, err = fmt.Fprintf(neighbour, "get%s\r\n", forKeys(1000, fmt.Sprint(" busy", n, "-%d"))); err == nil {
+				_, err = neighbour.replies.ReadString('\n')
+			}
+		}
+	}()
 }
 
 func TestAScaleInThatFitsFreesPagesForOtherSizes(t *testing.T) {

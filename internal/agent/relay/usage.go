@@ -2,7 +2,6 @@ package relay
 
 import (
 	"hash/maphash"
-	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
@@ -12,16 +11,17 @@ import (
 const (
 	// A key may have any slot of its set, which lies in one line of the processor's cache.
 	setCount, slotsPerSet = 1 << 18, 4
-	// A slot holds a second, which comes round after 12 days, and some more bits of its key's hash.
+	// A slot holds a second, which comes round after 12 days, whether its key has been used again, and a tag: some more
+	// bits of the key's hash.
 	secondBits = 20
 	secondMask = 1<<secondBits - 1
+	usedAgain  = 1 << secondBits
+	tagMask    = ^uint32(usedAgain | secondMask)
+	// oncePenalty makes a key that was used only once count as idle for so many times longer, so that a scan displaces
+	// its own keys.
+	oncePenalty = 8
 	// aheadSeconds is how far a slot's second may be past that of a caller, which has read the clock earlier.
 	aheadSeconds = 60
-
-	// Each key costs a miss in the processor's cache. Past keysPerSecond, only one request in sampleRate is recorded,
-	// which still finds the keys in constant use.
-	keysPerSecond = 20_000
-	sampleRate    = 16
 )
 
 // usage remembers when keys were last used. memcached cannot tell: it stops updating the time of an item that is marked
@@ -31,8 +31,6 @@ type usage struct {
 	seed  maphash.Seed
 	began time.Time
 	sets  []usageSet
-	// recorded counts the keys of the second countedIn.
-	recorded, countedIn atomic.Uint32
 }
 
 type usageSet [slotsPerSet]atomic.Uint32
@@ -50,13 +48,17 @@ func (s *usageSet) note(tag, now uint32) {
 	var longest uint32
 	for i := range s {
 		slot := s[i].Load()
-		if slot&^secondMask == tag {
-			if slot != tag|now {
-				s[i].Store(tag | now)
+		if slot&tagMask == tag {
+			if fresh := tag | usedAgain | now; slot != fresh {
+				s[i].Store(fresh)
 			}
 			return
 		}
-		if idle := idleSeconds(slot, now); idle > longest {
+		idle := idleSeconds(slot, now) + 1
+		if slot&usedAgain == 0 {
+			idle *= oncePenalty
+		}
+		if idle > longest {
 			oldest, longest = i, idle
 		}
 	}
@@ -72,26 +74,16 @@ func (u *usage) second(at time.Time) uint32 { return uint32(at.Sub(u.began)/time
 // find returns a key's set, and a tag that is never zero.
 func (u *usage) find(key []byte) (set uint64, tag uint32) {
 	hash := maphash.Bytes(u.seed, key)
-	return hash % setCount, (uint32(hash>>32) | 1<<secondBits) &^ secondMask
+	return hash % setCount, max(uint32(hash>>32)&tagMask, usedAgain<<1)
 }
 
-// record notes that a request has used its keys.
+// record notes that a request has used its keys. A sample would not do: the hot keys that it missed would look idle.
 func (u *usage) record(request *link.Request, at time.Time) {
 	now := u.second(at)
-	if u.countedIn.Load() != now {
-		u.countedIn.Store(now)
-		u.recorded.Store(0)
-	}
-	if u.recorded.Load() > keysPerSecond && rand.N(sampleRate) != 0 {
-		return
-	}
-	var keys uint32
 	for key := range keysOf(request) {
-		keys++
 		set, tag := u.find(key)
 		u.sets[set].note(tag, now)
 	}
-	u.recorded.Add(keys)
 }
 
 func (u *usage) idleTimes(at time.Time) func(key []byte) (seconds int64, known bool) {
@@ -105,7 +97,7 @@ func (u *usage) idleTimes(at time.Time) func(key []byte) (seconds int64, known b
 	return func(key []byte) (int64, bool) {
 		set, tag := u.find(key)
 		for _, slot := range snapshot[set] {
-			if slot&^secondMask == tag {
+			if slot&tagMask == tag {
 				return int64(idleSeconds(slot, now)), true
 			}
 		}

@@ -15,22 +15,41 @@ func use(u *usage, prefix string, keys int, at time.Time) {
 }
 
 func TestNoKeyInUseIsForgottenWhileOthersComeAndGo(t *testing.T) {
-	const hot, others, seconds = 2000, 10_000, 200
-	now := time.Now()
-	u := newUsage(now)
-	for second := range seconds { // which is twice the keys that it has room for
-		now = now.Add(time.Second)
+	const hot, allOthers = 2000, 2_000_000 // which is twice the keys that it has room for
+	for _, seconds := range []int{200, 2} {
+		now := time.Now()
+		u := newUsage(now)
 		use(u, "hot", hot, now)
-		use(u, fmt.Sprint(second, "-"), others, now)
-	}
-	idleTimes, forgotten := u.idleTimes(now), 0
-	for i := range hot {
-		if idle, known := idleTimes(fmt.Append(nil, "hot", i)); !known || idle != 0 {
-			forgotten++
+		for second := range seconds {
+			now = now.Add(time.Second)
+			use(u, "hot", hot, now)
+			use(u, fmt.Sprint(second, "-"), allOthers/seconds, now)
+		}
+		idleTimes, forgotten := u.idleTimes(now), 0
+		for i := range hot {
+			if idle, known := idleTimes(fmt.Append(nil, "hot", i)); !known || idle != 0 {
+				forgotten++
+			}
+		}
+		if forgotten > 0 {
+			t.Errorf("after %d s, %d of %d keys in use seem idle", seconds, forgotten, hot)
 		}
 	}
-	if forgotten > 0 {
-		t.Errorf("%d of %d keys in use seem idle", forgotten, hot)
+}
+
+func TestAKeyIsRecordedHoweverBusyItsSecond(t *testing.T) {
+	const keys = 100
+	now := time.Now()
+	u := newUsage(now)
+	for range 500 {
+		use(u, "busy", 1000, now)
+	}
+	use(u, "key", keys, now)
+	idleTimes := u.idleTimes(now)
+	for i := range keys {
+		if _, known := idleTimes(fmt.Append(nil, "key", i)); !known {
+			t.Fatalf("the use of key%d is not known", i)
+		}
 	}
 }
 
