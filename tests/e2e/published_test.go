@@ -35,6 +35,14 @@ func repositoryOf(r Release) string {
 	return image[:strings.LastIndex(image, ":")]
 }
 
+// awaitGarbageCollector returns once it watches caches. It looks for new kinds every 30 s, and never removes what is
+// owned by a kind that came and went meanwhile.
+func awaitGarbageCollector() {
+	GinkgoHelper()
+	ns.NewCache("throwaway", "{}")
+	kubectl("", "delete", "memcached", "throwaway", "--cascade=foreground", "--timeout=2m")
+}
+
 var _ = Describe("From a release's files", Label("olm", "published", "local", "slow"), Serial, func() {
 	var downloads string
 	BeforeEach(func() {
@@ -62,6 +70,7 @@ var _ = Describe("From a release's files", Label("olm", "published", "local", "s
 		Expect(s.Servers()).To(ConsistOf("pages." + ns.Name + ".svc:11211"))
 		Expect(s.pod.Spec.Containers).To(ContainElement(HaveField("Image", published.OperatorImage())))
 		s.scaleTo(3)
+		awaitGarbageCollector()
 
 		follow(downloads, demos.Commands()+back.Commands())
 		Eventually(operatorPods).Should(BeEmpty())
@@ -126,7 +135,8 @@ var _ = Describe("From a release's files", Label("olm", "published", "local", "s
 		}
 		host, repository, _ := strings.Cut(repositoryOf(published), "/")
 		for _, suffix := range []string{"", "-bundle", "-catalog", "-scorecard"} {
-			get := `curl -sSf -H 'Accept: application/vnd.oci.image.index.v1+json,application/vnd.oci.image.manifest.v1+json' ` +
+			get := `curl -sSf --cacert "$SSL_CERT_FILE" ` +
+				`-H 'Accept: application/vnd.oci.image.index.v1+json,application/vnd.oci.image.manifest.v1+json' ` +
 				"https://" + host + "/v2/" + repository + suffix
 			var index struct {
 				Manifests []struct {
