@@ -60,18 +60,39 @@ func keepBusy(binding Binding, nextPassword string) func() {
 	return stop
 }
 
-// dashboardQueries returns those of the panels and of the variables, filled in as Grafana would.
-func dashboardQueries() (queries []string) {
-	GinkgoHelper()
-	var dashboard struct {
-		Panels     []struct{ Targets []struct{ Expr string } }
-		Templating struct {
-			List []struct{ Type, Query string }
-		}
+type panel struct {
+	Title   string
+	Targets []struct{ Expr string }
+}
+
+type grafanaDashboard struct {
+	Panels     []panel
+	Templating struct {
+		List []struct{ Type, Query string }
 	}
-	text := strings.NewReplacer("$cache", "pages", "$__rate_interval", "1m").
+}
+
+// dashboardOf a cache is filled in as Grafana would.
+func dashboardOf(cache string) (dashboard grafanaDashboard) {
+	GinkgoHelper()
+	text := strings.NewReplacer("$cache", cache, "$__rate_interval", "1m").
 		Replace(ReadFile("config/grafana/memcached.json"))
 	Expect(json.Unmarshal([]byte(text), &dashboard)).To(Succeed())
+	return dashboard
+}
+
+// lastQuery is that of the panel's last line.
+func (d grafanaDashboard) lastQuery(title string) string {
+	GinkgoHelper()
+	var found panel
+	Expect(d.Panels).To(ContainElement(HaveField("Title", title), &found))
+	return found.Targets[len(found.Targets)-1].Expr
+}
+
+// dashboardQueries returns those of the panels and of the variables.
+func dashboardQueries() (queries []string) {
+	GinkgoHelper()
+	dashboard := dashboardOf("pages")
 	for _, panel := range dashboard.Panels {
 		Expect(panel.Targets).NotTo(BeEmpty())
 		for _, target := range panel.Targets {
@@ -121,7 +142,8 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 		rotate(rand.Text(), 3*24*time.Hour)
 		cache = ns.NewCache("pages", fmt.Sprintf(`{replicas: %d, %s, %s, %s, access: {from: [{podSelector: {}}]},
 			monitoring: {enabled: true, labels: {release: prometheus}}}`, shards, Bare, withTLS, withSASL))
-		ns.ReadyCache("carts", `{router: {replicas: 1}, storage: {size: 1Gi},
+		ns.NewCache("plain", "{maxConnections: 50, monitoring: {enabled: true}}")
+		ns.ReadyCache("carts", `{router: {replicas: 1}, storage: {size: 1Gi}, maxConnections: 50,
 			monitoring: {enabled: true}}`)
 		reach(cache)
 
@@ -136,13 +158,15 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 		})
 		Eventually(Fetch[monitoringv1.PodMonitor](ns, "pages")).
 			Should(HaveField("Labels", HaveKeyWithValue("release", "prometheus")))
-		Eventually(Fetch[monitoringv1.PodMonitor](ns, "carts-router")).ShouldNot(BeNil())
-		server = startPrometheus(
-			readStrictly[monitoringv1.PrometheusRule](OperatorNamespace, "prometheusrule/memcached-operator"),
+		jobs := []string{
 			serviceJob(readStrictly[monitoringv1.ServiceMonitor](OperatorNamespace, "servicemonitor/memcached-operator")),
-			podJob(readStrictly[monitoringv1.PodMonitor](ns.Name, "podmonitor/pages")),
-			podJob(readStrictly[monitoringv1.PodMonitor](ns.Name, "podmonitor/carts")),
-			podJob(readStrictly[monitoringv1.PodMonitor](ns.Name, "podmonitor/carts-router")))
+		}
+		for _, name := range []string{"pages", "plain", "carts", "carts-router"} {
+			Eventually(Fetch[monitoringv1.PodMonitor](ns, name)).ShouldNot(BeNil())
+			jobs = append(jobs, podJob(readStrictly[monitoringv1.PodMonitor](ns.Name, "podmonitor/"+name)))
+		}
+		server = startPrometheus(
+			readStrictly[monitoringv1.PrometheusRule](OperatorNamespace, "prometheusrule/memcached-operator"), jobs...)
 	})
 	BeforeEach(func() { ns = home })
 
@@ -198,7 +222,8 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 
 	It("each query of the dashboard has data", func() {
 		keepBusy(ns.Cache("carts").Binding(), "")
-		Eventually(server.values(`memcached_agent_predicted_hit_ratio{namespace="$namespace"}`)).Should(HaveLen(5))
+		Eventually(server.values(`memcached_agent_predicted_hit_ratio{namespace="$namespace", cache="carts"}`)).
+			Should(HaveLen(5))
 		queries := dashboardQueries()
 		Expect(len(queries)).To(BeNumerically(">", 15))
 		for _, query := range queries {
@@ -207,6 +232,24 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 		}
 		kubectl("", "apply", "-k", Root+"/config/grafana")
 	})
+
+	DescribeTable("80 connections where 50 are taken show on the dashboard, and set off an alert", func(name string) {
+		binding, dashboard := reach(ns.Cache(name)), dashboardOf(name)
+		refused := server.values(fmt.Sprintf(
+			`sum(memcached_router_refused_connections_total{namespace="$namespace", cache=%q})`, name))
+		Eventually(refused).Should(ConsistOf(0.0))
+		for range 80 {
+			DeferCleanup(Must(binding.Open(binding.Servers()[0])).Close)
+		}
+		Eventually(refused).Should(ConsistOf(30.0))
+		Eventually(server.values(dashboard.lastQuery("Connections in use"))).Should(ContainElement(1.0))
+		Eventually(server.values(dashboard.lastQuery("Connections opened and refused"))).
+			Should(ConsistOf(BeNumerically(">", 0)))
+		Eventually(pending("MemcachedRouterConnectionsNearLimit", name)).Should(HaveLen(1))
+	},
+		Entry("by default", "plain"),
+		Entry("with a router", "carts"),
+	)
 
 	It("each metric that the alerts or the manual name exists", func() {
 		text := ReadFile("config/prometheus/alerts.yaml") + ReadFile("docs/flags-and-metrics.md")
