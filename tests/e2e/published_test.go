@@ -35,14 +35,6 @@ func repositoryOf(r Release) string {
 	return image[:strings.LastIndex(image, ":")]
 }
 
-// awaitGarbageCollector returns once it watches caches. It looks for new kinds every 30 s, and never removes what is
-// owned by a kind that came and went meanwhile.
-func awaitGarbageCollector() {
-	GinkgoHelper()
-	ns.NewCache("throwaway", "{}")
-	kubectl("", "delete", "memcached", "throwaway", "--cascade=foreground", "--timeout=2m")
-}
-
 var _ = Describe("From a release's files", Label("olm", "published", "local", "slow"), Serial, func() {
 	var downloads string
 	BeforeEach(func() {
@@ -70,7 +62,6 @@ var _ = Describe("From a release's files", Label("olm", "published", "local", "s
 		Expect(s.Servers()).To(ConsistOf("pages." + ns.Name + ".svc:11211"))
 		Expect(s.pod.Spec.Containers).To(ContainElement(HaveField("Image", published.OperatorImage())))
 		s.scaleTo(3)
-		awaitGarbageCollector()
 
 		follow(downloads, demos.Commands()+back.Commands())
 		Eventually(operatorPods).Should(BeEmpty())
