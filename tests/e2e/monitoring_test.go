@@ -222,7 +222,7 @@ var _ = Describe("With TLS, a login and monitoring", Label("security", "monitori
 
 	It("each query of the dashboard has data", func() {
 		keepBusy(ns.Cache("carts").Binding(), "")
-		Eventually(server.values(`memcached_agent_predicted_hit_ratio{namespace="$namespace", cache="carts"}`)).
+		Eventually(server.values(`memcached_agent_predicted_hit_ratio{namespace="$namespace", cache!="plain"}`)).
 			Should(HaveLen(5))
 		queries := dashboardQueries()
 		Expect(len(queries)).To(BeNumerically(">", 15))
