@@ -16,10 +16,11 @@ import (
 )
 
 var _ = Describe("A flush", Label("bad-days", "flush", "slow"), func() {
-	DescribeTable("succeeds every 50 ms through a scale-out", func(spec string) {
-		s := newStocked("replicas: 2, "+spec, history.Stock{Keys: 2000})
+	// Each flush starts a copy anew, so a move ends once a copy fits between two, or else at the timeout.
+	DescribeTable("succeeds again and again through a scale-out", func(interval time.Duration, spec string) {
+		s := newStocked("replicas: 2, rollout: {timeoutSeconds: 30}, "+spec, history.Stock{Keys: 2000})
 		server, flushes := dial(s.Servers()[0]), 0
-		stop := Repeat(50*time.Millisecond, func() {
+		stop := Repeat(interval, func() {
 			key := fmt.Sprint("key-", flushes)
 			Expect(server.Set(key, "v")).To(Succeed())
 			Expect(server.Ask("flush_all")).To(Equal("OK\r\n"))
@@ -30,7 +31,10 @@ var _ = Describe("A flush", Label("bad-days", "flush", "slow"), func() {
 		stop()
 		Expect(flushes).To(BeNumerically(">", 10))
 		Expect(s.survived()).To(BeZero())
-	}, Entry("by default", ""), Entry("with routers", "router: {}"))
+	},
+		Entry("every 50 ms", 50*time.Millisecond, ""),
+		Entry("every 50 ms, with routers", 50*time.Millisecond, "router: {}"),
+		Entry("with no time for a copy in between", time.Microsecond, ""))
 
 	DescribeTable("leaves no key that was in use, and every later one", func(flush func(*Session)) {
 		s := newStocked("replicas: 2", history.Stock{Keys: 4000})
