@@ -167,7 +167,10 @@ func TestHotKeysOutlastNewKeysAfterACopyThatWasShortOfTime(t *testing.T) {
 				}), transfer.Clock{Unix: sink.Unix(), At: time.Now()})
 			must.Succeed(t, err)
 			err = source.CopyAll(t.Context(), transfer.Bulk{
-				Idle:     func(key []byte) (int64, bool) { return -1, bytes.HasPrefix(key, []byte(hot.prefix)) },
+				Idle: func(key []byte) (int64, bool, bool) {
+					isHot := bytes.HasPrefix(key, []byte(hot.prefix))
+					return -1, isHot, isHot
+				},
 				Deadline: func() time.Time { return time.Now().Add(left) }, Overtime: time.Minute,
 				Between: func() error { return nil },
 			})

@@ -190,8 +190,8 @@ func (fakeRelay) Route(call *peer.Call, answer peer.Answer) {
 	_ = call.Reply(answer)
 }
 
-func (fakeRelay) IdleTimes() func([]byte) (int64, bool) {
-	return func([]byte) (int64, bool) { return 0, false }
+func (fakeRelay) IdleTimes() func([]byte) (int64, bool, bool) {
+	return func([]byte) (int64, bool, bool) { return 0, false, false }
 }
 
 func (r fakeRelay) Follow(context.Context, relay.Pace, func([]byte) bool) (steps.ChangeLog, error) {

@@ -42,8 +42,8 @@ type Relay interface {
 	TakeOver(cas uint64, now time.Time)
 	Mark() uint64
 	Note(ctx context.Context, keys []string, bytes int) error
-	// IdleTimes returns a function that says for how many seconds a key had not been used at this moment, if it knows.
-	IdleTimes() func(key []byte) (seconds int64, known bool)
+	// IdleTimes returns a transfer.IdleTimes as of this moment.
+	IdleTimes() func(key []byte) (seconds int64, known, inUse bool)
 
 	// Route replies to a router that has called the owner, and takes its link over. The answer is not yet Accepted.
 	Route(call *peer.Call, answer peer.Answer)

@@ -205,8 +205,8 @@ func (r *Relay) Reads() (hits, misses int) {
 	return hits, misses
 }
 
-// IdleTimes returns a function that says for how many seconds a key had not been used at this moment, if it knows.
-func (r *Relay) IdleTimes() func(key []byte) (seconds int64, known bool) {
+// IdleTimes returns a transfer.IdleTimes as of this moment.
+func (r *Relay) IdleTimes() func(key []byte) (seconds int64, known, inUse bool) {
 	return r.usage.idleTimes(time.Now())
 }
 

@@ -11,13 +11,13 @@ import (
 const (
 	// A key may have any slot of its set, which lies in one line of the processor's cache.
 	setCount, slotsPerSet = 1 << 18, 4
-	// A slot holds a second, which comes round after 12 days, whether its key has been used again, and a tag: some more
-	// bits of the key's hash.
+	// A slot holds a second, which comes round after 12 days, whether its key is in use, and a tag: some more bits of
+	// the key's hash. A single read does not show that a key is in use, since it may have missed.
 	secondBits = 20
 	secondMask = 1<<secondBits - 1
-	usedAgain  = 1 << secondBits
-	tagMask    = ^uint32(usedAgain | secondMask)
-	// oncePenalty makes a key that was used only once count as idle for so many times longer, so that a scan displaces
+	inUse      = 1 << secondBits
+	tagMask    = ^uint32(inUse | secondMask)
+	// oncePenalty makes a key that was only read once count as idle for so many times longer, so that a scan displaces
 	// its own keys.
 	oncePenalty = 8
 	// aheadSeconds is how far a slot's second may be past that of a caller, which has read the clock earlier.
@@ -43,24 +43,27 @@ func idleSeconds(slot, now uint32) uint32 {
 	return max((now+aheadSeconds-slot)&secondMask, aheadSeconds) - aheadSeconds
 }
 
-func (s *usageSet) note(tag, now uint32) {
+func (s *usageSet) note(tag, now uint32, isChange bool) {
 	var oldest int
 	var longest uint32
 	for i := range s {
 		slot := s[i].Load()
 		if slot&tagMask == tag {
-			if fresh := tag | usedAgain | now; slot != fresh {
+			if fresh := tag | inUse | now; slot != fresh {
 				s[i].Store(fresh)
 			}
 			return
 		}
 		idle := idleSeconds(slot, now) + 1
-		if slot&usedAgain == 0 {
+		if slot&inUse == 0 {
 			idle *= oncePenalty
 		}
 		if idle > longest {
 			oldest, longest = i, idle
 		}
+	}
+	if isChange {
+		tag |= inUse
 	}
 	s[oldest].Store(tag | now)
 }
@@ -74,7 +77,7 @@ func (u *usage) second(at time.Time) uint32 { return uint32(at.Sub(u.began)/time
 // find returns a key's set, and a tag that is never zero.
 func (u *usage) find(key []byte) (set uint64, tag uint32) {
 	hash := maphash.Bytes(u.seed, key)
-	return hash % setCount, max(uint32(hash>>32)&tagMask, usedAgain<<1)
+	return hash % setCount, max(uint32(hash>>32)&tagMask, inUse<<1)
 }
 
 // record notes that a request has used its keys. A sample would not do: the hot keys that it missed would look idle.
@@ -82,11 +85,11 @@ func (u *usage) record(request *link.Request, at time.Time) {
 	now := u.second(at)
 	for key := range keysOf(request) {
 		set, tag := u.find(key)
-		u.sets[set].note(tag, now)
+		u.sets[set].note(tag, now, request.Flags.Has(link.Change))
 	}
 }
 
-func (u *usage) idleTimes(at time.Time) func(key []byte) (seconds int64, known bool) {
+func (u *usage) idleTimes(at time.Time) func(key []byte) (seconds int64, known, isInUse bool) {
 	snapshot := make([][slotsPerSet]uint32, setCount)
 	for set := range snapshot {
 		for i := range slotsPerSet {
@@ -94,13 +97,13 @@ func (u *usage) idleTimes(at time.Time) func(key []byte) (seconds int64, known b
 		}
 	}
 	now := u.second(at)
-	return func(key []byte) (int64, bool) {
+	return func(key []byte) (int64, bool, bool) {
 		set, tag := u.find(key)
 		for _, slot := range snapshot[set] {
 			if slot&tagMask == tag {
-				return int64(idleSeconds(slot, now)), true
+				return int64(idleSeconds(slot, now)), true, slot&inUse != 0
 			}
 		}
-		return 0, false
+		return 0, false, false
 	}
 }

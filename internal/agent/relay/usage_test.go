@@ -27,7 +27,7 @@ func TestNoKeyInUseIsForgottenWhileOthersComeAndGo(t *testing.T) {
 		}
 		idleTimes, forgotten := u.idleTimes(now), 0
 		for i := range hot {
-			if idle, known := idleTimes(fmt.Append(nil, "hot", i)); !known || idle != 0 {
+			if idle, known, _ := idleTimes(fmt.Append(nil, "hot", i)); !known || idle != 0 {
 				forgotten++
 			}
 		}
@@ -47,7 +47,7 @@ func TestAKeyIsRecordedHoweverBusyItsSecond(t *testing.T) {
 	use(u, "key", keys, now)
 	idleTimes := u.idleTimes(now)
 	for i := range keys {
-		if _, known := idleTimes(fmt.Append(nil, "key", i)); !known {
+		if _, known, _ := idleTimes(fmt.Append(nil, "key", i)); !known {
 			t.Fatalf("the use of key%d is not known", i)
 		}
 	}
@@ -56,15 +56,30 @@ func TestAKeyIsRecordedHoweverBusyItsSecond(t *testing.T) {
 func TestIdleTimes(t *testing.T) {
 	began := time.Now()
 	u := newUsage(began)
-	if _, known := u.idleTimes(began)([]byte("key0")); known {
+	if _, known, _ := u.idleTimes(began)([]byte("key0")); known {
 		t.Error("a key that was never used is known")
 	}
 	use(u, "key", 1, began.Add(10*time.Second))
 	// A key can be used after the clock was read, and before its slot is.
 	for asked, want := range map[int]int64{9: 0, 10: 0, 11: 1, 86_410: 86_400} {
 		at := began.Add(time.Duration(asked) * time.Second)
-		if idle, known := u.idleTimes(at)([]byte("key0")); !known || idle != want {
+		if idle, known, _ := u.idleTimes(at)([]byte("key0")); !known || idle != want {
 			t.Errorf("in second %d, it has been idle for %d (known: %v), want %d", asked, idle, known, want)
+		}
+	}
+}
+
+func TestASingleReadDoesNotPutAKeyInUse(t *testing.T) {
+	now := time.Now()
+	u := newUsage(now)
+	use(u, "once", 1, now)
+	use(u, "twice", 1, now)
+	use(u, "twice", 1, now)
+	u.record(&link.Request{Key: []byte("lock"), Flags: link.Change}, now)
+	idleTimes := u.idleTimes(now)
+	for key, want := range map[string]bool{"once0": false, "twice0": true, "lock": true} {
+		if _, known, got := idleTimes([]byte(key)); !known || got != want {
+			t.Errorf("%s is known: %v, and in use: %v, want true and %v", key, known, got, want)
 		}
 	}
 }

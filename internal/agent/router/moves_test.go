@@ -144,7 +144,7 @@ func TestEachReaderOfTheChangeLogHasItsOwnKeysAndDoubts(t *testing.T) {
 		}
 	}
 	for key, want := range map[string]bool{"b": true, "d": true, "a": false} {
-		if _, known := w.pods[0].IdleTimes()([]byte(key)); known != want {
+		if _, known, _ := w.pods[0].IdleTimes()([]byte(key)); known != want {
 			t.Errorf("%s is known to be in use: %v", key, known)
 		}
 	}

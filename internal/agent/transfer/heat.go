@@ -29,17 +29,18 @@ func level(idleSeconds int64, fetched bool) int {
 }
 
 // IdleTimes says for how many seconds a key had not been used at some moment, if it knows better than memcached.
-type IdleTimes func(key []byte) (seconds int64, known bool)
+// A key is in use if it has had more than a single read, which may have been the miss that led to its item.
+type IdleTimes func(key []byte) (seconds int64, known, inUse bool)
 
 // rank judges an item as of the moment when a server had some state.
 func rank(e memcache.Entry, then state, classes slabs, idleTimes IdleTimes) ranked {
 	idle := then.unixTime - e.LastAccess
-	// A lock or a counter is in use, though never fetched.
-	seconds, used := idleTimes(e.Key)
-	if used {
+	seconds, known, inUse := idleTimes(e.Key)
+	if known {
 		idle = min(idle, seconds)
 	}
-	return ranked{key: e.Key, level: level(idle, e.Fetched || used), bytes: classes.bytesOf(e)}
+	// A lock or a counter is in use, though never fetched.
+	return ranked{key: e.Key, level: level(idle, e.Fetched || inUse), bytes: classes.bytesOf(e)}
 }
 
 // census is the memory that the items of each level take.

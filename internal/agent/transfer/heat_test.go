@@ -3,6 +3,8 @@ package transfer
 import (
 	"math/rand/v2"
 	"testing"
+
+	"github.com/example/memcached-operator/internal/memcache"
 )
 
 func TestLevels(t *testing.T) {
@@ -64,6 +66,24 @@ func TestAPlanFillsTheRoomWithTheHottestItemsAndStoresThemLast(t *testing.T) {
 		}
 		if hurried := p.hurried(true); hurried[len(hurried)-1] != p.all || len(hurried) > 1 && hurried[0].hottest != 0 {
 			t.Fatalf("seed %d: in a hurry, %+v", seed, hurried)
+		}
+	}
+}
+
+func TestAnItemThatWasOnlyMissedRanksAsUnread(t *testing.T) {
+	const idle = 5
+	for _, c := range []struct {
+		name                 string
+		fetched, inUse, read bool
+	}{
+		{name: "stored after a miss"},
+		{name: "read once", fetched: true, read: true},
+		{name: "a counter", inUse: true, read: true},
+	} {
+		idleTimes := func([]byte) (int64, bool, bool) { return idle, true, c.inUse }
+		got := rank(memcache.Entry{Fetched: c.fetched}, state{unixTime: 1000}, nil, idleTimes).level
+		if want := level(idle, c.read); got != want {
+			t.Errorf("%s: level %d, want %d", c.name, got, want)
 		}
 	}
 }
