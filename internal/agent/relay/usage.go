@@ -11,13 +11,15 @@ import (
 const (
 	// A key may have any slot of its set, which lies in one line of the processor's cache.
 	setCount, slotsPerSet = 1 << 18, 4
-	// A slot holds a second, which comes round after 12 days, whether its key is in use, and a tag: some more bits of
-	// the key's hash. A single read does not show that a key is in use, since it may have missed.
+	// A slot holds a second, which comes round after 12 days, whether its key has been used again or was first seen in
+	// a change, and a tag: some more bits of the key's hash. With neither, it has had one read, which may have missed.
 	secondBits = 20
 	secondMask = 1<<secondBits - 1
-	inUse      = 1 << secondBits
+	usedAgain  = 1 << secondBits
+	changed    = usedAgain << 1
+	inUse      = usedAgain | changed
 	tagMask    = ^uint32(inUse | secondMask)
-	// oncePenalty makes a key that was only read once count as idle for so many times longer, so that a scan displaces
+	// oncePenalty makes a key that was used only once count as idle for so many times longer, so that a scan displaces
 	// its own keys.
 	oncePenalty = 8
 	// aheadSeconds is how far a slot's second may be past that of a caller, which has read the clock earlier.
@@ -49,13 +51,13 @@ func (s *usageSet) note(tag, now uint32, isChange bool) {
 	for i := range s {
 		slot := s[i].Load()
 		if slot&tagMask == tag {
-			if fresh := tag | inUse | now; slot != fresh {
+			if fresh := tag | usedAgain | now; slot != fresh {
 				s[i].Store(fresh)
 			}
 			return
 		}
 		idle := idleSeconds(slot, now) + 1
-		if slot&inUse == 0 {
+		if slot&usedAgain == 0 {
 			idle *= oncePenalty
 		}
 		if idle > longest {
@@ -63,7 +65,7 @@ func (s *usageSet) note(tag, now uint32, isChange bool) {
 		}
 	}
 	if isChange {
-		tag |= inUse
+		tag |= changed
 	}
 	s[oldest].Store(tag | now)
 }
@@ -77,7 +79,7 @@ func (u *usage) second(at time.Time) uint32 { return uint32(at.Sub(u.began)/time
 // find returns a key's set, and a tag that is never zero.
 func (u *usage) find(key []byte) (set uint64, tag uint32) {
 	hash := maphash.Bytes(u.seed, key)
-	return hash % setCount, max(uint32(hash>>32)&tagMask, inUse<<1)
+	return hash % setCount, max(uint32(hash>>32)&tagMask, changed<<1)
 }
 
 // record notes that a request has used its keys. A sample would not do: the hot keys that it missed would look idle.

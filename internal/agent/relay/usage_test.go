@@ -8,22 +8,27 @@ import (
 	"github.com/example/memcached-operator/internal/agent/link"
 )
 
-func use(u *usage, prefix string, keys int, at time.Time) {
+func use(u *usage, prefix string, keys int, at time.Time) { useWith(0, u, prefix, keys, at) }
+
+func useWith(flags link.Flags, u *usage, prefix string, keys int, at time.Time) {
 	for i := range keys {
-		u.record(&link.Request{Key: fmt.Append(nil, prefix, i)}, at)
+		u.record(&link.Request{Key: fmt.Append(nil, prefix, i), Flags: flags}, at)
 	}
 }
 
 func TestNoKeyInUseIsForgottenWhileOthersComeAndGo(t *testing.T) {
 	const hot, allOthers = 2000, 2_000_000 // which is twice the keys that it has room for
-	for _, seconds := range []int{200, 2} {
+	for _, others := range []struct {
+		seconds int
+		flags   link.Flags
+	}{{200, 0}, {2, 0}, {2, link.Change}} {
 		now := time.Now()
 		u := newUsage(now)
 		use(u, "hot", hot, now)
-		for second := range seconds {
+		for second := range others.seconds {
 			now = now.Add(time.Second)
 			use(u, "hot", hot, now)
-			use(u, fmt.Sprint(second, "-"), allOthers/seconds, now)
+			useWith(others.flags, u, fmt.Sprint(second, "-"), allOthers/others.seconds, now)
 		}
 		idleTimes, forgotten := u.idleTimes(now), 0
 		for i := range hot {
@@ -32,7 +37,7 @@ func TestNoKeyInUseIsForgottenWhileOthersComeAndGo(t *testing.T) {
 			}
 		}
 		if forgotten > 0 {
-			t.Errorf("after %d s, %d of %d keys in use seem idle", seconds, forgotten, hot)
+			t.Errorf("among others of %+v, %d of %d keys in use seem idle", others, forgotten, hot)
 		}
 	}
 }
@@ -75,9 +80,9 @@ func TestASingleReadDoesNotPutAKeyInUse(t *testing.T) {
 	use(u, "once", 1, now)
 	use(u, "twice", 1, now)
 	use(u, "twice", 1, now)
-	u.record(&link.Request{Key: []byte("lock"), Flags: link.Change}, now)
+	useWith(link.Change, u, "lock", 1, now)
 	idleTimes := u.idleTimes(now)
-	for key, want := range map[string]bool{"once0": false, "twice0": true, "lock": true} {
+	for key, want := range map[string]bool{"once0": false, "twice0": true, "lock0": true} {
 		if _, known, got := idleTimes([]byte(key)); !known || got != want {
 			t.Errorf("%s is known: %v, and in use: %v, want true and %v", key, known, got, want)
 		}
